@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: grids, metrics, schedules, searches and learning rules."""

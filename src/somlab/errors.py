@@ -1,0 +1,31 @@
+"""What somlab raises and warns of when the cause lies with the input."""
+
+import warnings
+from collections.abc import Iterable
+from inspect import currentframe
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class SomlabError(ValueError):
+    """A mistake that the user can mend. The message gives the cause and the mend."""
+
+
+class SomlabWarning(UserWarning):
+    """A decision taken for the user, such as a row left off the map."""
+
+
+def warn(message: str) -> None:
+    """Issue a `SomlabWarning` that points at the caller's own code."""
+    frame, level = currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SomlabWarning, stacklevel=level)
+
+
+def listed(names: Iterable[object], total: int | None = None, most: int = 8) -> str:
+    """The first few names for a message, with a count of the rest. `total` counts names that were not passed."""
+    quoted = [repr(name) if type(name) is str else str(name) for name in names]
+    rest = (len(quoted) if total is None else total) - min(most, len(quoted))
+    return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest else "")

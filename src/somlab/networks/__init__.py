@@ -1,0 +1,1 @@
+"""The estimators: they validate, call the engine and keep the results."""

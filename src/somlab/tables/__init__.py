@@ -1,0 +1,1 @@
+"""Reading tables, scaling them, and the built-in data."""
