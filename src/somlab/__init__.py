@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from somlab.errors import SomlabWarning as SomlabWarning
     from somlab.networks.saving import load as load
     from somlab.networks.som import SOM as SOM
+    from somlab.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
 
@@ -17,6 +18,7 @@ _HOMES = {
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
     "load": "somlab.networks.saving",
+    "read_table": "somlab.tables.reading",
 }
 __all__ = list(_HOMES)
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from somlab import __version__
+from somlab.cli.inspect import inspect
 from somlab.cli.messages import say
 from somlab.errors import SomlabError, SomlabWarning
 
@@ -32,6 +33,9 @@ def _somlab(
     ] = False,
 ) -> None:
     """Turn a table into a self-organizing map, with clusters, figures and a report. Try: somlab demo"""
+
+
+app.command("inspect")(inspect)
 
 
 def main() -> None:

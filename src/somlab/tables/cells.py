@@ -1,0 +1,81 @@
+"""Telling numbers from text, and stopping at the cell that is neither."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from somlab.errors import SomlabError, listed
+from somlab.tables.marks import BELOW_DETECTION, COVER_CODES, COVER_SCALES, NUMBER_LIKE, NUMBER_WITH_UNIT
+from somlab.tables.numbers import is_among, matches, parse
+from somlab.tables.options import ReadOptions, as_list
+from somlab.tables.sheet import Column, Sheet, counted
+
+
+def apply_missing_marks(sheet: Sheet, options: ReadOptions, said: list[str]) -> None:
+    marks = [str(mark) for mark in as_list(options.missing)]
+    if not marks:
+        return
+    numbers = parse("", pa.array(marks), sheet.decimal).values
+    count = 0
+    for column in sheet.columns:
+        marked = np.isin(column.values, numbers)
+        if column.typed is not None:
+            marked |= is_among(column.typed, marks)
+        column.values = np.where(marked, np.nan, column.values)
+        column.blank, column.unread = column.blank & ~marked, column.unread & ~marked
+        count += int(marked.sum())
+    said.append(f"Read {counted(count, 'cell')} with {listed(marks)} as missing.")
+
+
+def is_text(column: Column) -> bool:
+    """Whether a column is meant as text, rather than being numbers with flaws."""
+    if not column.unread.any():
+        return False
+    words = column.text.filter(pa.array(column.unread))
+    words = words[:: max(1, len(words) // 2000)]
+    numberlike = matches(words, NUMBER_LIKE) | matches(words, NUMBER_WITH_UNIT) | matches(words, BELOW_DETECTION)
+    dates = matches(words, r"^[0-9]{1,4}\.[0-9]{1,2}\.[0-9]{0,4}$")
+    share = ((numberlike & ~dates) | is_among(words, COVER_CODES)).mean()
+    unread = column.unread.sum()
+    return bool(unread * (1 - share) > unread * share + np.isfinite(column.values).sum())
+
+
+def require_numbers(sheet: Sheet, columns: list[Column], options: ReadOptions) -> None:
+    """Turn cover codes into numbers, if asked to, and refuse whatever is then still not a finite number."""
+    for column in columns:
+        if options.cover_scale:
+            _decode_cover(sheet, column, options.cover_scale)
+        if column.unread.any():
+            raise SomlabError(_complaint(sheet, column, columns))
+        if np.isinf(column.values).any():
+            where = sheet.cell(column, int(np.isinf(column.values).argmax()))
+            raise SomlabError(f"{where}, which is infinite: correct it, or read it as missing with --missing inf.")
+
+
+def _decode_cover(sheet: Sheet, column: Column, scale: str) -> None:
+    text = pc.utf8_lower(column.text)
+    values = np.where(column.values == 0, 0.0, np.nan)
+    for code, cover in COVER_SCALES[scale].items():
+        values[column.values == int(code) if code.isdecimal() else is_among(text, [code])] = cover
+    unknown = np.isnan(values) & (column.unread | ~np.isnan(column.values))
+    if unknown.any():
+        raise SomlabError(
+            f"{sheet.cell(column, int(unknown.argmax()))}, which is not on the {scale} scale: "
+            "correct it, or set the column aside with --label."
+        )
+    column.typed, column.values, column.unread = column.text, values, unknown
+
+
+def _complaint(sheet: Sheet, column: Column, columns: list[Column]) -> str:
+    row = int(column.unread.argmax())
+    where, cell = sheet.cell(column, row), column.text[row].as_py()
+    if cell.lower() in COVER_CODES:
+        beyond_five = any((other.values > 5).any() for other in columns)
+        scale = "Domin" if cell == "+" and beyond_five else "Braun-Blanquet"
+        return f"{where}, which looks like a {scale} cover code: give --cover-scale {scale.lower()}."
+    others = column.unread.sum() - 1
+    more = f" (nor {'is' if others == 1 else 'are'} {counted(others, 'other cell')} there)" if others else ""
+    return (
+        f"{where}, which is not a number{more}: correct it, read it as missing with --missing {cell[:40]!r}, "
+        f"or set the column aside with --label {column.name!r}."
+    )

@@ -1,0 +1,73 @@
+"""A second table that describes the samples, and is joined to them by name."""
+
+from typing import Any
+
+import pandas as pd
+
+from somlab.errors import SomlabError, listed, warn
+from somlab.storage.results import AnyPath
+from somlab.tables.cells import apply_missing_marks, is_text, require_numbers
+from somlab.tables.clutter import name_columns
+from somlab.tables.frames import label_frame
+from somlab.tables.opening import open_sheet
+from somlab.tables.options import ReadOptions
+from somlab.tables.sample_names import is_identifier, name_columns_of, sample_index
+
+
+def read_environment(path: AnyPath, **options: Any) -> pd.DataFrame:
+    """Every column, numbers and text alike, with the sample names as the index. A blank is always missing.
+
+    Of the reader's keywords, `sheet`, `id`, `missing`, `header`, `decimal`, `separator` and `encoding` apply.
+    """
+    reading, said = ReadOptions(**options), list[str]()
+    sheet = open_sheet(path, reading, said)
+    apply_missing_marks(sheet, reading, said)
+    name_columns(sheet, said)
+    names = name_columns_of(sheet, reading, (), said)
+    columns = [column for column in sheet.columns if column not in names]
+    numeric = [column for column in columns if not is_text(column) and not is_identifier(column)]
+    try:
+        require_numbers(sheet, numeric, ReadOptions())
+    except SomlabError as error:
+        cause = str(error).rsplit(": correct it", 1)[0].rsplit(": give --cover-scale", 1)[0]
+        raise SomlabError(f"In the environment table, {cause}: correct it, or leave the cell empty.") from None
+    frame = label_frame(columns, numeric, sample_index(sheet, names, said))
+    for decision in said:
+        warn(f"Environment table: {decision}")
+    return frame
+
+
+def join_by_name(environment: pd.DataFrame, samples: Any) -> pd.DataFrame:
+    """The environment's rows in the order of `samples`. A sample that it lacks gets missing values."""
+    ours, theirs = pd.Index(samples).astype(str), environment.index.astype(str)
+    if theirs.has_duplicates:
+        raise SomlabError(
+            f"The environment table lists {listed(theirs[theirs.duplicated()])} twice: keep one row each."
+        )
+    if isinstance(environment.index, pd.RangeIndex) and environment.index.start == 1:
+        if len(theirs) != len(ours):
+            raise SomlabError("The environment table has no column of sample names: put them in its first column.")
+        warn("The environment table names no samples, so its rows are taken to be in the same order.")
+        return environment.set_axis(samples)
+    if not ours.isin(theirs).all() and _loosely(ours).is_unique and _loosely(theirs).is_unique:
+        respelled = ours[~ours.isin(theirs) & _loosely(ours).isin(_loosely(theirs))]
+        if len(respelled):
+            warn(f"Matched to the environment table although capitals or leading zeros differ: {listed(respelled)}.")
+        our_spelling = dict(zip(_loosely(ours), ours, strict=True))
+        theirs = pd.Index([our_spelling.get(key, name) for key, name in zip(_loosely(theirs), theirs, strict=True)])
+    lacking, extra = ours[~ours.isin(theirs)], theirs[~theirs.isin(ours)]
+    if len(lacking) == len(ours):
+        raise SomlabError(
+            f"The environment table names none of the samples ({listed(theirs, most=3)} against "
+            f"{listed(ours, most=3)}): use the same names in the first column of both."
+        )
+    if len(lacking):
+        warn(f"The environment table has no row for {listed(lacking)}; their values are missing.")
+    if len(extra):
+        warn(f"The environment table has rows that match no sample: {listed(extra)}.")
+    return environment.set_axis(theirs).reindex(ours).set_axis(samples)
+
+
+def _loosely(names: Any) -> Any:
+    """Spreadsheets turn 007 into 7, and people turn A1 into a1."""
+    return names.str.casefold().str.replace(r"^0+([0-9])", r"\1", regex=True)

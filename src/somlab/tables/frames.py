@@ -1,0 +1,38 @@
+"""From columns to DataFrames."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from somlab.tables.numbers import is_among, matches
+from somlab.tables.sheet import Column, is_whole
+
+
+def variable_frame(columns: list[Column], index: Any) -> pd.DataFrame:
+    """One block of float64. The columns give up their own copies on the way, so the table is never held twice."""
+    block = np.empty((len(columns), len(index)))
+    for line, column in zip(block, columns, strict=True):
+        line[:] = column.values
+        column.values = line
+    return pd.DataFrame(block.T, index=index, columns=[column.name for column in columns], copy=False)
+
+
+def label_frame(labels: list[Column], numeric: list[Column], index: Any) -> pd.DataFrame:
+    """Text stays as typed. 'NA' is a category like any other, unless the table writes missing numbers that way."""
+    uses_na = any(column.unread.any() for column in labels) and any(map(_has_missing_marks, numeric))
+    frame = pd.DataFrame({column.name: _cells(column, ["", "NA"] if uses_na else [""]) for column in labels})
+    return frame.set_axis(index) if labels else pd.DataFrame(index=index)
+
+
+def _has_missing_marks(column: Column) -> bool:
+    return bool((np.isnan(column.values) & ~column.blank).any())
+
+
+def _cells(column: Column, missing: list[str]) -> Any:
+    if column.unread.any() or (column.typed is not None and matches(column.typed, "^0[0-9]").any()):
+        return pc.if_else(pa.array(is_among(column.text, missing)), None, column.text).to_pandas()
+    exact_integers = (np.abs(column.values) < 2**53).all() and is_whole(column.values)
+    return column.values.astype(np.int64) if exact_integers else column.values

@@ -1,0 +1,163 @@
+"""Finding the table among the rows of a file: its header, and what lies above and around it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from somlab.errors import SomlabError, listed
+from somlab.tables.marks import BELOW_DETECTION, BLANK, COVER_CODES, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
+from somlab.tables.numbers import decimal_mark, parse, tidied
+from somlab.tables.options import ReadOptions
+from somlab.tables.sheet import Sheet, counted
+from somlab.tables.vocabulary import names_samples, names_variables
+
+HEAD_ROWS = 200
+_ROWS_AT_ONCE = 20_000
+_VALUE = re.compile(f"{NUMBER_LIKE}|{NUMBER_WITH_UNIT}")
+_PC_ORD_TYPES = {"Q", "C", "M"}
+
+Row = list[str]
+
+
+@dataclass
+class Layout:
+    header: Row
+    body_start: int  # rows above the first sample
+
+
+def sheet_of_rows(rows: Iterator[Row], options: ReadOptions, separator: str | None, said: list[str]) -> Sheet:
+    """The table in rows of text."""
+    head = list(islice(rows, HEAD_ROWS + (options.header or 0)))
+    layout = find_layout(head, options, said)
+    texts = _texts(chain(head[layout.body_start :], rows), layout, said)
+    every_cell = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+    decimal = options.decimal or decimal_mark(tidied(every_cell), separator)
+    names = layout.header + [""] * (len(texts) - len(layout.header))
+    columns = [parse(name, tidied(text), decimal) for name, text in zip(names, texts, strict=True)]
+    return Sheet(columns, np.arange(len(texts[0])) + layout.body_start + 1, decimal)
+
+
+def find_layout(head: list[Row], options: ReadOptions, said: list[str]) -> Layout:
+    """Choose the header among the first rows."""
+    rows = [[cell.strip() for cell in row] for row in head]
+    if not any(map(any, rows)):
+        raise SomlabError("The table is empty: check that it is the right file, and that it was saved whole.")
+    if options.header is None:
+        header, body_start = _guess_header(rows, options, said)
+    elif 0 <= options.header <= len(rows):
+        header, body_start = options.header - 1 if options.header else None, options.header
+    else:
+        raise SomlabError(f"--header {options.header} is not a row of the table: count from 1, or give 0 for none.")
+    skipped = [number for number in range(body_start) if number != header and any(rows[number])]
+    if skipped:
+        first = " ".join(filter(None, rows[skipped[0]]))[:40]
+        said.append(
+            f"Skipped {counted(len(skipped), 'row')} around the header: {listed(n + 1 for n in skipped)} ({first!r})."
+        )
+    body = [row for row in rows[body_start:] if any(row)]
+    if header is None:
+        return Layout([f"V{number + 1}" for number in range(max(map(len, body)))], body_start)
+    names = [" ".join(name.split()) for name in tidied(pa.array(rows[header], pa.string())).to_pylist()]
+    if body and all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body):
+        said.append("The header is one name short, as R writes it: the first column holds the sample names.")
+        names.insert(0, "")
+    return Layout(names, body_start)
+
+
+def _guess_header(rows: list[Row], options: ReadOptions, said: list[str]) -> tuple[int | None, int]:
+    filled = [sum(map(bool, row)) for row in rows]
+    # A title or a preamble fills few cells; a header may leave its corner empty.
+    first = next(
+        number
+        for number, row in enumerate(rows)
+        if filled[number]
+        and filled[number] + (not row[0]) >= 0.7 * max(filled)
+        and not (set(row) - {""} <= _PC_ORD_TYPES and filled[number] > len(set(row) - {""}))
+        and not (row[0].startswith("#") and filled[number] < max(filled))
+    )
+    below = [row for row in rows[first + 1 :] if any(row)]
+    numeric = [
+        position
+        for position, cells in enumerate(zip_longest(*below, fillvalue=""))
+        if sum(map(_is_value, cells)) * 2 >= sum(map(bool, cells)) > 0
+    ]
+
+    def in_numeric_columns(row: Row) -> Row:
+        return [row[position] for position in numeric if position < len(row) and row[position]]
+
+    def is_wordy(row: Row) -> bool:
+        cells = [cell for cell in in_numeric_columns(["", *row[1:]]) if cell not in BLANK]
+        return bool(cells) and not any(map(_is_value, cells))
+
+    cells = in_numeric_columns(rows[first])
+    if cells and all(map(_is_value, cells)):
+        if not options.transpose and not _numbers_are_names(rows[first], cells, first_is_numeric=0 in numeric):
+            said.append(f"Row {first + 1} holds numbers, so it is a sample (--header {first + 1} if they are names).")
+            return None, first
+        if not options.transpose:
+            said.append(f"The numbers in row {first + 1} are the column names (--header 0 if they are a sample).")
+        return first, first + 1
+    # Group names above the header and units below it are words too, but they repeat.
+    stop = first + 1
+    while stop < min(first + 4, len(rows) - 1) and is_wordy(rows[stop]) and not options.transpose:
+        stop += 1
+    return max(range(first, stop), key=lambda number: len(set(rows[number]) - {""})), stop
+
+
+def _is_value(cell: str) -> bool:
+    return bool(cell) and (
+        bool(_VALUE.match(cell) or re.match(BELOW_DETECTION, cell)) or cell in (*MISSING, *BLANK, *COVER_CODES)
+    )
+
+
+def _numbers_are_names(row: Row, cells: Row, first_is_numeric: bool) -> bool:
+    """Years, wavelengths or plot numbers across the top, as opposed to a first sample."""
+    if len(set(cells)) < len(cells):
+        return False
+    corner = row[0]
+    if (not corner and not first_is_numeric) or (corner and (names_samples(corner) or names_variables(corner))):
+        return True
+    try:
+        steps = np.diff([float(cell) for cell in cells])
+    except ValueError:
+        return False
+    evenly_spaced = len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0])
+    counts_from_zero = cells == [str(number) for number in range(len(cells))]
+    return counts_from_zero or bool((evenly_spaced and len(steps) >= 3) or (len(steps) >= 9 and (steps > 0).all()))
+
+
+def _texts(body: Iterable[Row], layout: Layout, said: list[str]) -> list[Any]:
+    """The body as one Arrow array a column."""
+    width = len(layout.header)
+    chunks: list[list[Any]] = [[] for _ in range(width)]
+    short: list[tuple[int, int]] = []
+    numbered = enumerate(body, layout.body_start + 1)
+    has_gaps = False
+    while batch := list(islice(numbered, _ROWS_AT_ONCE)):
+        for number, row in batch:
+            has_gaps = has_gaps or (any(row) and "" in row[: width - 1])
+            if len(row) != width and any(_VALUE.match(cell.strip()) for cell in row[1:]):
+                if "".join(row[width:]).strip():
+                    raise _ragged(number, len(row), width)
+                if any(layout.header[len(row) :]):
+                    short.append((number, len(row)))
+        padded = (row if len(row) == width else (row + [""] * width)[:width] for _, row in batch)
+        for chunk, cells in zip(chunks, zip(*padded, strict=True), strict=True):
+            chunk.append(pa.array(cells, pa.string()))
+    # Some programs leave off the empty cells at a row's end. In a table without gaps, a short row has lost a cell.
+    if short and not has_gaps:
+        raise _ragged(*short[0], width)
+    if short:
+        said.append(f"Filled out {counted(len(short), 'short row')} with blanks: {listed(row for row, _ in short)}.")
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+
+
+def _ragged(number: int, cells: int, width: int) -> SomlabError:
+    return SomlabError(
+        f"Row {number} has {cells} cells where the header has {width}: mend that row, or give --separator or --header."
+    )

@@ -1,0 +1,77 @@
+"""What a user can say about a table. The library's keywords and the command's flags both come from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from somlab.errors import SomlabError, listed
+
+
+def _option(default: Any, metavar: str | None, description: str, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"metavar": metavar, "help": description, "choices": choices})
+
+
+def flag_for(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. Whatever is left out is worked out from the file, and said."""
+
+    sheet: str | int | None = _option(None, "NAME", "The workbook's sheet, by name or by number from 1.")
+    transpose: bool = _option(False, None, "The variables (species) are in rows and the samples in columns.")
+    long: str | Sequence[str | Sequence[str]] | None = _option(
+        None,
+        "SAMPLE,VARIABLE[,VALUE]",
+        "One row a record. Join several sample columns with +. With no VALUE, rows are counted.",
+    )
+    as_is: bool = _option(False, None, "Each row is a sample, although the table looks transposed or long.")
+    id: str | None = _option(None, "COLUMN", "The column of sample names; join several with +; 'none' numbers them.")
+    columns: str | Sequence[str] | None = _option(
+        None, "FIRST:LAST", "The variables: names, numbers from 1, or ranges of either, separated by commas."
+    )
+    drop: str | Sequence[str] = _option((), "COLUMNS", "Leave these columns out.")
+    label: str | Sequence[str] = _option((), "COLUMNS", "Use these columns for colouring, not for training.")
+    keep: str | Sequence[str] = _option((), "NAMES", "Train on these columns or rows, which would be set aside.")
+    blank: str | None = _option(None, "zero|missing", "What an empty cell, '.' or '-' means.", ("zero", "missing"))
+    missing: str | Sequence[str] = _option((), "TEXT", "A further way of writing a missing value, such as -999.")
+    cover_scale: str | None = _option(
+        None,
+        "SCALE",
+        "Turn cover codes into numbers: braun-blanquet or domin (percent), or van-der-maarel (1 to 9).",
+        ("braun-blanquet", "domin", "van-der-maarel"),
+    )
+    header: int | None = _option(None, "ROW", "The row that holds the column names, from 1; 0 if there is none.")
+    decimal: str | None = _option(None, ".|,", "The decimal mark.", (".", ","))
+    separator: str | None = _option(None, "CHARACTER", "What separates the cells of a text file; 'tab' for a tab.")
+    encoding: str | None = _option(None, "NAME", "The encoding of a text file, such as cp1251.")
+    marker_names: bool = _option(False, None, "Name an FCS file's channels by their markers, not their detectors.")
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, choices = getattr(self, option.name), option.metadata["choices"]
+            if choices and value is not None and value not in choices:
+                raise SomlabError(f"{flag_for(option.name)} cannot be {value!r}: choose from {listed(choices)}.")
+        if self.transpose and self.long:
+            raise SomlabError("A table is either transposed or long: give only one of --transpose and --long.")
+
+    def flags(self) -> list[str]:
+        """The command-line arguments that repeat these options."""
+        arguments = []
+        for option in fields(self):
+            value, flag = getattr(self, option.name), flag_for(option.name)
+            if value is True:
+                arguments.append(flag)
+            elif option.default == ():
+                arguments += [f"{flag}={item}" for item in as_list(value)]
+            elif value is not None and value is not False:
+                arguments.append(f"{flag}={','.join('+'.join(as_list(item)) for item in as_list(value))}")
+        return arguments
+
+
+def as_list(value: Any) -> list[Any]:
+    """One item or several, as a list."""
+    if value is None:
+        return []
+    return [str(value)] if isinstance(value, str | int | float) else list(value)

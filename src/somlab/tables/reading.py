@@ -1,0 +1,121 @@
+"""The one reader behind the library and every command."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from somlab.errors import SomlabError, listed, warn
+from somlab.storage.results import AnyPath
+from somlab.tables.blanks import settle_blanks
+from somlab.tables.cells import apply_missing_marks
+from somlab.tables.clutter import name_columns
+from somlab.tables.frames import label_frame, variable_frame
+from somlab.tables.kinds import is_community
+from somlab.tables.long_form import widened
+from somlab.tables.opening import open_sheet
+from somlab.tables.options import ReadOptions
+from somlab.tables.roles import ASKED, Roles, assign_roles
+from somlab.tables.sample_names import sample_index
+from somlab.tables.shape_hints import shape_hint
+from somlab.tables.sheet import Sheet
+from somlab.tables.strangers import ever_present_at_the_edges
+from somlab.tables.table import Table
+from somlab.tables.transposing import transposed
+
+
+def read_table(path: AnyPath, **options: Any) -> pd.DataFrame:
+    """Read a table's variables, ready for `SOM.fit`, with the sample names as the index.
+
+    Takes CSV, TSV, xlsx, xls, ods, Parquet, SOM_PAK and FCS files. The keywords are the fields of
+    `somlab.tables.options.ReadOptions`, which are the command's flags: `sheet`, `transpose`, `long`, `id`, `columns`,
+    `drop`, `blank`, `cover_scale` and more. Each decision taken on the way is a `SomlabWarning`, and is kept in the
+    frame's `attrs`. `somlab.tables.reading.read` also returns the label columns.
+    """
+    return read(path, ReadOptions(**options)).variables
+
+
+def read(
+    path: AnyPath,
+    options: ReadOptions | None = None,
+    *,
+    warn_of_decisions: bool = True,
+    stop_at_doubt: bool = True,
+    known_variables: Collection[str] = (),
+    like: Mapping[str, Any] | None = None,
+) -> Table:
+    """Read a table with all that was learnt about it.
+
+    For new samples, `known_variables` are the map's, and `like` is the record of the table it was trained on.
+    With `stop_at_doubt` off, a table that is clearly long or transposed is read as it stands.
+    """
+    given = options or ReadOptions()
+    if like and not given.cover_scale:
+        given = replace(given, cover_scale=like.get("cover_scale"))
+    known = {name.casefold() for name in known_variables}
+    said: list[str] = []
+    sheet = open_sheet(path, given, said)
+    sheet, options = _reshaped(sheet, given, known, stop_at_doubt, said)
+    roles = assign_roles(sheet, options, known, said)
+    if given.cover_scale:
+        said.append(f"Read the values as cover codes on the {given.cover_scale} scale.")
+    blank = settle_blanks(sheet, roles, options, like, said)
+    community = not sheet.from_instrument and is_community(roles.variables)
+    _say_what_is_set_aside(roles, said)
+    if community and not known:
+        _say_what_is_odd_among_species(roles, options, said)
+
+    index = sample_index(sheet, roles.names, said)
+    set_aside = {column.name: reason for column, reason in (roles.labels | roles.unused).items()}
+    labels = label_frame(list(roles.labels), roles.variables, index)
+    scaling = sheet.scaling or ("hellinger" if community else "standardize")
+    variables = variable_frame(roles.variables, index)
+    table = Table(variables, labels, set_aside, said, community, scaling, blank, given, Path(path).name)
+    variables.attrs["somlab_reading"] = table.record()
+    for decision in said if warn_of_decisions else ():
+        warn(decision)
+    return table
+
+
+def _reshaped(
+    sheet: Sheet, options: ReadOptions, known: set[str], stop_at_doubt: bool, said: list[str]
+) -> tuple[Sheet, ReadOptions]:
+    if options.transpose:
+        sheet, options = transposed(sheet, options, said)
+    apply_missing_marks(sheet, options, said)
+    if options.long:
+        sheet, options = widened(sheet, options, said)
+    name_columns(sheet, said)
+    settled = options.transpose or options.long or options.as_is
+    if not settled and not any(column.name.casefold() in known for column in sheet.columns):
+        hint = shape_hint(sheet)
+        if hint and hint.certain and stop_at_doubt:
+            raise SomlabError(hint.message)
+        if hint:
+            said.append(hint.message)
+    return sheet, options
+
+
+def _say_what_is_set_aside(roles: Roles, said: list[str]) -> None:
+    by_reason = defaultdict(list)
+    for column, reason in (roles.labels | roles.unused).items():
+        by_reason[reason].append(column.name)
+    for reason, names in by_reason.items():
+        if reason == "text":
+            said.append(f"Took the text in {listed(names)} as labels, not variables.")
+        elif reason == ASKED:
+            said.append(f"Set aside {listed(names)}, as asked.")
+        else:
+            said.append(f"Set aside {listed(names)}: {reason} (--keep to train on {'them' if names[1:] else 'it'}).")
+
+
+def _say_what_is_odd_among_species(roles: Roles, options: ReadOptions, said: list[str]) -> None:
+    if absent := [column.name for column in roles.variables if not np.nanmax(column.values, initial=0)]:
+        said.append(f"Kept what never occurs, although it cannot shape the map: {listed(absent)}.")
+    if not options.columns and (everywhere := ever_present_at_the_edges(roles.variables)):
+        names = listed(column.name for column in everywhere)
+        said.append(f"Took {names} for species, although never absent (--label if not).")

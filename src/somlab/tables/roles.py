@@ -1,0 +1,110 @@
+"""Giving each column its role: sample names, variable, label, or nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from somlab.errors import SomlabError, listed
+from somlab.tables.cells import is_text, require_numbers
+from somlab.tables.options import ReadOptions, as_list
+from somlab.tables.sample_names import is_identifier, name_columns_of
+from somlab.tables.sheet import Column, Sheet
+from somlab.tables.strangers import find_strangers
+from somlab.tables.totals import total_columns, total_rows
+from somlab.tables.vocabulary import bookkeeping_reason, names_summary
+
+ASKED = "as asked"
+
+
+@dataclass
+class Roles:
+    names: list[Column]
+    variables: list[Column]
+    labels: dict[Column, str] = field(default_factory=dict)  # each with the reason why it is no variable
+    unused: dict[Column, str] = field(default_factory=dict)
+
+    def set_aside(self, reasons: dict[Column, str], as_labels: bool = True) -> None:
+        moved = {column: reasons[column] for column in self.variables if column in reasons}
+        (self.labels if as_labels else self.unused).update(moved)
+        self.variables = [column for column in self.variables if column not in moved]
+
+
+def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], said: list[str]) -> Roles:
+    """`known` are the names, in lower case, of a map's variables: no guess may set those aside."""
+    kept_rows = _kept_rows(sheet, options)
+    chosen = sheet.select(options.columns, "--columns")
+    keep = [item for item in as_list(options.keep) if item not in kept_rows]
+    wanted = {*chosen, *sheet.select(keep, "--keep")}
+    wanted |= {column for column in sheet.columns if column.name.casefold() in known}
+    drop, label = sheet.select(options.drop, "--drop"), sheet.select(options.label, "--label")
+
+    names = name_columns_of(sheet, options, {*wanted, *drop, *label}, said)
+    roles = Roles(names, [column for column in sheet.columns if column not in names])
+    if len(names) > 1:
+        roles.labels = dict.fromkeys(names, ASKED)
+    roles.set_aside(dict.fromkeys(drop, ASKED), as_labels=False)
+    roles.set_aside(dict.fromkeys(label, ASKED))
+    if chosen:
+        roles.set_aside({column: "not among --columns" for column in sheet.columns if column not in wanted})
+
+    def set_aside(reasons: dict[Column, str], as_labels: bool = True) -> None:
+        roles.set_aside({column: reason for column, reason in reasons.items() if column not in wanted}, as_labels)
+
+    set_aside({column: sheet.set_aside[column.name] for column in sheet.columns if column.name in sheet.set_aside})
+    set_aside({column: "text" for column in roles.variables if _is_label(column)})
+    if not sheet.from_instrument:
+        set_aside({column: "an identifier" for column in roles.variables if is_identifier(column)})
+        _require_variables(roles)
+        _remove_total_rows(sheet, roles, kept_rows, said)
+        # Twice, because a total may cover the strangers or not, and hides them by being never zero.
+        set_aside(total_columns(roles.variables), as_labels=False)
+        _require_variables(roles)
+        set_aside(find_strangers(roles.variables))
+        _require_variables(roles)
+        set_aside(total_columns(roles.variables), as_labels=False)
+        set_aside({column: "a summary, by its name" for column in roles.variables[2:] if names_summary(column.name)})
+    _require_variables(roles)
+    require_numbers(sheet, roles.variables, options)
+    return roles
+
+
+def _is_label(column: Column) -> bool:
+    return is_text(column) or bool(column.unread.any() and bookkeeping_reason(column.name, among_species=False))
+
+
+def _kept_rows(sheet: Sheet, options: ReadOptions) -> set[str]:
+    """The items of --keep that are no columns, but cells of text, and so name rows."""
+    items = {item for item in as_list(options.keep) if item not in [column.name for column in sheet.columns]}
+    naming = [column for column in sheet.columns if items and (column is sheet.columns[0] or is_identifier(column))]
+    return items & {cell for column in naming for cell in column.text.to_pylist()}
+
+
+def _remove_total_rows(sheet: Sheet, roles: Roles, kept: set[str], said: list[str]) -> None:
+    naming = (roles.names or sheet.columns)[0]
+    text = naming.text
+    words = {int(row): text[row].as_py() for row in np.flatnonzero(naming.unread)} if len(text) <= 20_000 else {}
+    found = total_rows(roles.variables, lambda row: words.get(row, ""))
+    found = {row: f"the {kind} of other rows" for row, kind in found.items()}
+    found = {row: "a summary, by its name" for row, word in words.items() if word and names_summary(word)} | found
+    rows = np.ones(len(sheet.rows), bool)
+    for row, reason in sorted(found.items()):
+        name = text[row].as_py()
+        if name not in kept:
+            rows[row] = False
+            said.append(
+                f"Set aside {sheet.row_word} {sheet.rows[row]} ({name!r}): {reason} (--keep {name!r} to use it)."
+            )
+    if not rows.any():
+        raise SomlabError("The table holds nothing but totals: give the table of samples.")
+    if not rows.all():
+        sheet.keep_rows(rows)
+
+
+def _require_variables(roles: Roles) -> None:
+    if not roles.variables:
+        others = [column.name[:30] for column in [*roles.names, *roles.labels]]
+        raise SomlabError(
+            f"The table has no column of numbers to train on, only {listed(others)}: check --separator and --header, "
+            "or count its rows with --long SAMPLE,VARIABLE."
+        )

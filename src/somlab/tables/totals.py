@@ -1,0 +1,101 @@
+"""Rows and columns that sum up the others, found by their arithmetic."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from somlab.tables.kinds import with_blanks_as_zero
+from somlab.tables.sheet import Column, Floats, is_whole
+from somlab.tables.vocabulary import names_summary
+
+_EDGE = 3  # summaries, and strangers that they do not cover, lie within this many lines of an end
+_LARGE = 20_000  # with more rows than this, totals are sought at the ends only
+
+
+def total_columns(columns: list[Column]) -> dict[Column, str]:
+    lines = np.nan_to_num(with_blanks_as_zero(columns)).T
+    found = _summaries(lines, lambda line: names_summary(columns[line].name), agreement=0.9)
+    return {columns[line]: f"the {kind} of other columns" for line, kind in found.items()}
+
+
+def total_rows(columns: list[Column], name_of: Callable[[int], str]) -> dict[int, str]:
+    """Row positions, each with what it is. The year or site number in a totals row is no sum, so most must agree."""
+    count = len(columns[0].values)
+    if count <= _LARGE:
+        rows = np.arange(count)
+        lines = np.nan_to_num(np.column_stack([column.values for column in columns]))
+    else:
+        # The middle is folded into one line, which leaves every sum as it is.
+        rows = np.r_[0 : 2 * _EDGE + 1, count - 2 * _EDGE : count]
+        lines = np.nan_to_num(np.column_stack([column.values[rows] for column in columns]))
+        lines[2 * _EDGE] = [_sum(column.values[2 * _EDGE : -2 * _EDGE]) for column in columns]
+    found = _summaries(lines, lambda line: names_summary(name_of(int(rows[line]))), agreement=0.7)
+    return {int(rows[line]): kind for line, kind in found.items() if count <= _LARGE or line != 2 * _EDGE}
+
+
+def _sum(values: Floats) -> float:
+    total = values.sum()
+    return float(np.nansum(values) if np.isnan(total) else total)
+
+
+def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float) -> dict[int, str]:
+    """Which of the lines (rows of this array) are the total, mean or count of a run of the others."""
+    count = len(lines)
+    slack = _rounding(lines) * np.sqrt(count)
+    running = np.vstack([np.zeros_like(lines[:1]), lines.cumsum(axis=0)])
+    present = np.vstack([np.zeros_like(lines[:1]), (lines != 0).cumsum(axis=0)])
+
+    def agrees(line: int, expected: Floats, least_evidence: int) -> bool:
+        telling = (lines[line] != 0) | (expected != 0)
+        error = np.abs(lines[line] - expected)
+        close = error <= np.minimum(slack + _rounding(lines[line]), 0.02 * np.abs(expected)) + 1e-7 * np.abs(expected)
+        return bool((close & telling).sum() >= max(least_evidence, agreement * telling.sum()))
+
+    found: dict[int, str] = {}
+    for line, start, stop in _runs(count, is_named):
+        if line in found:
+            continue
+        total, occurring = running[stop] - running[start], present[stop] - present[start]
+        # The fewer lines a run leaves out, the less likely it is to add up by chance.
+        evidence = 1 if is_named(line) else 3 if stop - start == count - 1 else 5
+        if occurring.max() >= 2 and agrees(line, total, evidence):
+            found[line] = "total"
+        elif (is_named(line) or stop - start >= 5) and agrees(line, total / (stop - start), evidence):
+            found[line] = "mean"
+        elif len(np.unique(occurring)) >= 3 and agrees(line, occurring, 5):
+            found[line] = "count"
+    if not found and count >= 3 and lines.shape[1] >= 3:
+        # A table sorted by name has its total in the middle, where it is half of the sum of everything.
+        near_half = np.isclose(2 * lines, running[-1], rtol=0.02).mean(axis=1) >= agreement
+        for line in np.flatnonzero(near_half)[:1]:
+            if present[-1].max() >= 3 and agrees(line, running[-1] - lines[line], 3):
+                found[int(line)] = "total"
+    return found
+
+
+def _runs(count: int, is_named: Callable[[int], bool]) -> Iterator[tuple[int, int, int]]:
+    """A candidate line, with the start and stop of lines that it might sum up."""
+    edge = range(min(_EDGE + 1, count))
+    for near in edge:
+        for gap in range(near + 1):
+            for far in edge:
+                if count - far - near - 1 >= (2 if far == near == 0 else 3):
+                    yield gap, near + 1, count - far
+                    yield count - 1 - gap, far, count - near - 1
+    # Subtotals follow their group, and say what they are.
+    start = 0
+    for line in range(count):
+        if is_named(line):
+            if line - start >= 2:
+                yield line, start, line
+            start = line + 1
+
+
+def _rounding(values: Floats) -> float:
+    """Half of the last decimal place in use, by which a written number may differ from the true one."""
+    values = values.ravel()[:5000]
+    if is_whole(values):
+        return 0.0
+    return next(
+        (0.5 / 10**places for places in range(1, 7) if np.allclose(values, values.round(places), 1e-12, 0)), 0.0
+    )

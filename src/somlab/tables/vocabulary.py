@@ -1,0 +1,73 @@
+"""What a column's name says about its role."""
+
+import re
+from functools import lru_cache
+from unicodedata import normalize
+
+_NUMBERED = "(?: ?(?:no|nr|num|number|code|name|id))?"
+_SAMPLE = (
+    "(?:site|plot|sample|station|quadrat|transect|releve|stand|trap|specimen|individual|subject|patient|record|row"
+    "|obs|observation|case|locality|location|standort|probe|sitio|muestra|parcela|parcelle|placette|echantillon)"
+    f"s?{_NUMBERED}|(?:.* )?id|names?|code|unnamed 0|"
+)
+_VARIABLE = (
+    "(?:species|sp|spp|taxon|taxa|genus|otu|asv|gene|variable|parameter|analyte|espece|especie|art|scientific|latin)"
+    f"{_NUMBERED}"
+)
+_QUALIFIERS = re.compile(r"\b(?:mean|avg|min|max|water|air|soil|sampling|survey|decimal|gps|deg|dd|c|f|m|cm|m2)\b")
+
+# (reason, pattern). These are never measurements of the sample itself.
+_BOOKKEEPING = (
+    ("a date", "year|yr|month|day|week|season|date(?: .*)?|.* date|datetime|timestamp|jahr|annee|ano|datum|fecha"),
+    ("a coordinate", "lat|latitude|lon|long|lng|longitude|easting|northing|utm.*|[xy] ?coord.*|coord.*"),
+)
+_GROUPING = f"(?:class|label|target|cluster|group|treatment|block|replicate|rep|batch|species|layer){_NUMBERED}"
+# These are fine variables in a table of measurements, but they are not species.
+_NOT_SPECIES = (
+    ("a coordinate", "[xyz]"),
+    (
+        "not a species, by its name",
+        "temp|temperature|temperatur|ph|elev|elevation|alt|altitude|depth|slope|aspect|area|salinity|conductivity"
+        "|moisture|humidity|rainfall|precipitation|oxygen|time|hour|effort|richness|diversity|shannon",
+    ),
+)
+
+
+@lru_cache(maxsize=1024)
+def _words(name: str) -> str:
+    """'waterTemp (°C)' as 'water temp'."""
+    bare = normalize("NFKD", re.sub(r"[(\[].*", "", name))
+    bare = re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("[\u0300-\u036f]", "", bare))
+    return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
+
+
+def names_samples(name: str) -> bool:
+    return bool(re.fullmatch(_SAMPLE, _words(name)))
+
+
+def names_serial_numbers(name: str) -> bool:
+    """Only a hint: NO is also a gas."""
+    return _words(name) in ("no", "nr", "number", "index")
+
+
+def names_variables(name: str) -> bool:
+    return bool(re.fullmatch(_VARIABLE, _words(name)))
+
+
+def names_layers(name: str) -> bool:
+    return _words(name) in ("layer", "stratum", "strata", "storey", "schicht", "strate")
+
+
+def names_groups(name: str) -> bool:
+    return bool(re.fullmatch(_GROUPING, _words(name)))
+
+
+def names_summary(name: str) -> bool:
+    return bool(re.fullmatch("(?:grand |sub ?|row |column )?(?:totals?|sum|summe|mean|average)", _words(name)))
+
+
+def bookkeeping_reason(name: str, among_species: bool) -> str | None:
+    """Why a column of this name is not a variable, if it is not."""
+    words = " ".join(_QUALIFIERS.sub("", _words(name)).split())
+    kinds = _BOOKKEEPING + _NOT_SPECIES if among_species else _BOOKKEEPING
+    return next((reason for reason, pattern in kinds if re.fullmatch(pattern, words)), None)
