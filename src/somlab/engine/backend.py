@@ -1,0 +1,71 @@
+"""What a back end supplies to the training loops: the search and the per-unit sums over rows that it holds."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from somlab.engine.compiler import Array
+from somlab.engine.metrics import Metric
+
+DeviceArray = Any  # a NumPy array, or a PyTorch tensor on the back end's device
+
+# What a survey finds in a row. The last two are mistakes in the input.
+COMPLETE, GAPS, UNPLACEABLE, NEGATIVE, TOO_LARGE = range(5)
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each row its best unit and, where asked for, its distance and second-best unit; -1 and NaN if it has none."""
+
+    unit: Array
+    distance: Array
+    second: Array
+
+
+class Rows(Protocol):
+    """Rows in scaled space, with their weights and the metric."""
+
+    metric: Metric
+    n_rows: int
+    n_features: int
+    row_weights: Array | None
+
+    def flagged(self) -> tuple[Array, Array]:
+        """The rows that are UNPLACEABLE or worse, and the finding for each."""
+
+    def take(self, indices: Array) -> Array:
+        """Some rows, in main memory."""
+
+    def subset(self, indices: Array) -> Self:
+        """Some rows, unweighted, on the same back end."""
+
+    def to_device(self, array: Array) -> DeviceArray: ...
+
+    def match(self, codebook: DeviceArray, distance: bool = False, second: bool = False) -> Match: ...
+
+    def sums(self, codebook: DeviceArray) -> DeviceArray:
+        """For each unit, the weighted sum of the rows it wins, followed by their weight.
+
+        The weight takes one column if all rows are complete, and one for each feature if some have gaps.
+        """
+
+
+def is_tensor(array: object) -> bool:
+    return type(array).__module__.partition(".")[0] == "torch"
+
+
+def namespace(array: DeviceArray) -> ModuleType:
+    """NumPy or PyTorch. Code written for both keeps to the functions that they spell alike."""
+    return import_module("torch") if is_tensor(array) else np
+
+
+def beside(array: DeviceArray, values: Array) -> DeviceArray:
+    """`values`, on the device that `array` is on."""
+    return namespace(array).tensor(values, device=array.device) if is_tensor(array) else values
+
+
+def to_host(array: DeviceArray) -> Array:
+    return np.asarray(array.detach().cpu() if is_tensor(array) else array)

@@ -1,0 +1,24 @@
+"""The batch rule: each unit becomes the neighbourhood-weighted mean of the rows. It runs on any back end."""
+
+from somlab.engine.backend import DeviceArray, Rows, namespace
+from somlab.engine.grid import Grid
+from somlab.engine.smoothing import smooth
+
+_OUT_OF_REACH = 1e-80  # of the total weight: a unit that feels less stays where it is
+
+
+def batch_epoch(
+    rows: Rows, codebook: DeviceArray, grid: Grid, neighborhood: str, radius: float, rate: float | None = None
+) -> DeviceArray:
+    """The next codebook. With a `rate`, units go only as far as online steps at that rate would take them."""
+    xp, n_features = namespace(codebook), rows.n_features
+    sums = rows.sums(codebook)
+    felt = smooth(grid, neighborhood, radius, sums)
+    mass = felt[:, n_features:]
+    reached = mass > _OUT_OF_REACH * sums[:, n_features:].sum(0)
+    means = felt[:, :n_features] / xp.where(reached, mass, 1.0)
+    if rate is not None:
+        means = means + (codebook - means) * xp.exp(-rate * mass)
+    # The mean of equal values is that value: rounding must not put a pattern into a constant feature.
+    constant = (codebook == codebook[0]).all(0) & (abs(means - codebook) <= 1e-12 * abs(codebook)).all(0)
+    return xp.where(reached & ~constant, means, codebook)

@@ -1,0 +1,88 @@
+"""The lattice of units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from somlab.engine.compiler import Array
+
+GRIDS = ("hex", "rect")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Units are numbered row by row. On a hexagonal grid the odd rows sit half a spacing to the right."""
+
+    rows: int
+    cols: int
+    kind: str = "hex"
+    toroidal: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
+    def n_units(self) -> int:
+        return self.rows * self.cols
+
+    @property
+    def hexagonal(self) -> bool:
+        return self.kind == "hex"
+
+    @property
+    def pitch(self) -> float:
+        """The distance between rows."""
+        return float(np.sqrt(0.75)) if self.hexagonal else 1.0
+
+    @cached_property
+    def positions(self) -> Array:
+        row, col = np.divmod(np.arange(self.n_units), self.cols)
+        return np.column_stack([col + 0.5 * self.hexagonal * (row % 2), row * self.pitch])
+
+    def rows_apart(self, difference: Array) -> Array:
+        return self._shortest(difference, self.rows)
+
+    def half_cols_apart(self, difference: Array) -> Array:
+        return self._shortest(difference, 2 * self.cols)
+
+    def _shortest(self, difference: Array, period: int) -> Array:
+        steps: Array = np.abs(difference)
+        return np.minimum(steps, period - steps) if self.toroidal else steps
+
+    def distance(self, first: Array, second: Array) -> Array:
+        """The straight distance between units, in unit spacings; on a torus, the shortest way round."""
+        (row, col), (other_row, other_col) = np.divmod(first, self.cols), np.divmod(second, self.cols)
+        half_cols = 2 * (col - other_col) + self.hexagonal * (row % 2 - other_row % 2)
+        return np.asarray(np.hypot(self.half_cols_apart(half_cols) / 2, self.rows_apart(row - other_row) * self.pitch))
+
+    def touching(self, first: Array, second: Array) -> Array:
+        """Whether units are neighbours for the topographic error: six on a hexagonal grid, eight on a rectangular."""
+        return self.distance(first, second) < 1.5
+
+    @cached_property
+    def edges(self) -> Array:
+        """(edges, 2): each pair of units that share a side, once, the lower unit first."""
+        unit = np.arange(self.n_units)
+        row, col = np.divmod(unit, self.cols)
+        steps = [(row, col + 1), (row + 1, col)]
+        if self.hexagonal:
+            steps.append((row + 1, col + 2 * (row % 2) - 1))
+        pairs = []
+        for to_row, to_col in steps:
+            inside = self.toroidal | ((to_row < self.rows) & (to_col >= 0) & (to_col < self.cols))
+            pairs.append(np.column_stack([unit, to_row % self.rows * self.cols + to_col % self.cols])[inside])
+        low, high = np.sort(np.concatenate(pairs), axis=1).T
+        return np.column_stack(np.divmod(np.unique((low * self.n_units + high)[low != high]), self.n_units))
+
+    def reflections(self) -> list[Array]:
+        """The renumberings of units, the identity among them, that turn or mirror the grid onto itself."""
+        unit = np.arange(self.n_units).reshape(self.shape)
+        if self.hexagonal and self.rows > 1:
+            views = [unit, unit[::-1] if self.rows % 2 else unit[::-1, ::-1]]
+        else:
+            views = [unit, unit[::-1], unit[:, ::-1], unit[::-1, ::-1]]
+            if self.rows == self.cols:
+                views += [view.T for view in views]
+        return [view.ravel() for view in views]

@@ -1,0 +1,101 @@
+"""The one loop of online learning, and Kohonen's rule as a competition and an adaptation.
+
+A competition is `compete(metric, sample, blocks, scores, rule) -> winner`: it fills `scores` and names the winner.
+An adaptation is `adapt(sample, blocks, scores, winner, step, rule)`: it moves units. `rule` holds their settings.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from somlab.engine.compiler import Array, inline, kernel
+from somlab.engine.grid import Grid
+from somlab.engine.metrics import BLOCK, Metric, lowest, measure_all, scores_for
+from somlab.engine.neighborhood import fill_profiles, strength
+from somlab.engine.vectors import load, multiply_add, store
+
+_NO_PULL = 1e-18  # moves a unit by less than float64 resolves, at the scale of the data
+
+
+def online_loop(compete: Callable[..., int], adapt: Callable[..., None]) -> Callable[..., None]:
+    """A kernel that presents `rows[order]` one by one, changes `blocks` in place and notes each step's winner."""
+
+    def loop(metric: int, rows: Array, order: Array, blocks: Array, scores: Array, rule: Any, winners: Array) -> None:
+        for step in range(len(order)):
+            sample = rows[order[step]]
+            winners[step] = compete(metric, sample, blocks, scores, rule)
+            adapt(sample, blocks, scores, winners[step], step, rule)
+
+    loop.__qualname__ = f"online_{compete.__name__}_{adapt.__name__}"  # its name in the cache
+    return kernel(loop)
+
+
+@inline
+def nearest(metric: int, sample: Array, blocks: Array, scores: Array, rule: Any) -> int:
+    measure_all(metric, sample, rule.weights, blocks, scores)
+    return lowest(metric, scores, rule.n_units)
+
+
+@inline
+def move(sample: Array, blocks: Array, pulls: Array) -> None:
+    """w += pull (x - w), for each unit and each feature that the sample has."""
+    for block in range(len(blocks)):
+        moving = False
+        for lane in range(BLOCK):
+            moving |= pulls[np.uint64(block * BLOCK + lane)] > _NO_PULL
+        if moving:
+            pull, values = load(pulls, block * BLOCK), blocks[block]
+            for k in range(len(sample)):
+                if sample[k] == sample[k]:
+                    units = load(values, k * BLOCK)
+                    store(values, k * BLOCK, multiply_add(pull * -1.0, units - sample[k], units))
+
+
+class Kohonen(NamedTuple):
+    n_units: int
+    weights: Array
+    rates: Array  # one a step
+    radii: Array
+    bubble: bool
+    hexagonal: bool
+    pitch: float
+    rows_apart: Array  # by the difference in rows, the way round a torus included
+    half_cols_apart: Array
+    by_rows: Array
+    by_half_cols: Array
+    pulls: Array  # after a step: rate * neighbourhood, for each unit
+
+
+def kohonen_rule(grid: Grid, metric: Metric, neighborhood: str, blocks: Array, rates: Array, radii: Array) -> Kohonen:
+    return Kohonen(
+        n_units=grid.n_units,
+        weights=metric.weights,
+        rates=rates,
+        radii=radii,
+        bubble=neighborhood == "bubble",
+        hexagonal=grid.hexagonal,
+        pitch=grid.pitch,
+        rows_apart=grid.rows_apart(np.arange(grid.rows)).astype(np.uint64),
+        half_cols_apart=grid.half_cols_apart(np.arange(2 * grid.cols)).astype(np.uint64),
+        by_rows=np.empty(grid.rows),
+        by_half_cols=np.empty(2 * grid.cols),
+        pulls=scores_for(blocks),
+    )
+
+
+@inline
+def draw_neighborhood(sample: Array, blocks: Array, scores: Array, winner: int, step: int, rule: Kohonen) -> None:
+    fill_profiles(rule.bubble, rule.radii[step], rule.pitch, rule.by_rows, rule.by_half_cols)
+    rows, cols, rate = len(rule.by_rows), len(rule.by_half_cols) // 2, rule.rates[step]
+    winner_row, winner_col = divmod(winner, cols)
+    for row in range(rows):
+        vertical = rule.by_rows[rule.rows_apart[np.uint64(abs(row - winner_row))]]
+        shift = ((row & 1) - (winner_row & 1) if rule.hexagonal else 0) - 2 * winner_col
+        for col in range(cols):
+            horizontal = rule.by_half_cols[rule.half_cols_apart[np.uint64(abs(2 * col + shift))]]
+            rule.pulls[np.uint64(row * cols + col)] = rate * strength(rule.bubble, vertical, horizontal)
+    move(sample, blocks, rule.pulls)
+
+
+kohonen_steps = online_loop(nearest, draw_neighborhood)

@@ -1,0 +1,108 @@
+"""One run of Kohonen training from a given codebook, epoch by epoch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from somlab.engine import schedules
+from somlab.engine.backend import Rows, to_host
+from somlab.engine.batch import batch_epoch
+from somlab.engine.compiler import Array
+from somlab.engine.cpu.rows import CpuRows
+from somlab.engine.grid import Grid
+from somlab.engine.metrics import from_blocks, scores_for, to_blocks
+from somlab.engine.online import kohonen_rule, kohonen_steps
+from somlab.engine.sampling import Population
+from somlab.engine.threads import spans
+
+_STEPS_AT_ONCE = 65_536
+_WORK_AT_ONCE = 200_000_000  # values touched in one call of a kernel, which is how long Ctrl-C waits
+
+
+@dataclass(frozen=True)
+class Schedule:
+    grid: Grid
+    neighborhood: str
+    epochs: int
+    radius: schedules.Ends
+    learning_rate: schedules.Ends
+    tick: Callable[[float], None] | None = None  # is told the share of the run that is done
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """What a callback is told after each epoch. The radius and rate are those of the epoch's last step."""
+
+    epoch: int  # from 1
+    epochs: int
+    radius: float
+    learning_rate: float | None  # batch epochs have none
+    _codebook: Callable[[], Array]
+
+    @property
+    def codebook(self) -> Array:
+        """A copy of the codebook. Read it inside the callback."""
+        return self._codebook()
+
+
+Watcher = Callable[[Epoch], object]  # a true result stops the run
+
+
+def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedule, watch: Watcher | None) -> Array:
+    """`rows_for(epoch)` gives the rows of each epoch, counted from 0."""
+    units = None
+
+    def current() -> Array:
+        return to_host(units).copy()
+
+    radii = schedules.geometric(schedule.radius, schedules.progress(np.arange(schedule.epochs), schedule.epochs))
+    for epoch, radius in enumerate(radii.tolist()):
+        rows = rows_for(epoch)
+        units = rows.to_device(codebook) if units is None else units
+        units = batch_epoch(rows, units, schedule.grid, schedule.neighborhood, radius)
+        if schedule.tick:
+            schedule.tick((epoch + 1) / schedule.epochs)
+        if watch and watch(Epoch(epoch + 1, schedule.epochs, radius, None, current)):
+            break
+    return to_host(units)
+
+
+def present(rows: CpuRows, order: Array, blocks: Array, schedule: Schedule, done: int, total: int) -> None:
+    """Present `order` online, as the steps that follow the first `done` of a run of `total`."""
+    scores = scores_for(blocks)
+    for span in spans(len(order), min(_STEPS_AT_ONCE, 1 + _WORK_AT_ONCE // blocks.size)):
+        progress = schedules.progress(np.arange(done + span.start, done + span.stop), total)
+        rates, radii = (schedules.two_phase(ends, progress) for ends in (schedule.learning_rate, schedule.radius))
+        rule = kohonen_rule(schedule.grid, rows.metric, schedule.neighborhood, blocks, rates, radii)
+        kohonen_steps(rows.metric.code, rows.data, order[span], blocks, scores, rule, np.empty(len(rates), np.intp))
+        if schedule.tick:
+            schedule.tick(float(progress[-1]))
+
+
+def run_online(
+    rows: CpuRows,
+    population: Population,
+    codebook: Array,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    watch: Watcher | None,
+) -> Array:
+    blocks, size, total = to_blocks(codebook), population.size, schedule.epochs * population.size
+
+    def current() -> Array:
+        return from_blocks(blocks, len(codebook))
+
+    for group in spans(schedule.epochs, 1 + _STEPS_AT_ONCE // size):
+        order = population.passes(group.stop - group.start, rng)
+        for part in spans(len(order), size if watch else len(order)):
+            done = group.start * size
+            present(rows, order[part], blocks, schedule, done + part.start, total)
+            if watch:
+                now = schedules.progress(np.array([done + part.stop - 1]), total)
+                radius, rate = (
+                    schedules.two_phase(ends, now).item() for ends in (schedule.radius, schedule.learning_rate)
+                )
+                if watch(Epoch((done + part.stop) // size, schedule.epochs, radius, rate, current)):
+                    return current()
+    return current()

@@ -1,0 +1,124 @@
+"""The driver: fills in the settings left open, picks a start and an algorithm, and runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from somlab.engine import schedules
+from somlab.engine.backend import Rows, to_host
+from somlab.engine.batch import batch_epoch
+from somlab.engine.compiler import Array
+from somlab.engine.contest import run_contest
+from somlab.engine.cpu.rows import CpuRows
+from somlab.engine.grid import Grid
+from somlab.engine.metrics import from_blocks, to_blocks
+from somlab.engine.runs import Schedule, Watcher, present, run_batch, run_online
+from somlab.engine.sampling import Population
+from somlab.engine.starts import default_grid, pca_start, principal_plane, sample_start
+
+ALGORITHMS = ("auto", "online", "batch")
+INITS = ("auto", "pca", "sample")
+STREAM_STEPS_PER_UNIT = 200  # a stream's radius and rate reach their last values after this many rows for each unit
+_SMALL_ROWS, _SMALL_WORK = 2000, 20_000_000  # rows, and rows x units x features
+_SAMPLE_GROWTH = 2.5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Valid settings, as the user gave them. None leaves the choice to the driver."""
+
+    shape: tuple[int, int] | None
+    grid: str
+    toroidal: bool
+    neighborhood: str
+    algorithm: str
+    epochs: int | None
+    radius: schedules.Ends | None
+    learning_rate: schedules.Ends | None
+    init: str | Array
+
+
+class Trainer:
+    def __init__(self, rows: Rows, population: Population, settings: Settings, rng: np.random.Generator) -> None:
+        self.rows, self.population, self.settings, self.rng = rows, population, settings, rng
+        given = settings.shape is not None and not isinstance(settings.init, str)
+        self.plane = None if given else principal_plane(rows, population, rng)
+        if settings.shape is not None:
+            self.grid = Grid(*settings.shape, settings.grid, settings.toroidal)
+        else:
+            assert self.plane is not None
+            self.grid = default_grid(population.size, self.plane, settings.grid, settings.toroidal)
+
+    def start(self, usual: str, rng: np.random.Generator) -> Array:
+        init = self.settings.init
+        if not isinstance(init, str):
+            return init
+        assert self.plane is not None
+        if (usual if init == "auto" else init) == "pca":
+            return pca_start(self.grid, self.plane)
+        return sample_start(self.grid.n_units, self.rows, self.population, self.plane, rng)
+
+    def schedule(
+        self, epochs: int, reach: float, last_radius: float = 0.5, tick: Callable[[float], None] | None = None
+    ) -> Schedule:
+        """The user's schedule, with these values where it is open. `reach` is the first radius over the long side."""
+        given = self.settings
+        if given.neighborhood == "bubble":  # a disc pulls about as far as a Gaussian of half its radius
+            reach, last_radius = 0.5, 2 * last_radius
+        radius = given.radius or (max(reach * max(self.grid.shape), 1.0), last_radius)
+        rate = given.learning_rate or (0.5, 0.02)
+        return Schedule(self.grid, given.neighborhood, given.epochs or epochs, radius, rate, tick)
+
+    def train(self, watch: Watcher | None, tick: Callable[[float], None] | None) -> Array:
+        rows, population, settings, rng = self.rows, self.population, self.settings, self.rng
+        online_epochs = -(-500 * self.grid.n_units // population.size)  # Kohonen's rule of thumb: 500 steps a unit
+        if settings.algorithm == "online":
+            schedule = self.schedule(online_epochs, 0.5, tick=tick)
+            return run_online(_on_cpu(rows), population, self.start("sample", rng), schedule, rng, watch)
+        small = rows.n_rows <= _SMALL_ROWS and rows.n_rows * self.grid.n_units * rows.n_features <= _SMALL_WORK
+        if settings.algorithm == "auto" and small:
+            return run_contest(
+                _on_cpu(rows),
+                population,
+                lambda own: self.start("sample", own),
+                self.schedule(min(max(online_epochs, 50), 100), 0.5, last_radius=0.2),
+                rng,
+                watch,
+                mending=settings.radius is None,  # mending works at radius 0, which would overrule the user's last
+                facing=self.plane if isinstance(settings.init, str) else None,
+            )
+        unordered = isinstance(settings.init, str) and settings.init == "sample"
+        schedule = self.schedule(22, 0.5 if unordered else 0.25, tick=tick)
+
+        def rows_for(epoch: int) -> Rows:
+            # While the radius is wide each unit averages many rows, so a sample serves. The last epoch takes them all.
+            size = population.size * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
+            size = max(int(size), 4 * self.grid.n_units, 2048)
+            sampled = settings.algorithm == "auto" and size < population.size / 2
+            return rows.subset(population.spread(size, rng)) if sampled else rows
+
+        return run_batch(rows_for, self.start("pca", rng), schedule, watch)
+
+    def train_further(self, codebook: Array, seen: int) -> Array:
+        """One pass over the rows, as the part of a stream that follows `seen` earlier rows."""
+        rows, grid, schedule = self.rows, self.grid, self.schedule(1, 0.5)
+        order, horizon = self.population.passes(1, self.rng), STREAM_STEPS_PER_UNIT * grid.n_units
+        if isinstance(rows, CpuRows) and self.settings.algorithm != "batch":
+            blocks = to_blocks(codebook)
+            present(rows, order, blocks, schedule, seen, horizon)
+            return from_blocks(blocks, grid.n_units)
+        units, done = rows.to_device(codebook), 0
+        while done < len(order):
+            part = order[done : done + 4 * grid.n_units] if seen + done < horizon else order[done:]
+            done += len(part)
+            now = schedules.progress(np.array([seen + done]), horizon)
+            radius, rate = (schedules.two_phase(ends, now).item() for ends in (schedule.radius, schedule.learning_rate))
+            units = batch_epoch(rows.subset(part), units, grid, schedule.neighborhood, radius, rate)
+        return to_host(units)
+
+
+def _on_cpu(rows: Rows) -> CpuRows:
+    if isinstance(rows, CpuRows):
+        return rows
+    return CpuRows(rows.take(np.arange(rows.n_rows)), rows.metric, rows.row_weights)

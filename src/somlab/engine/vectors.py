@@ -1,0 +1,164 @@
+"""Short vectors that live in registers, as a Numba type with arithmetic.
+
+A vector is several registers wide and LLVM splits it to suit the host, so one source serves AVX-512, AVX2 and Arm.
+Positions are offsets into a C-ordered array, counted in elements. A plain number beside a vector fills every lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Six float32 vectors must fit the registers with room to spare: 24 of AVX-512's 32, 12 of AVX2's 16, 24 of Arm's 32.
+LANES = 64 if "+avx512f" in _FEATURES and not config.CPU_NAME else 16
+LANES64 = 16
+SQUARE = 8
+
+Vector = Any
+_INT32 = ir.IntType(32)
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.lanes = LANES64 if dtype == types.float64 else LANES
+        super().__init__(f"Vector({dtype} x {self.lanes})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.lanes))
+
+
+def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT32, len(picks)), picks))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: _VectorType) -> Any:
+    if isinstance(given, _VectorType):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, given, vector.dtype), _INT32(0))
+    return _shuffle(builder, first, empty, [0] * vector.lanes)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, lanes: int) -> Any:
+    start = builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+    return builder.bitcast(start, ir.VectorType(context.get_data_type(array_type.dtype), lanes).as_pointer())
+
+
+def _primitive(result: Callable[..., Any], name: Any = None) -> Callable[[Callable[..., Any]], Any]:
+    """Teach Numba a function: `result` gives its type from the arguments' types; the decorated one emits its code."""
+
+    def register(emit: Callable[..., Any]) -> Any:
+        function = name or emit
+        type_callable(function)(lambda _: result)
+        arity = result.__code__.co_argcount
+        if name is None:
+            lower_builtin(function, *[types.Any] * arity)(emit)
+        else:
+            for others in {(_VectorType,) * (arity - 1), (types.Number,) * (arity - 1)}:
+                lower_builtin(function, _VectorType, *others)(emit)
+        return function
+
+    return register
+
+
+def _lanewise(arity: int, emit: Callable[..., Any], name: Any = None) -> Any:
+    """An operation on each lane. Its first argument is a vector, and sets the type of the result."""
+
+    def first(vector: Any) -> Any:
+        return vector if isinstance(vector, _VectorType) else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *pair, signature.return_type) for pair in pairs))
+
+    typers = [first, lambda a, b: first(a), lambda a, b, c: first(a), lambda a, b, c, d: first(a)]
+    return _primitive(typers[arity - 1], name)(lower)  # type: ignore[arg-type]
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        vector = values[0].type
+        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+        signature = ir.FunctionType(vector, [vector] * len(values))
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), values)
+
+    return emit
+
+
+def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    whole = isinstance(left.type.element, ir.IntType)
+    return builder.select((builder.icmp_signed if whole else builder.fcmp_ordered)("<", left, right), then, otherwise)
+
+
+_lanewise(2, ir.IRBuilder.fadd, operator.add)
+_lanewise(2, ir.IRBuilder.fsub, operator.sub)
+_lanewise(2, ir.IRBuilder.fmul, operator.mul)
+_lanewise(2, ir.IRBuilder.fdiv, operator.truediv)
+_lanewise(1, _llvm("fabs"), abs)
+root = _lanewise(1, _llvm("sqrt"))
+multiply_add = _lanewise(3, _llvm("fmuladd"))
+if_less = _lanewise(4, _if_less)  # (a, b, then, otherwise); a NaN is never less
+lesser = _lanewise(2, lambda builder, a, b: _if_less(builder, a, b, a, b))
+greater = _lanewise(2, lambda builder, a, b: _if_less(builder, b, a, a, b))
+
+
+@_primitive(lambda array, offset: _VectorType(array.dtype))
+def load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """load(array, offset)"""
+    array, offset = values
+    address = _address(context, builder, signature.args[0], array, offset, signature.return_type.lanes)
+    return builder.load(address, align=4)
+
+
+@_primitive(lambda array, offset, vector: types.void)
+def store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """store(array, offset, vector)"""
+    array, offset, vector = values
+    builder.store(vector, _address(context, builder, signature.args[0], array, offset, vector.type.count), align=4)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda number: _VectorType(number))
+def filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """filled(number): a vector of the number's own type."""
+    return _as_vector(context, builder, values[0], signature.args[0], signature.return_type)
+
+
+@_primitive(lambda source, offset, stride, centre, scale, column, target, target_offset: types.void)
+def transpose_square(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Read 8 rows of 8 values, `stride` apart, and write (value - centre) * scale as 8 float32 columns, LANES apart."""
+    source, offset, stride, centre, scale, column, target, target_offset = values
+
+    def read(argument: int, array: Any, at: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args[argument], array, at, SQUARE), align=4)
+
+    def read_as_source(argument: int, array: Any) -> Any:
+        vector = read(argument, array, column)
+        return vector if vector.type == rows[0].type else builder.fptrunc(vector, rows[0].type)
+
+    rows = [read(0, source, builder.add(offset, builder.mul(stride, stride.type(row)))) for row in range(SQUARE)]
+    shift, factor = read_as_source(3, centre), read_as_source(4, scale)
+    rows = [builder.fmul(builder.fsub(row, shift), factor) for row in rows]
+    if signature.args[0].dtype == types.float64:
+        rows = [builder.fptrunc(row, ir.VectorType(ir.FloatType(), SQUARE)) for row in rows]
+    for span in (1, 2, 4):  # swap the off-diagonal corners of every 2 x 2, then 4 x 4, then 8 x 8 square
+        upper = [lane + SQUARE - span if lane & span else lane for lane in range(SQUARE)]
+        lower = [lane + span for lane in upper]
+        rows = [
+            _shuffle(builder, rows[row & ~span], rows[row | span], lower if row & span else upper)
+            for row in range(SQUARE)
+        ]
+    for index, row in enumerate(rows):
+        at = builder.add(target_offset, target_offset.type(index * LANES))
+        builder.store(row, _address(context, builder, signature.args[6], target, at, SQUARE), align=4)
+    return context.get_dummy_value()

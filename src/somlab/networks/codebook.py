@@ -1,0 +1,231 @@
+"""What every network with a codebook can do once it is fitted: place rows, measure them and fill their gaps."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from somlab.engine import measures
+from somlab.engine.backend import DeviceArray, Match, Rows, to_host
+from somlab.engine.compiler import Array
+from somlab.engine.cpu.rows import CpuRows
+from somlab.engine.metrics import METRICS, Metric
+from somlab.engine.sampling import Population
+from somlab.engine.threads import spans, thread_count
+from somlab.errors import SomlabError, warn
+from somlab.networks import parameters
+from somlab.networks.inputs import Input, as_frame, read_input, read_weights
+from somlab.networks.saving import Storable
+from somlab.tables.scaling import FOR_COMMUNITIES, NON_NEGATIVE, SCALINGS, Scaling, TransformerScaling
+
+
+class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):  # type: ignore[misc]
+    """A subclass has these five parameters, or keeps the values here, and its `fit` sets `codebook_` and `labels_`."""
+
+    metric: str = "euclidean"
+    scaling: Any = None
+    feature_weights: Any = None
+    n_jobs: int | None = None
+    device: str = "cpu"
+
+    codebook_: Array
+    labels_: Array
+    metric_: Metric
+    scaler_: Scaling | TransformerScaling
+    n_features_in_: int
+    metadata_: dict[str, Any]
+
+    def predict(self, X: Any) -> Array:
+        """Each row's best-matching unit, or -1 for a row that has none."""
+        return self._rows(X).match(self.codebook_).unit
+
+    def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
+        return np.array(self.fit(X, **fit_params).labels_)
+
+    def match(self, X: Any) -> Match:
+        """Each row's best `unit`, its `distance` to it, and its `second` best unit."""
+        return self._rows(X).match(self.codebook_, distance=True, second=True)
+
+    def transform(self, X: Any) -> Array:
+        """(rows, units): each row's distance to every unit; NaN for a row that has no best unit."""
+        rows = self._rows(X)
+        distances = np.empty((rows.n_rows, len(self.codebook_)))
+        for part in spans(rows.n_rows, 1 + 8_000_000 // rows.n_features):
+            values = rows.take(np.arange(part.start, part.stop))
+            self.metric_.pairwise(values, self.codebook_, self._threads, out=distances[part])
+        distances[rows.flagged()[0]] = np.nan
+        return distances
+
+    def quantization_error(self, X: Any, sample_weight: Any = None) -> float:
+        """The mean distance to the best unit, in the network's own metric and in scaled space."""
+        rows = self._rows(X, sample_weight)
+        self._population(rows)
+        return measures.quantization_error(rows.match(self.codebook_, distance=True), rows.row_weights)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The quantization error, negated so that greater is better."""
+        return -self.quantization_error(X, sample_weight)
+
+    def impute(self, X: Any) -> Any:
+        """A copy of X with each NaN taken from the row's best unit, in X's units. Rows of unit -1 stay as they are."""
+        given = self._read(X)
+        units, filled = self._scaled_rows(given).match(self.codebook_).unit, to_host(given.values).copy()
+        gappy = np.flatnonzero(np.isnan(filled).any(axis=1) & (units >= 0))
+        for part in spans(len(gappy), 1 + 1_000_000 // filled.shape[1]):
+            rows = filled[gappy[part]]
+            estimates = self.scaler_.estimates(rows, self.codebook_[units[gappy[part]]])
+            filled[gappy[part]] = np.where(np.isnan(rows), estimates, rows)
+        frame = as_frame(X)
+        if frame is None:
+            return filled
+        names, result = [str(name) for name in frame.columns], frame.copy()
+        sources = {name: index for index, name in enumerate(given.columns or ())}
+        for place, name in enumerate(names):
+            if name in sources and result.iloc[:, place].isna().any():
+                result.isetitem(place, filled[:, place if names == given.columns else sources[name]])
+        return result if frame is X else type(X)(result)
+
+    @property
+    def _threads(self) -> int:
+        return thread_count(parameters.jobs(self.n_jobs))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.codebook_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "codebook_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _training_rows(self, X: Any, sample_weight: Any) -> Rows:
+        """Learn the columns, the scaling and the metric from X, and return its rows in scaled space."""
+        given = read_input(X)
+        weights = self._row_weights(given, sample_weight)
+        self._adopt_columns(given.values.shape[1], given.columns)
+        if isinstance(X, pd.DataFrame) and "somlab_reading" in X.attrs:
+            self.metadata_["reading"] = X.attrs["somlab_reading"]
+        if hasattr(self.scaling, "fit") and hasattr(self.scaling, "transform"):
+            self._check_unscaled(given, "a transformer")
+            self.scaler_ = TransformerScaling.fit(self.scaling, self._for_transformer(given))
+        else:
+            name = None if self.scaling is None else parameters.choice("scaling", self.scaling, SCALINGS)
+            self._check_unscaled(given, name)
+            self.scaler_ = Scaling.fit(name, given.values, weights, self._threads)
+        scaled = self._scale(given)
+        self._adopt_metric(scaled.values.shape[1], scaled.columns)
+        rows = self._checked_rows(scaled, weights)
+        self._refuse_empty_columns(scaled, rows)
+        return rows
+
+    def _adopt_columns(self, n_features: int, names: list[str] | None) -> None:
+        self.n_features_in_, self.metadata_ = n_features, {}
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _adopt_metric(self, n_features: int, names: list[str] | None) -> None:
+        weights = np.ones(n_features)
+        if self.feature_weights is not None:
+            weights = read_weights(self.feature_weights, names, n_features, "feature_weights")
+        self.metric_ = Metric(parameters.choice("metric", self.metric, METRICS), weights)
+
+    def _refuse_negative_units(self, name: str, units: Array) -> None:
+        negative = np.flatnonzero((units < 0).any(axis=0))
+        if self.metric_.name == "braycurtis" and len(negative):
+            raise SomlabError(f"{name} is negative in column {negative[0]}, which Bray-Curtis cannot take.")
+
+    def _rows(self, X: Any, sample_weight: Any = None) -> Rows:
+        return self._scaled_rows(self._read(X), sample_weight)
+
+    def _read(self, X: Any) -> Input:
+        check_is_fitted(self)
+        self._check_fitted_state()
+        community = self.scaler_.name in FOR_COMMUNITIES or self.metric_.name == "braycurtis"
+        community |= bool(self.metadata_.get("reading", {}).get("community"))
+        given = read_input(X, getattr(self, "feature_names_in_", None), absent_is_zero=community)
+        if given.values.shape[1] != self.n_features_in_:
+            raise SomlabError(
+                f"X has {given.values.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input: pass the columns it was trained on."
+            )
+        return given
+
+    def _check_fitted_state(self) -> None:
+        """Kernels do not check bounds, so a codebook that was replaced or loaded must be seen to fit."""
+        parameters.choice("metric", self.metric_.name, METRICS)
+        weights, codebook = self.metric_.weights, self.codebook_
+        named = isinstance(self.scaler_, Scaling)
+        if codebook.shape[1:] != weights.shape or not codebook.size or (named and len(weights) != self.n_features_in_):
+            raise SomlabError(f"codebook_ has the shape {codebook.shape}, which does not fit the model: fit it again.")
+        if codebook.dtype != np.float64:
+            self.codebook_ = codebook.astype(np.float64)
+
+    def _scaled_rows(self, given: Input, sample_weight: Any = None) -> Rows:
+        self._check_unscaled(given, self.scaler_.name)
+        return self._checked_rows(self._scale(given), self._row_weights(given, sample_weight))
+
+    def _check_unscaled(self, given: Input, scaling: str | None) -> None:
+        """Scaling would smear a bad value over its row or column, so it is looked for first."""
+        if scaling is not None:
+            probe = Metric("braycurtis" if scaling in NON_NEGATIVE else "euclidean", np.ones(given.values.shape[1]))
+            on_host = isinstance(given.values, np.ndarray)
+            rows = (CpuRows if on_host else self._back_end())(given.values, probe, None, self._threads)
+            given.refuse_bad_values(rows, f"the {scaling} scaling")
+
+    def _for_transformer(self, given: Input) -> Any:
+        names = getattr(self, "feature_names_in_", None)
+        return (
+            to_host(given.values) if names is None else pd.DataFrame(to_host(given.values), columns=names, copy=False)
+        )
+
+    def _scale(self, given: Input) -> Input:
+        values = given.values if isinstance(self.scaler_, Scaling) else self._for_transformer(given)
+        return given.with_values(self.scaler_.transform(values, self._threads))
+
+    def _back_end(self) -> Callable[[DeviceArray, Metric, Array | None, int], Rows]:
+        parameters.choice("device", self.device, ("cpu",))
+        return lambda values, *rest: CpuRows(to_host(values), *rest)
+
+    def _checked_rows(self, scaled: Input, weights: Array | None) -> Rows:
+        if scaled.values.shape[1] != len(self.metric_.weights):
+            raise SomlabError(
+                f"The scaling gave {scaled.values.shape[1]} columns in place of {len(self.metric_.weights)}."
+            )
+        rows = self._back_end()(scaled.values, self.metric_, weights, self._threads)
+        after = f"after the {self.scaler_.name} scaling, " if self.scaler_.name else ""
+        scaled.refuse_bad_values(rows, f"{after}Bray-Curtis")
+        left_out = rows.flagged()[0]
+        if len(left_out):
+            subject = "Row {} has" if len(left_out) == 1 else "Rows {} have"
+            warn(f"{subject.format(scaled.row_names(left_out))} nothing to match on (empty or all missing): unit -1.")
+        return rows
+
+    @staticmethod
+    def _row_weights(given: Input, sample_weight: Any) -> Array | None:
+        if sample_weight is None:
+            return None
+        return read_weights(sample_weight, given.index, len(given.values), "sample_weight")
+
+    @staticmethod
+    def _population(rows: Rows) -> Population:
+        population = Population(rows)
+        if population.size == 0:
+            raise SomlabError("No row has anything to match on: each is empty, all missing or of weight zero.")
+        return population
+
+    def _refuse_empty_columns(self, scaled: Input, rows: Rows) -> None:
+        self._population(rows)
+        empty = np.ones(rows.n_features, bool)
+        for part in [slice(0, min(rows.n_rows, 64)), *spans(rows.n_rows, 1 + 1_000_000 // rows.n_features)]:
+            empty &= np.isnan(rows.take(np.arange(part.start, part.stop))).all(axis=0)
+            if not empty.any():
+                return
+        raise SomlabError(
+            f"Column {scaled.column_names(np.flatnonzero(empty).tolist())} has no values at all: drop it."
+        )

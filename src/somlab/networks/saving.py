@@ -1,0 +1,74 @@
+"""Saving any estimator to a model file, and loading it again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from somlab.engine.grid import Grid
+from somlab.engine.metrics import Metric
+from somlab.storage.model_file import damage_explained, read_model, write_model
+from somlab.tables.scaling import Scaling, TransformerScaling
+
+# These names, and the classes' field names, are part of the file format.
+_RECORDS = {"grid": Grid, "metric": Metric, "scaling": Scaling, "transformer_scaling": TransformerScaling}
+_OF_THIS_RUN = ("callback", "device")
+
+
+class Storable(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose whole state is its parameters and its attributes that end in an underscore."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, atomically. `somlab.load` reads it. The callback and device are not kept."""
+        check_is_fitted(self)
+        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _OF_THIS_RUN}
+        if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
+            settings["random_state"] = None
+        name = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("somlab."))
+        write_model(path, {"estimator": name, "parameters": settings, "fitted": self._fitted()}, _RECORDS)
+
+    def _fitted(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if _is_fitted_name(name)}
+
+    def _check_fitted_state(self) -> None:
+        """Raise if the fitted attributes do not fit together."""
+
+    @contextmanager
+    def _refitting(self, keep: bool = False) -> Iterator[None]:
+        """Start from no fitted attributes, unless told to keep them, and put the old ones back if the block fails."""
+
+        def forget() -> None:
+            for name in self._fitted():
+                delattr(self, name)
+
+        before = self._fitted()
+        try:
+            if not keep:
+                forget()
+            yield
+        except BaseException:
+            forget()
+            vars(self).update(before)
+            raise
+
+
+def _is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """The estimator that `save` wrote to `path`. Loading runs no code from the file."""
+    model = read_model(path, _RECORDS)
+    with damage_explained(path):
+        kind = getattr(import_module("somlab"), model["estimator"])
+        if not issubclass(kind, Storable) or not all(map(_is_fitted_name, model["fitted"])):
+            raise TypeError(kind)
+        estimator: Any = kind(**model["parameters"])
+        vars(estimator).update(model["fitted"])
+        estimator._check_fitted_state()
+    return estimator

@@ -1,0 +1,64 @@
+"""The model file: a zip archive of one JSON document and its arrays. docs/model-file.md gives the format."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from somlab import __version__
+from somlab.errors import SomlabError
+from somlab.storage.results import replacing_file
+from somlab.storage.values import Decoder, Encoder
+
+FORMAT_VERSION = 1
+_FORMAT, _DOCUMENT = "somlab model", "model.json"
+
+
+def write_model(path: str | PathLike[str], model: dict[str, Any], records: Mapping[str, type]) -> None:
+    encoder = Encoder(records)
+    document = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__, "model": encoder.encode(model)}
+    with replacing_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, indent=1, allow_nan=False))
+        for name, array in encoder.arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@contextmanager
+def damage_explained(path: str | PathLike[str]) -> Iterator[None]:
+    """Whatever goes wrong in making sense of a file's bytes has one cause for the user."""
+    try:
+        yield
+    except Exception as error:
+        raise SomlabError(
+            f"{path} is damaged, or is not a somlab model: use a copy, or train the map again."
+        ) from error
+
+
+def read_model(path: str | PathLike[str], records: Mapping[str, type]) -> Any:
+    with Path(path).open("rb") as file:
+        with damage_explained(path):
+            archive = zipfile.ZipFile(file)
+
+            def read(name: str) -> bytes:
+                if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:  # so no member outgrows the file
+                    raise ValueError(name)
+                return archive.read(name)
+
+            document = json.loads(read(_DOCUMENT))
+            if document["format"] != _FORMAT or document["version"] < 1:
+                raise ValueError(document["format"])
+            if document["version"] <= FORMAT_VERSION:
+                decoder = Decoder(records, lambda name: np.load(io.BytesIO(read(name)), allow_pickle=False))
+                return decoder.decode(document["model"])
+        raise SomlabError(
+            f"{path} was saved by a newer somlab (format {document['version']}; this one reads up to "
+            f"{FORMAT_VERSION}): upgrade somlab to open it."
+        )

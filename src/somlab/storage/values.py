@@ -1,0 +1,113 @@
+"""Python values as JSON and plain arrays, and back. Only listed kinds are rebuilt, so a file can run no code."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from somlab.engine.compiler import Array
+from somlab.errors import SomlabError
+
+_TRANSFORMERS = {
+    name: f"sklearn.{module}"
+    for module, names in {
+        "preprocessing": "Binarizer FunctionTransformer MaxAbsScaler MinMaxScaler Normalizer PowerTransformer "
+        "QuantileTransformer RobustScaler StandardScaler",
+        "decomposition": "PCA TruncatedSVD",
+        "feature_selection": "VarianceThreshold",
+        "impute": "SimpleImputer",
+        "pipeline": "Pipeline",
+    }.items()
+    for name in names.split()
+}
+
+
+def _transformer_class(name: str) -> Any:
+    return getattr(import_module(_TRANSFORMERS[name]), name)
+
+
+class Encoder:
+    """Anything that JSON lacks becomes an object with one key, which names its kind."""
+
+    def __init__(self, records: Mapping[str, type]) -> None:
+        self.record_names = {kind: name for name, kind in records.items()}
+        self.arrays: dict[str, Array] = {}
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if isinstance(value, np.generic):
+            return self.encode(value.item())
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": repr(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, dict | pd.Series):
+            if all(isinstance(key, str) for key, _ in value.items()):
+                return {"dict": {key: self.encode(item) for key, item in value.items()}}
+            return {"pairs": [self.encode(list(pair)) for pair in value.items()]}
+        if isinstance(value, np.ndarray | pd.DataFrame):
+            return self._encode_array(np.asarray(value))
+        if isinstance(value, np.dtype):
+            return {"dtype": value.str}
+        if isinstance(value, np.ufunc) and value is vars(np).get(value.__name__):
+            return {"ufunc": value.__name__}
+        if kind in self.record_names:
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return {"record": [self.record_names[kind], self.encode(fields)]}
+        if kind.__name__ in _TRANSFORMERS and _transformer_class(kind.__name__) is kind:
+            return {"sklearn": [kind.__name__, self.encode(value.__getstate__())]}
+        raise SomlabError(
+            f"{getattr(value, '__name__', kind.__name__)} cannot be stored without pickle, which a model file never "
+            f"holds: apply it before the map, or use a named scaling or one of {', '.join(_TRANSFORMERS)}."
+        )
+
+    def _encode_array(self, array: Array) -> Any:
+        if array.dtype == object:
+            return {"objects": self.encode(array.tolist())}
+        name = f"arrays/{len(self.arrays)}.npy"
+        self.arrays[name] = array
+        return {"array": name}
+
+
+class Decoder:
+    def __init__(self, records: Mapping[str, type], read_array: Callable[[str], Array]) -> None:
+        self.records, self.read_array = records, read_array
+
+    def decode(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.decode(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        ((kind, content),) = value.items()
+        match kind:
+            case "float":
+                return float(content)
+            case "tuple":
+                return tuple(self.decode(content))
+            case "dict":
+                return {key: self.decode(item) for key, item in content.items()}
+            case "pairs":
+                return dict(self.decode(content))
+            case "array":
+                return self.read_array(content)
+            case "objects":
+                return np.array(self.decode(content), dtype=object)
+            case "dtype":
+                return np.dtype(content)
+            case "ufunc" if isinstance(getattr(np, content), np.ufunc):
+                return getattr(np, content)
+            case "record":
+                return self.records[content[0]](**self.decode(content[1]))
+            case "sklearn":
+                transformer = object.__new__(_transformer_class(content[0]))
+                transformer.__setstate__(self.decode(content[1]))
+                return transformer
+        raise ValueError(kind)
