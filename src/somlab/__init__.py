@@ -4,10 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from somlab.analysis.analyze import analyze as analyze
+    from somlab.analysis.group_statistics import indval as indval
+    from somlab.analysis.training import compare_shapes as compare_shapes
     from somlab.errors import SomlabError as SomlabError
     from somlab.errors import SomlabWarning as SomlabWarning
+    from somlab.networks.novelty import calibrate as calibrate
+    from somlab.networks.placing import place as place
     from somlab.networks.saving import load as load
     from somlab.networks.som import SOM as SOM
+    from somlab.networks.som_pak import read_cod as read_cod
+    from somlab.networks.som_pak import write_cod as write_cod
     from somlab.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
@@ -17,7 +24,14 @@ _HOMES = {
     "SOM": "somlab.networks.som",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
+    "analyze": "somlab.analysis.analyze",
+    "compare_shapes": "somlab.analysis.training",
+    "indval": "somlab.analysis.group_statistics",
     "load": "somlab.networks.saving",
+    "calibrate": "somlab.networks.novelty",
+    "place": "somlab.networks.placing",
+    "read_cod": "somlab.networks.som_pak",
+    "write_cod": "somlab.networks.som_pak",
     "read_table": "somlab.tables.reading",
 }
 __all__ = list(_HOMES)

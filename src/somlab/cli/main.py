@@ -9,6 +9,7 @@ import typer
 from somlab import __version__
 from somlab.cli.inspect import inspect
 from somlab.cli.messages import say
+from somlab.cli.place import convert, place
 from somlab.errors import SomlabError, SomlabWarning
 
 app = typer.Typer(
@@ -36,6 +37,8 @@ def _somlab(
 
 
 app.command("inspect")(inspect)
+app.command("place")(place)
+app.command("convert")(convert)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """CSV in which a user's text stays text when a spreadsheet opens it."""
 
-from typing import Any, TextIO
+from typing import IO, Any
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
 
 
-def write_csv(frame: pd.DataFrame, target: AnyPath | TextIO, index: bool = True, **options: Any) -> None:
+def write_csv(frame: pd.DataFrame, target: AnyPath | IO[Any], index: bool = True, **options: Any) -> None:
     """Write UTF-8, the index first. Text that would be run as a formula gets a leading apostrophe."""
     table = frame.reset_index(allow_duplicates=True) if index else frame
     columns = [_defused(table.iloc[:, position]) for position in range(table.shape[1])]

@@ -8,7 +8,7 @@ from somlab.errors import SomlabError, listed, warn
 from somlab.storage.results import AnyPath
 from somlab.tables.cells import apply_missing_marks, is_text, require_numbers
 from somlab.tables.clutter import name_columns
-from somlab.tables.frames import label_frame
+from somlab.tables.frames import label_frame, say_near_twins
 from somlab.tables.opening import open_sheet
 from somlab.tables.options import ReadOptions
 from somlab.tables.sample_names import is_identifier, name_columns_of, sample_index
@@ -32,6 +32,7 @@ def read_environment(path: AnyPath, **options: Any) -> pd.DataFrame:
         cause = str(error).rsplit(": correct it", 1)[0].rsplit(": give --cover-scale", 1)[0]
         raise SomlabError(f"In the environment table, {cause}: correct it, or leave the cell empty.") from None
     frame = label_frame(columns, numeric, sample_index(sheet, names, said))
+    say_near_twins(frame, said)
     for decision in said:
         warn(f"Environment table: {decision}")
     return frame

@@ -1,14 +1,17 @@
 """From columns to DataFrames."""
 
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from somlab.errors import listed
 from somlab.tables.numbers import is_among, matches
 from somlab.tables.sheet import Column, is_whole
+from somlab.tables.vocabulary import loosely
 
 
 def variable_frame(columns: list[Column], index: Any) -> pd.DataFrame:
@@ -25,6 +28,17 @@ def label_frame(labels: list[Column], numeric: list[Column], index: Any) -> pd.D
     uses_na = any(column.unread.any() for column in labels) and any(map(_has_missing_marks, numeric))
     frame = pd.DataFrame({column.name: _cells(column, ["", "NA"] if uses_na else [""]) for column in labels})
     return frame.set_axis(index) if labels else pd.DataFrame(index=index)
+
+
+def say_near_twins(labels: pd.DataFrame, said: list[str]) -> None:
+    """'Control' and 'control' stay two categories, but that is seldom meant."""
+    for name, cells in labels.select_dtypes(exclude="number").items():
+        if cells.iloc[:1000].nunique() > 100:
+            continue
+        categories = pd.Series(cells.dropna().unique())
+        twins = categories[categories.map(lambda text: loosely(normalize("NFKC", text))).duplicated(keep=False)]
+        if len(twins):
+            said.append(f"Kept apart the labels {listed(twins)} in {name!r}, which differ only in how they are typed.")
 
 
 def _has_missing_marks(column: Column) -> bool:

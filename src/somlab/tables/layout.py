@@ -91,8 +91,11 @@ def _guess_header(rows: list[Row], options: ReadOptions, said: list[str]) -> tup
         return [row[position] for position in numeric if position < len(row) and row[position]]
 
     def is_wordy(row: Row) -> bool:
-        cells = [cell for cell in in_numeric_columns(["", *row[1:]]) if cell not in BLANK]
-        return bool(cells) and not any(map(_is_value, cells))
+        cells = in_numeric_columns(["", *row[1:]])
+        words = [cell for cell in cells if cell not in BLANK]
+        # Dashes alone are units only if the row has no name, and no other row uses them.
+        only_dashes = bool(cells) and row[0] in BLANK and not any("-" in other for other in below[1:])
+        return not any(map(_is_value, words)) and (bool(words) or only_dashes)
 
     cells = in_numeric_columns(rows[first])
     if cells and all(map(_is_value, cells)):

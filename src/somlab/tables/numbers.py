@@ -14,6 +14,7 @@ from somlab.tables.marks import BLANK, MISSING
 from somlab.tables.sheet import Column, Mask
 
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_PLAIN_SPACES = dict.fromkeys(map(ord, _SPACES), " ")
 
 
 def tidied(cells: Any) -> Any:
@@ -21,7 +22,7 @@ def tidied(cells: Any) -> Any:
     cells = pc.utf8_trim(cells.fill_null(""), " \t\r\n\0\N{ZERO WIDTH SPACE}\N{BOM}" + _SPACES)
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return cells
-    return pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], pa.string())
+    return pa.array([normalize("NFC", cell).translate(_PLAIN_SPACES) for cell in cells.to_pylist()], pa.string())
 
 
 def matches(text: Any, pattern: str) -> Mask:
@@ -60,7 +61,7 @@ def of_arrow(name: str, cells: Any, decimal: str = ".", null_is_blank: bool = Fa
 
 def decimal_mark(text: Any, separator: str | None) -> str:
     """The mark that most cells prove. '1,234' proves nothing, and is refused where nothing else settles it."""
-    marked = text.filter(pa.array(matches(text, f"^[-+]?[0-9.,' {_SPACES}]*[.,][0-9]+(?:[eE][-+]?[0-9]+)? ?%?$")))
+    marked = text.filter(pa.array(matches(text, "^[-+]?[0-9.,' ]*[.,][0-9]+(?:[eE][-+]?[0-9]+)? ?%?$")))
     unclear = matches(marked, r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$")
     points, commas = (
         (matches(_without_ornament(marked, mark), _plain_pattern(mark)) & ~unclear).sum() for mark in ".,"
@@ -86,8 +87,8 @@ def _without_ornament(text: Any, decimal: str) -> Any:
     """Drop thousands marks, and percent signs if every number has one (5% beside 0.05 would be a guess)."""
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     if matches(text, "%$").sum() >= matches(text, "^[-+.,]?[0-9]").sum() - is_among(text, ["0"]).sum():
-        text = pc.replace_substring_regex(text, f"([0-9])[ {_SPACES}]?%$", r"\1")
-    thousands = f"[{',' if decimal == '.' else '.'}'\N{RIGHT SINGLE QUOTATION MARK} {_SPACES}]"
+        text = pc.replace_substring_regex(text, "([0-9])[ ]?%$", r"\1")
+    thousands = f"[{',' if decimal == '.' else '.'}'\N{RIGHT SINGLE QUOTATION MARK} ]"
     grouped = pc.match_substring_regex(
         text, f"^[-+]?[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{3}})+(?:[{decimal}][0-9]*)?$"
     )

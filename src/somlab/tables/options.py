@@ -27,7 +27,9 @@ class ReadOptions:
         "One row a record. Join several sample columns with +. With no VALUE, rows are counted.",
     )
     as_is: bool = _option(False, None, "Each row is a sample, although the table looks transposed or long.")
-    id: str | None = _option(None, "COLUMN", "The column of sample names; join several with +; 'none' numbers them.")
+    id: str | Sequence[str] | None = _option(
+        None, "COLUMN", "The column of sample names; join several with +; 'none' numbers them."
+    )
     columns: str | Sequence[str] | None = _option(
         None, "FIRST:LAST", "The variables: names, numbers from 1, or ranges of either, separated by commas."
     )
@@ -66,7 +68,8 @@ class ReadOptions:
             elif option.default == ():
                 arguments += [f"{flag}={item}" for item in as_list(value)]
             elif value is not None and value is not False:
-                arguments.append(f"{flag}={','.join('+'.join(as_list(item)) for item in as_list(value))}")
+                parts = ["+".join(map(str, as_list(item))) for item in as_list(value)]
+                arguments.append(f"{flag}={('+' if option.name == 'id' else ',').join(parts)}")
         return arguments
 
 

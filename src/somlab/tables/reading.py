@@ -14,7 +14,7 @@ from somlab.storage.results import AnyPath
 from somlab.tables.blanks import settle_blanks
 from somlab.tables.cells import apply_missing_marks
 from somlab.tables.clutter import name_columns
-from somlab.tables.frames import label_frame, variable_frame
+from somlab.tables.frames import label_frame, say_near_twins, variable_frame
 from somlab.tables.kinds import is_community
 from somlab.tables.long_form import widened
 from somlab.tables.opening import open_sheet
@@ -26,6 +26,7 @@ from somlab.tables.sheet import Sheet
 from somlab.tables.strangers import ever_present_at_the_edges
 from somlab.tables.table import Table
 from somlab.tables.transposing import transposed
+from somlab.tables.vocabulary import loosely
 
 
 def read_table(path: AnyPath, **options: Any) -> pd.DataFrame:
@@ -54,12 +55,15 @@ def read(
     With `stop_at_doubt` off, a table that is clearly long or transposed is read as it stands.
     """
     given = options or ReadOptions()
-    if like and not given.cover_scale:
-        given = replace(given, cover_scale=like.get("cover_scale"))
-    known = {name.casefold() for name in known_variables}
+    if like:
+        cover_scale, missing = given.cover_scale or like.get("cover_scale"), given.missing or like.get("missing", ())
+        given = replace(given, cover_scale=cover_scale, missing=missing)
+    known = set(map(loosely, known_variables))
     said: list[str] = []
     sheet = open_sheet(path, given, said)
     sheet, options = _reshaped(sheet, given, known, stop_at_doubt, said)
+    if like:
+        options = _with_earlier_roles(sheet, options, like)
     roles = assign_roles(sheet, options, known, said)
     if given.cover_scale:
         said.append(f"Read the values as cover codes on the {given.cover_scale} scale.")
@@ -72,9 +76,11 @@ def read(
     index = sample_index(sheet, roles.names, said)
     set_aside = {column.name: reason for column, reason in (roles.labels | roles.unused).items()}
     labels = label_frame(list(roles.labels), roles.variables, index)
+    say_near_twins(labels, said)
     scaling = sheet.scaling or ("hellinger" if community else "standardize")
     variables = variable_frame(roles.variables, index)
-    table = Table(variables, labels, set_aside, said, community, scaling, blank, given, Path(path).name)
+    naming = [column.name for column in roles.names]
+    table = Table(variables, labels, naming, set_aside, said, community, scaling, blank, given, Path(path).name)
     variables.attrs["somlab_reading"] = table.record()
     for decision in said if warn_of_decisions else ():
         warn(decision)
@@ -91,13 +97,23 @@ def _reshaped(
         sheet, options = widened(sheet, options, said)
     name_columns(sheet, said)
     settled = options.transpose or options.long or options.as_is
-    if not settled and not any(column.name.casefold() in known for column in sheet.columns):
+    if not settled and not any(loosely(column.name) in known for column in sheet.columns):
         hint = shape_hint(sheet)
         if hint and hint.certain and stop_at_doubt:
             raise SomlabError(hint.message)
         if hint:
             said.append(hint.message)
     return sheet, options
+
+
+def _with_earlier_roles(sheet: Sheet, options: ReadOptions, like: Mapping[str, Any]) -> ReadOptions:
+    """A few new samples are too few to tell a year from a species, so the first table's answers are used."""
+    names = [column.name for column in sheet.columns]
+    sheet.set_aside |= {name: "as in the map's own table" for name in like.get("set_aside", ()) if name in names}
+    naming = like.get("sample_names")
+    if options.id is None and not sheet.names and naming and set(naming) <= set(names):
+        return replace(options, id=naming)
+    return options
 
 
 def _say_what_is_set_aside(roles: Roles, said: list[str]) -> None:

@@ -12,7 +12,7 @@ from somlab.tables.sample_names import is_identifier, name_columns_of
 from somlab.tables.sheet import Column, Sheet
 from somlab.tables.strangers import find_strangers
 from somlab.tables.totals import total_columns, total_rows
-from somlab.tables.vocabulary import bookkeeping_reason, names_summary
+from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_summary
 
 ASKED = "as asked"
 
@@ -31,12 +31,12 @@ class Roles:
 
 
 def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], said: list[str]) -> Roles:
-    """`known` are the names, in lower case, of a map's variables: no guess may set those aside."""
+    """`known` are the names, `loosely`, of a map's variables: no guess may set those aside."""
     kept_rows = _kept_rows(sheet, options)
     chosen = sheet.select(options.columns, "--columns")
     keep = [item for item in as_list(options.keep) if item not in kept_rows]
     wanted = {*chosen, *sheet.select(keep, "--keep")}
-    wanted |= {column for column in sheet.columns if column.name.casefold() in known}
+    wanted |= {column for column in sheet.columns if loosely(column.name) in known}
     drop, label = sheet.select(options.drop, "--drop"), sheet.select(options.label, "--label")
 
     names = name_columns_of(sheet, options, {*wanted, *drop, *label}, said)

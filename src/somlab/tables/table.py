@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from somlab.tables.options import ReadOptions
+from somlab.tables.options import ReadOptions, as_list
 
 
 @dataclass
 class Table:
     variables: pd.DataFrame  # what a map is trained on; the index holds the sample names
     labels: pd.DataFrame  # columns for colouring, with the same index
+    sample_names: list[str]  # the columns that the index comes from
     set_aside: dict[str, str]  # why each of the file's other columns is not a variable
     decisions: list[str]  # one line each
     community: bool  # abundances: never negative, and often zero
@@ -29,5 +30,7 @@ class Table:
             "set_aside": dict(self.set_aside),
             "community": self.community,
             "blank": self.options.blank or self.blank,
+            "sample_names": list(self.sample_names),
+            "missing": [str(mark) for mark in as_list(self.options.missing)],
             "cover_scale": self.options.cover_scale,
         }

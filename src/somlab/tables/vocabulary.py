@@ -41,6 +41,11 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
 
 
+def loosely(name: str) -> str:
+    """A name without what programs do to names: changes of case, and dots or underscores for spaces."""
+    return re.sub(r"[\s._]+", " ", name).strip().casefold()
+
+
 def names_samples(name: str) -> bool:
     return bool(re.fullmatch(_SAMPLE, _words(name)))
 

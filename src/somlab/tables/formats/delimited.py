@@ -54,7 +54,7 @@ def decoded(raw: bytes, encoding: str | None, said: list[str]) -> tuple[str, str
 
 def _separator(text: str, options: ReadOptions) -> str:
     if options.separator is None:
-        lines = [line[:2000] for line in text[:HEAD_BYTES].splitlines()[:40] if line.strip()]
+        lines = [line[:2000] for line in text[:HEAD_BYTES].replace("\0", "").splitlines()[:40] if line.strip()]
         dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=",;\t| ") if lines else None
         return (dialect and dialect.delimiter) or ","
     separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(options.separator, options.separator)

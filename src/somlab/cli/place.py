@@ -1,0 +1,96 @@
+"""`somlab place`: new samples on a saved map. `somlab convert`: a saved map to or from SOM_PAK's format."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from somlab.cli.messages import compilation_notice, say
+from somlab.cli.reading import with_reader_options
+from somlab.errors import SomlabError, listed
+from somlab.storage.results import replacing_file
+from somlab.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from somlab.networks.som import SOM
+
+Model = Annotated[Path, typer.Argument(help="A model.somlab, the folder that holds one, or a SOM_PAK .cod file.")]
+
+
+@with_reader_options
+def place(
+    model: Model,
+    table: Annotated[Path, typer.Argument(help="The new samples. Columns are matched by name.")],
+    reading: ReadOptions,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the CSV here, not to the screen.")
+    ] = None,
+    calibrate: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="The training table, for a map that cannot yet score novelty.")
+    ] = None,
+) -> None:
+    """Put new samples on a saved map: each one's unit, cluster, distance and novelty, as CSV."""
+    from somlab.networks import novelty, placing
+    from somlab.storage.safe_csv import write_csv
+
+    with ExitStack() as stack, compilation_notice():
+        target = output and stack.enter_context(replacing_file(output, [model, table, calibrate], _is_placement))
+        som = _open_map(model)
+        if calibrate:
+            novelty.calibrate(som, placing.read_for(som, calibrate, reading))
+        placed = placing.place(som, placing.read_for(som, table, reading))
+        if target:
+            write_csv(placed, target, float_format="%.6g", encoding="utf-8")
+        else:
+            write_csv(placed, sys.stdout.buffer, float_format="%.6g", encoding="utf-8")
+    say(_summary(placed) + (f" Wrote {output}." if output else ""))
+
+
+def convert(
+    model: Model, output: Annotated[Path, typer.Argument(help="A new file, ending in .cod or .somlab.")]
+) -> None:
+    """Write a map as a SOM_PAK .cod file, or a .cod file as a somlab model."""
+    from somlab.networks.som_pak import write_cod
+
+    if output.suffix.lower() not in (".cod", ".somlab"):
+        raise SomlabError(f"{output} does not say which format to write: end its name in .cod or .somlab.")
+    if output.exists():
+        raise SomlabError(f"{output} exists, and may be the only copy of a map: choose another name.")
+    som = _open_map(model)
+    if output.suffix.lower() == ".cod":
+        write_cod(som, output)
+    else:
+        som.save(output)
+    say(f"Wrote {output}.")
+
+
+def _open_map(path: Path) -> "SOM":
+    from somlab.networks.saving import load
+    from somlab.networks.som import SOM
+    from somlab.networks.som_pak import read_cod
+
+    if path.suffix.lower() == ".cod":
+        return read_cod(path)
+    model = load(path / "model.somlab" if path.is_dir() else path)
+    if not isinstance(model, SOM):
+        raise SomlabError(f"{path} holds a {type(model).__name__}, which has no grid: give a self-organizing map.")
+    return model
+
+
+def _is_placement(path: Path) -> bool:
+    """An earlier output, to which the user has added no column."""
+    with path.open("rb") as file:
+        header = file.readline(4096).rstrip()
+    return b",unit,row,col," in header and header.endswith((b",novelty,novel", b",novelty,novel,unseen_share"))
+
+
+def _summary(placed: Any) -> str:
+    summary = f"Placed {(placed['unit'] >= 0).sum():,} of {len(placed):,} samples."
+    if placed["novel"].isna().all():
+        return summary
+    novel = placed.index[placed["novel"].fillna(False).to_numpy(bool)]
+    if not len(novel):
+        return f"{summary} None is novel."
+    return f"{summary} Unlike the map's own samples: {listed(novel[:8].tolist(), len(novel))}."

@@ -1,0 +1,93 @@
+"""Putting new samples on a fitted map."""
+
+from collections import Counter
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from somlab.engine.compiler import Array
+from somlab.errors import SomlabError, listed, warn
+from somlab.networks.novelty import maps_species, novelty
+from somlab.networks.som import SOM
+from somlab.tables.options import ReadOptions
+from somlab.tables.reading import read
+from somlab.tables.vocabulary import loosely
+
+
+def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
+    """Each sample's `unit`, `row`, `col`, `cluster`, `distance`, `novelty` and whether it is `novel`.
+
+    `table` is a DataFrame, an array, or a path, which is read like the map's own table with the reader's `options`.
+    Columns are matched by name and the stored scaling is applied. A novelty above 1 is further out than ordinary
+    held-out samples lie; it needs `calibrate`, which `somlab map` has already called. A map of species also gives
+    `unseen_share`, the part of each sample that belongs to species the map has never seen.
+    """
+    if isinstance(table, str | PathLike):
+        table = read_for(som, table, ReadOptions(**options))
+    elif options:
+        raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
+    named = isinstance(table, pd.DataFrame) and hasattr(som, "feature_names_in_")
+    if named:
+        table = _respelled(table, list(som.feature_names_in_))
+    match = som.match(table)
+    on_map = match.unit >= 0
+    index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(on_map))
+    placed = pd.DataFrame({"unit": match.unit}, index.rename(index.name or "sample") if index.nlevels == 1 else index)
+
+    def of_unit(values: Any) -> Any:
+        return pd.array(values).take(match.unit, allow_fill=True)
+
+    rows, cols = np.divmod(np.arange(len(som.codebook_)), som.shape_[1])
+    placed["row"], placed["col"] = of_unit(rows), of_unit(cols)
+    if "unit_clusters" in som.metadata_:
+        placed["cluster"] = of_unit(som.metadata_["unit_clusters"])
+    if "unit_labels" in som.metadata_:
+        placed["unit_label"] = of_unit([" ".join(labels) for labels in som.metadata_["unit_labels"]])
+    placed["distance"] = distances = np.where(on_map, match.distance, np.nan)
+    unseen = _unseen_shares(som, table) if named and maps_species(som) else None
+    if "novelty" in som.metadata_:
+        scores = novelty(som, distances, unseen)
+    else:
+        scores = np.full(len(placed), np.nan)
+        warn(
+            "Novelty is left empty, since the map does not know what is ordinary: "
+            "give its training table to --calibrate, or to somlab.calibrate(som, table)."
+        )
+    placed["novelty"] = scores
+    placed["novel"] = pd.arrays.BooleanArray(scores > 1, np.isnan(scores))
+    if unseen is not None:
+        placed["unseen_share"] = unseen
+    return placed
+
+
+def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.DataFrame:
+    """The variables of a file, read in the light of the table that the map was trained on."""
+    like = som.metadata_.get("reading", {}) | {"community": maps_species(som)}
+    names = list(getattr(som, "feature_names_in_", ()))
+    variables = read(path, options, known_variables=names, like=like).variables
+    if not names and variables.shape[1] != som.n_features_in_:
+        raise SomlabError(
+            f"The map has {som.n_features_in_} variables without names, and the table has {variables.shape[1]}: "
+            "choose them with --columns."
+        )
+    return variables
+
+
+def _respelled(table: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+    """'Poa.annua' and 'poa_annua' are 'Poa annua', rather than one absent and one unseen species."""
+    given = [str(name) for name in table.columns]
+    absent, unseen = set(wanted) - set(given), sorted(set(given) - set(wanted))
+    listings = Counter(map(loosely, [*absent, *unseen]))
+    spelling = {loosely(name): name for name in absent if listings[loosely(name)] == 2}
+    renamed = {name: spelling[loosely(name)] for name in unseen if loosely(name) in spelling}
+    if renamed:
+        warn(f"Matched by name, although capitals or punctuation differ: {listed(renamed)}.")
+    return table.set_axis([renamed.get(name, name) for name in given], axis=1)
+
+
+def _unseen_shares(som: SOM, table: pd.DataFrame) -> Array:
+    amounts = table.select_dtypes(["number", "bool"]).astype(float).clip(lower=0)
+    unseen = amounts.loc[:, ~amounts.columns.isin(som.feature_names_in_)]
+    return np.asarray(unseen.sum(axis=1) / amounts.sum(axis=1))
