@@ -1,0 +1,1 @@
+"""The lessons, and runs of any network recorded phase by phase."""
