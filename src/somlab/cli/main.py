@@ -1,16 +1,18 @@
 """The `somlab` command: its subcommands, and what becomes of warnings and mistakes."""
 
 import sys
-import warnings
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
 from somlab import __version__
+from somlab.cli.demo import demo
 from somlab.cli.inspect import inspect
-from somlab.cli.messages import say
+from somlab.cli.map import map_table
+from somlab.cli.messages import say, warnings_as_lines
 from somlab.cli.place import convert, place
-from somlab.errors import SomlabError, SomlabWarning
+from somlab.errors import SomlabError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,6 +38,8 @@ def _somlab(
     """Turn a table into a self-organizing map, with clusters, figures and a report. Try: somlab demo"""
 
 
+app.command("demo")(demo)
+app.command("map")(map_table)
 app.command("inspect")(inspect)
 app.command("place")(place)
 app.command("convert")(convert)
@@ -43,9 +47,9 @@ app.command("convert")(convert)
 
 def main() -> None:
     """Run the command. A mistake that the user can mend ends in one sentence and exit status 2."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", SomlabWarning)
-        warnings.showwarning = lambda message, *_, **__: say(str(message))
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not exist in the terminal's encoding
+    with warnings_as_lines():
         try:
             app(prog_name="somlab")
         except SomlabError as mistake:

@@ -1,14 +1,46 @@
 """What a command tells the user while it works, all on standard error."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from somlab.errors import SomlabWarning
+
+
+def printable(text: str) -> str:
+    """Control characters from a table must not reach the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
 def say(sentence: str) -> None:
-    """One line on standard error. Control characters from a table never reach the terminal."""
-    shown = (letter if letter.isprintable() or letter == "\n" else " " for letter in sentence)
-    print("".join(shown), file=sys.stderr)
+    print(printable(sentence), file=sys.stderr)
+
+
+@contextmanager
+def warnings_as_lines() -> Iterator[None]:
+    """Say each warning once, without Python's file name and line."""
+    say_once = cache(say)
+    with warnings.catch_warnings(action="always", category=SomlabWarning):
+        warnings.showwarning = lambda message, *_, **__: say_once(str(message))
+        yield
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """A list of the decisions taken in the block. They are still shown as they come."""
+    decisions, show = list[str](), warnings.showwarning
+
+    def record(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
+        if category is SomlabWarning and str(message) not in decisions:
+            decisions.append(str(message))
+        show(message, category, *place, **named)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = record
+        yield decisions
 
 
 @contextmanager

@@ -1,0 +1,84 @@
+"""How variables differ between groups of samples. Missing values are left out throughout."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from somlab.engine.compiler import Array
+from somlab.engine.threads import spans
+from somlab.errors import SomlabError, listed
+from somlab.tables.environment import join_by_name
+
+
+def ratio(above: Array, below: Array, otherwise: float = 0.0) -> Array:
+    return np.asarray(np.where(below > 0, above / np.where(below > 0, below, 1), otherwise))
+
+
+class GroupMoments:
+    """Each variable's moments in each group, as (groups, variables) arrays. Group -1 is left out."""
+
+    def __init__(self, values: Array, groups: Array, count: int) -> None:
+        # Measured from a value of the column, so that a large offset costs no digits and a constant gives zeros.
+        self._origin = np.nan_to_num(np.fmin.reduce(values, axis=0)).astype(float)
+        self.sizes, self._present, self._sums, self._squares = np.zeros((4, count, values.shape[1]))
+        for span in spans(len(values), 1 + 500_000 // values.shape[1]):
+            member = np.flatnonzero(groups[span] >= 0)
+            adding = csr_array((np.ones(len(member)), (groups[span][member], member)), (count, len(groups[span])))
+            seen = ~np.isnan(values[span])
+            offsets = np.where(seen, values[span] - self._origin, 0)
+            self.sizes += adding @ seen
+            self._present += adding @ (values[span] > 0)
+            self._sums += adding @ offsets
+            self._squares += adding @ offsets**2
+
+    @property
+    def means(self) -> Array:
+        return np.asarray(self._origin + ratio(self._sums, self.sizes, np.nan))
+
+    @property
+    def frequencies(self) -> Array:
+        return ratio(self._present, self.sizes)
+
+    @property
+    def total_squares(self) -> Array:
+        """Each variable's sum of squared deviations from its overall mean."""
+        return np.asarray(self._squares.sum(axis=0) - ratio(self._sums.sum(axis=0) ** 2, self.sizes.sum(axis=0)))
+
+    def indval(self) -> Array:
+        """Dufrêne and Legendre's indicator value: specificity times fidelity."""
+        means = np.nan_to_num(self.means)
+        return np.asarray(ratio(means, means.sum(axis=0)) * self.frequencies)
+
+    def deviations(self) -> Array:
+        """How far each group's mean lies from the overall mean, in standard deviations."""
+        size = self.sizes.sum(axis=0)
+        gaps = (ratio(self._sums, self.sizes) - ratio(self._sums.sum(axis=0), size)) * (self.sizes > 0)
+        return ratio(gaps, np.sqrt(ratio(np.maximum(self.total_squares, 0), size)))
+
+    def between_share(self) -> Array:
+        """Eta squared: the share of each variable's variance that lies between the groups."""
+        return ratio((self.sizes * self.deviations() ** 2).sum(axis=0), self.sizes.sum(axis=0))
+
+
+def indval(table: Any, groups: Any) -> pd.DataFrame:
+    """Indicator values from 0 to 1: a row a variable, a column a group.
+
+    `groups` has one label a sample. A Series is matched to a DataFrame by name; samples with no label are left out.
+    """
+    frame = pd.DataFrame(table)
+    if isinstance(table, pd.DataFrame) and isinstance(groups, pd.Series) and not groups.index.equals(frame.index):
+        groups = join_by_name(groups.to_frame(), frame.index).iloc[:, 0]
+    if np.shape(groups) != (len(frame),) or frame.empty:
+        raise SomlabError(f"The table has {len(frame)} samples and there are {np.size(groups)} labels: give one each.")
+    unfit = [
+        name
+        for name, column in frame.items()
+        if not pd.api.types.is_numeric_dtype(column) or ((column < 0) | (column == np.inf)).any()
+    ]
+    if unfit:
+        raise SomlabError(f"IndVal needs abundances of zero or more: leave out {listed(unfit)}.")
+    codes, names = pd.factorize(pd.Series(groups), sort=True)
+    values = GroupMoments(frame.to_numpy(dtype=float, na_value=np.nan), codes, len(names)).indval()
+    return pd.DataFrame(values.T, index=frame.columns, columns=names)

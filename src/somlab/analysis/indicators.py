@@ -1,0 +1,108 @@
+"""Which variables mark each cluster, with p-values that allow for the clusters having been made from them.
+
+Clusters differ in the variables that built them even when the table is noise, so permuting cluster labels gives
+p-values that are far too small. Both tests here shuffle the table instead, and let the clusters follow the shuffle.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from somlab.analysis.distances import some_of
+from somlab.analysis.group_statistics import GroupMoments
+from somlab.analysis.refits import Refitter, consensus
+from somlab.analysis.significance import p_values, q_values
+from somlab.analysis.study import Study
+from somlab.engine.compiler import Array
+from somlab.errors import SomlabError
+
+NULL_REFITS, MOST_SHUFFLES = 8, 99_999
+_MOST_REFITTED_ROWS, _MOST_REFITTED_CELLS = 300, 60_000
+_MOST_HELD_OUT = 2000
+
+Statistic = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Indicators:
+    table: pd.DataFrame  # a row a variable
+    profiles: pd.DataFrame  # variables by clusters: IndVal, or the mean's deviation in standard deviations
+    test: Literal["refit", "held-out", "none"]
+    shuffles: int
+
+
+def check_shuffles(shuffles: object) -> None:
+    if not isinstance(shuffles, int | np.integer) or not 0 <= shuffles <= MOST_SHUFFLES:
+        raise SomlabError(f"shuffles must be a whole number from 0 to {MOST_SHUFFLES:,}, not {shuffles!r}.")
+
+
+def find_indicators(study: Study, names: pd.Index, groups: Array, community: bool, shuffles: int) -> Indicators:
+    """`groups` has each row's cluster from 0, or -1."""
+    count = int(groups.max()) + 1
+
+    def statistic(values: Array, groups: Array) -> Array:
+        moments = GroupMoments(values, groups, count)
+        return np.asarray(moments.indval().max(axis=0) if community else moments.between_share())
+
+    moments = GroupMoments(study.values, groups, count)
+    profiles = moments.indval() if community else moments.deviations()
+    best = np.abs(profiles).argmax(axis=0), np.arange(len(names))
+    refitter = Refitter.like(study.som.grid_, study.rows.metric, count)
+    rows = len(study.observed)
+    test: Literal["refit", "held-out", "none"]
+    if count == 1 or shuffles == 0:
+        test, p = "none", np.full(len(names), np.nan)
+    elif rows <= _MOST_REFITTED_ROWS and (rows * len(names) <= _MOST_REFITTED_CELLS or rows < 100):
+        null = _refitted_null(study, refitter, statistic, shuffles)
+        test, p = "refit", p_values(statistic(study.values, groups), null)
+    else:
+        test, p = "held-out", _held_out_test(study, refitter, statistic, shuffles)
+    p[moments.total_squares <= 0] = np.nan
+
+    columns = {"cluster": best[0] + 1, "indval": profiles[best] if community else np.nan}
+    columns |= {"p_value": p, "q_value": q_values(p), "mean": moments.means[best]}
+    if community:
+        columns["frequency"] = moments.frequencies[best]
+    else:
+        columns |= {"deviation": profiles[best], "variance_between": moments.between_share()}
+    table = pd.DataFrame(columns, index=names.rename("variable"))
+    table["cluster"] = table["cluster"].astype("Int64").mask(profiles[best] == 0)
+    return Indicators(table, pd.DataFrame(profiles.T, table.index, range(1, count + 1)), test, shuffles)
+
+
+def _refitted_null(study: Study, refitter: Refitter, statistic: Statistic, shuffles: int) -> Array:
+    """The statistic on tables with each column shuffled, which are scaled, mapped and clustered afresh."""
+    values, count = study.values[study.observed], refitter.most_clusters
+
+    def trial(rng: np.random.Generator) -> Array:
+        shuffled = rng.permuted(values, axis=0)
+        scaled, usable = study.scale(shuffled)
+        if len(usable) < count:  # no clusters to compare with: count the trial against every variable
+            return np.ones(values.shape[1])
+        refits = (refitter.fit(scaled, np.arange(len(scaled)), rng) for _ in range(NULL_REFITS))
+        return statistic(
+            shuffled[usable], consensus(np.array([each.clusters_of(scaled)[-1] for each in refits]), count)
+        )
+
+    return np.array(study.repeat("Testing indicators", trial, shuffles))
+
+
+def _held_out_test(study: Study, refitter: Refitter, statistic: Statistic, shuffles: int) -> Array:
+    """One map of half the rows sorts the others into clusters, as they are and with each column shuffled.
+
+    The shuffled rows must be sorted again: a held-out row's cluster still depends on its own values.
+    """
+    rng = study.generator("held out")
+    held_out = some_of(study.observed, min(_MOST_HELD_OUT, len(study.observed) // 2), rng)
+    refit = refitter.fit(study.rows.data, np.setdiff1d(study.placed, held_out, assume_unique=True), rng)
+    values = study.values[held_out]
+
+    def sorted_statistic(values: Array) -> Array:
+        scaled, usable = study.scale(values)
+        return statistic(values[usable], refit.clusters_of(scaled)[-1])
+
+    null = study.repeat("Testing indicators", lambda rng: sorted_statistic(rng.permuted(values, axis=0)), shuffles)
+    return p_values(sorted_statistic(values), np.array(null))

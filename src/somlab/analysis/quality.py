@@ -1,0 +1,85 @@
+"""How well a map fits its table, in the map's own metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from somlab.analysis.distances import between_samples, some_of
+from somlab.analysis.group_statistics import GroupMoments
+from somlab.analysis.regions import unit_graph
+from somlab.analysis.study import Study
+from somlab.engine.compiler import Array
+from somlab.engine.measures import edge_lengths, quantization_error, topographic_error
+from somlab.engine.threads import spans
+
+NEIGHBOURS = 5
+_MOST_COMPARED_ROWS = 1000
+_MOST_PATH_STEPS = 30_000_000  # starting units times units
+
+
+@dataclass(frozen=True)
+class Quality:
+    quantization_error: float
+    topographic_error: float
+    kaski_lagus_error: float
+    variance_explained: float  # 1 - (squared distances to the best unit) / (squared distances to the mean)
+    empty_units: int
+    trustworthiness: float
+
+
+def measure_quality(study: Study) -> Quality:
+    grid, metric, scaled = study.som.grid_, study.rows.metric, study.rows.data
+    best, second, distances = (
+        each[study.placed] for each in (study.match.unit, study.match.second, study.match.distance)
+    )
+    second = np.where(second >= 0, second, best)  # a map of one unit
+    mean = np.nan_to_num(GroupMoments(scaled, np.minimum(study.match.unit, 0), 1).means)
+    spread = np.sum(metric.pairwise(scaled, mean)[study.placed] ** 2)
+    compared = some_of(study.placed, _MOST_COMPARED_ROWS, study.generator("trustworthiness"))
+    units = study.match.unit[compared]
+    return Quality(
+        quantization_error=quantization_error(study.match),
+        topographic_error=topographic_error(grid, study.match),
+        kaski_lagus_error=float(distances.mean() + _mean_path(study, best, second)),
+        variance_explained=float(1 - np.sum(distances**2) / spread) if spread > 0 else np.nan,
+        empty_units=int(np.count_nonzero(study.hits == 0)),
+        trustworthiness=trustworthiness(
+            between_samples(metric, scaled[compared]), grid.distance(units[:, None], units)
+        ),
+    )
+
+
+def _mean_path(study: Study, best: Array, second: Array) -> float:
+    """The mean length of the shortest path along the grid from best to second-best unit; on a vast map, of a sample."""
+    n_units = len(study.hits)
+    if np.count_nonzero(study.hits) * n_units > _MOST_PATH_STEPS:
+        kept = some_of(np.arange(len(best)), _MOST_PATH_STEPS // n_units, study.generator("paths"))
+        best, second = best[kept], second[kept]
+    graph = unit_graph(
+        study.som.grid_.edges, edge_lengths(study.som.grid_, study.rows.metric, study.som.codebook_), n_units
+    )
+    starts, start_of = np.unique(best, return_inverse=True)
+    total = 0.0
+    for span in spans(len(starts), 1 + 2_000_000 // n_units):
+        own = (start_of >= span.start) & (start_of < span.stop)
+        total += dijkstra(graph, directed=False, indices=starts[span])[start_of[own] - span.start, second[own]].sum()
+    return float(total / len(best))
+
+
+def trustworthiness(in_data: Array, on_map: Array) -> float:
+    """Venna and Kaski's measure: 1 when each sample's nearest on the map are also its nearest in the data.
+
+    Samples that tie on the map share the last places among the nearest equally.
+    """
+    count = len(in_data)
+    nearest = min(NEIGHBOURS, (count - 1) // 2)
+    if nearest < 1:
+        return np.nan
+    others = ~np.eye(count, dtype=bool)
+    in_data, on_map = (each[others].reshape(count, -1) for each in (in_data, on_map.round(9)))
+    excess = np.maximum(0, 1 + in_data.argsort(axis=1, kind="stable").argsort(axis=1) - nearest)
+    limit = np.sort(on_map, axis=1)[:, nearest - 1 : nearest]
+    inside, tied = on_map < limit, on_map == limit
+    shares = inside + tied * ((nearest - inside.sum(axis=1)) / tied.sum(axis=1))[:, None]
+    return float(1 - 2 * (shares * excess).sum() / (count * nearest * (2 * count - 3 * nearest - 1)))

@@ -1,0 +1,79 @@
+"""Quick maps of resampled rows, each cut into clusters, and the partition that they agree on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from somlab.analysis.distances import filled, some_of
+from somlab.analysis.partitions import memberships
+from somlab.engine.compiler import Array
+from somlab.engine.grid import Grid
+from somlab.engine.metrics import Metric, as_rows, from_blocks, scores_for, to_blocks
+from somlab.engine.online import kohonen_rule, kohonen_steps
+from somlab.engine.ward import ward_cuts
+
+RESAMPLED_SHARE = 0.9
+MOST_UNITS = 64
+MOST_ROWS = 2000
+_PASSES, _MOST_STEPS = 15, 8000
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The occupied units of one quick map. Row k - 1 of `cuts` has their clusters when there are k."""
+
+    codebook: Array
+    cuts: Array
+    metric: Metric
+
+    def clusters_of(self, rows: Array) -> Array:
+        """(cuts, rows): each row's cluster in each cut."""
+        return self.cuts[:, self.metric.pairwise(rows, self.codebook).argmin(axis=1)]
+
+
+@dataclass(frozen=True)
+class Refitter:
+    grid: Grid
+    metric: Metric
+    most_clusters: int
+
+    @classmethod
+    def like(cls, grid: Grid, metric: Metric, most_clusters: int) -> "Refitter":
+        """Refits take the map's own grid, or a smaller one in its proportions: a few clusters need few units."""
+        if grid.n_units > MOST_UNITS:
+            rows = int(np.clip(round(np.sqrt(MOST_UNITS * grid.rows / grid.cols)), 1, MOST_UNITS))
+            grid = Grid(rows, MOST_UNITS // rows, grid.kind)
+        return cls(grid, metric, most_clusters)
+
+    def fit(self, scaled: Array, usable: Array, rng: np.random.Generator) -> Refit:
+        """Kohonen's rule from a random start, on a random share of the `usable` rows."""
+        rows = as_rows(scaled[some_of(usable, min(MOST_ROWS, round(RESAMPLED_SHARE * len(usable))), rng)])
+        order = np.resize(rng.permutation(len(rows)), min(_PASSES * len(rows), _MOST_STEPS))
+        blocks = to_blocks(filled(rows)[rng.integers(len(rows), size=self.grid.n_units)])
+        time = np.arange(len(order)) / (len(order) - 1)
+        widest = max(self.grid.shape) / 2
+        rates, radii = 0.3 * 0.1**time, widest * (0.5 / widest) ** time
+        rule = kohonen_rule(self.grid, self.metric, "gaussian", blocks, rates, radii)
+        kohonen_steps(self.metric.code, rows, order, blocks, scores_for(blocks), rule, np.empty(len(order), np.intp))
+
+        codebook = from_blocks(blocks, self.grid.n_units)
+        hits = np.bincount(self.metric.pairwise(rows, codebook).argmin(axis=1), minlength=len(codebook))
+        occupied = codebook[hits > 0]
+        cuts = ward_cuts(self.metric.pairwise(occupied, occupied), hits[hits > 0], self.most_clusters)
+        return Refit(occupied, cuts, self.metric)
+
+
+def consensus(clusterings: Array, count: int) -> Array:
+    """The partition into `count` groups that best keeps together what the (refits, samples) clusterings do."""
+    votes = memberships(clusterings.T, count).reshape(clusterings.shape[1], -1)
+    together = votes @ votes.T / len(clusterings)
+    groups = ward_cuts(np.sqrt(1 - together), np.ones(len(together)), count)[-1]
+    for _ in range(20):  # k-means on the votes undoes the early merges that Ward's method regrets
+        members = memberships(groups, count)
+        members /= np.maximum(members.sum(axis=0), 1)
+        closeness = together @ members
+        moved = (2 * closeness - (members * closeness).sum(axis=0)).argmax(axis=1)
+        if np.array_equal(moved, groups) or len(np.unique(moved)) < count:
+            break
+        groups = moved
+    return np.asarray(groups)

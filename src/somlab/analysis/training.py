@@ -1,0 +1,89 @@
+"""What only training can tell: the error epoch by epoch, and the size of map that suits a table."""
+
+from typing import Any
+from warnings import catch_warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+
+from somlab.analysis.distances import some_of
+from somlab.analysis.study import Progress, scaled_rows
+from somlab.engine.measures import quantization_error
+from somlab.engine.runs import Epoch
+from somlab.errors import SomlabError, SomlabWarning
+from somlab.networks.som import SOM
+
+_CURVE_ROWS, _CURVE_POINTS = 2000, 200
+_SEARCH_ROWS, _FOLDS = 50_000, 5
+_SIDE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.4)
+MOST_EMPTY_SHARE, TOPOGRAPHIC_SLACK = 0.4, 0.1
+
+
+def fit_with_curve(som: SOM, table: pd.DataFrame) -> SOM:
+    """`som.fit(table)`, noting [epoch, quantization error of up to 2,000 rows] in `metadata_["training_curve"]`."""
+    watched = table.to_numpy()[some_of(np.arange(len(table)), _CURVE_ROWS, np.random.default_rng(0))]
+    curve, callback = [], som.callback
+
+    def note(epoch: Epoch) -> object:
+        if (epoch.epochs - epoch.epoch) % -(-epoch.epochs // _CURVE_POINTS) == 0:
+            match = scaled_rows(som, watched).match(epoch.codebook, distance=True)
+            if (match.unit >= 0).any():
+                curve.append([epoch.epoch, quantization_error(match)])
+        return callback and callback(epoch)
+
+    try:
+        som.set_params(callback=note).fit(table)
+    finally:
+        som.set_params(callback=callback)
+    som.metadata_["training_curve"] = curve
+    return som
+
+
+def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress | None = None) -> pd.DataFrame:
+    """Five-fold cross-validation of `som`'s settings on several shapes; by default, five around its own.
+
+    The `advised` shape is the smallest whose held-out error is within one standard error of the best, among those
+    that leave at most 40% of their units empty and whose topographic error is within 0.1 of the least.
+    """
+    pilot = clone(som).set_params(callback=None, progress=False).fit(table)
+    rows = some_of(np.flatnonzero(pilot.labels_ >= 0), _SEARCH_ROWS, np.random.default_rng(0))
+    if len(rows) < 2 * _FOLDS:
+        raise SomlabError(f"Comparing shapes takes {2 * _FOLDS} samples or more, not {len(rows)}: choose a shape.")
+    frame = pd.DataFrame(table).iloc[rows]
+    shapes = sorted(map(tuple, _shapes_around(pilot) if shapes is None else shapes), key=np.prod)
+    records = []
+    for shape in shapes:
+        with catch_warnings(action="ignore", category=SomlabWarning):  # the pilot has said it all
+            records.append(_cross_validate(clone(pilot).set_params(shape=shape), frame))
+        if progress:
+            progress("Comparing shapes", len(records), len(shapes))
+    scores = pd.DataFrame(records, pd.Index([f"{rows}x{cols}" for rows, cols in shapes], name="shape"))
+    fit = scores[scores["empty_share"] <= max(MOST_EMPTY_SHARE, scores["empty_share"].min())]
+    fit = fit[fit["topographic_error"] <= fit["topographic_error"].min() + TOPOGRAPHIC_SLACK]
+    best = fit.loc[fit["held_out_error"].idxmin()]
+    advised = fit.index[fit["held_out_error"] <= best["held_out_error"] + best["standard_error"]][0]
+    return scores.assign(advised=scores.index == advised)
+
+
+def _shapes_around(som: SOM) -> set[tuple[int, int]]:
+    rows, cols = som.shape_
+    step = 2 if som.grid_.toroidal and som.grid_.hexagonal else 1
+    return {(max(2, step * round(rows * factor / step)), max(2, round(cols * factor))) for factor in _SIDE_FACTORS}
+
+
+def _cross_validate(som: SOM, frame: pd.DataFrame) -> dict[str, float]:
+    distances, folded, empty = np.empty(len(frame)), np.empty(len(frame)), []
+    for train, test in KFold(_FOLDS, shuffle=True, random_state=0).split(frame):
+        match = som.fit(frame.iloc[train]).match(frame.iloc[test])
+        distances[test], folded[test] = match.distance, ~som.grid_.touching(match.unit, np.maximum(match.second, 0))
+        empty.append(1 - len(np.union1d(som.labels_, match.unit)) / som.grid_.n_units)
+    return {
+        "rows": som.shape_[0],
+        "cols": som.shape_[1],
+        "held_out_error": np.nanmean(distances),
+        "standard_error": np.nanstd(distances, ddof=1) / np.sqrt(len(distances)),
+        "topographic_error": folded.mean(),
+        "empty_share": float(np.mean(empty)),
+    }

@@ -1,0 +1,64 @@
+"""`somlab map`: from a table to a folder of results."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from somlab.cli.reading import with_reader_options
+from somlab.cli.settings import MapSettings
+from somlab.tables.options import ReadOptions
+
+
+@with_reader_options
+def map_table(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Samples in rows and variables (species) in columns.")],
+    reading: ReadOptions,
+    env: Annotated[
+        Path | None, Option(metavar="TABLE", help="Columns that describe the samples, joined by name.")
+    ] = None,
+    env_sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of the --env workbook.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="DIR", help="[default: the table's name + -map]")
+    ] = None,
+    shape: Annotated[
+        str | None, Option(metavar="ROWSxCOLS", help="Such as 6x4, or 'search' to compare several.")
+    ] = None,
+    grid: Annotated[str, Option(metavar="hex|rect", help="The units' form.")] = MapSettings.grid,
+    toroidal: Annotated[bool, Option("--toroidal", help="Join the map's opposite edges.")] = False,
+    metric: Annotated[
+        str, Option(metavar="NAME", help="euclidean, manhattan, chebyshev, cosine, correlation or braycurtis.")
+    ] = MapSettings.metric,
+    scaling: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="none, standardize, range, max, total, hellinger, chord, wisconsin, presence, log1p or arcsinh. "
+            "[default: hellinger for a community table, standardize for measurements]",
+        ),
+    ] = None,
+    algorithm: Annotated[str, Option(metavar="auto|online|batch", help="How to train.")] = MapSettings.algorithm,
+    epochs: Annotated[int | None, Option(metavar="N", help="Passes over the table.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = MapSettings.seed,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where to train.")] = MapSettings.device,
+    clusters: Annotated[int | None, Option(metavar="N", help="How many. [default: by silhouette]")] = None,
+    shuffles: Annotated[
+        int, Option(metavar="N", help="Shuffled tables behind the indicators' p-values; 0 skips the test.")
+    ] = MapSettings.shuffles,
+    figures: Annotated[str, Option(metavar="FORMATS", help="Some of png, svg and pdf, or none.")] = MapSettings.figures,
+    greyscale: Annotated[bool, Option("--greyscale", help="Draw the figures without colour.")] = False,
+) -> None:
+    """Map a table, and write a report, figures, CSV files and the model."""
+    settings = MapSettings(
+        shape, grid, toroidal, metric, scaling, algorithm, epochs, seed, device, clusters, shuffles, figures, greyscale
+    )
+    from somlab.cli.mapping import map_files  # late, so that --help answers at once
+
+    words = ["somlab", "map", os.path.join(".", table) if str(table).startswith("-") else str(table)]  # noqa: PTH118
+    words += [f"--{flag}={value}" for flag, value in (("env", env), ("env-sheet", env_sheet)) if value]
+    words += reading.flags() + settings.flags()
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    map_files(table, reading, env, env_sheet, output or Path(f"{table.stem}-map"), settings, command)

@@ -1,0 +1,49 @@
+"""The choices that `somlab map` takes, checked before anything heavy is loaded."""
+
+import re
+from dataclasses import dataclass, fields
+
+from somlab.errors import SomlabError
+
+FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True)
+class MapSettings:
+    shape: str | None = None
+    grid: str = "hex"
+    toroidal: bool = False
+    metric: str = "euclidean"
+    scaling: str | None = None
+    algorithm: str = "auto"
+    epochs: int | None = None
+    seed: int = 0
+    device: str = "cpu"
+    clusters: int | None = None
+    shuffles: int = 199
+    figures: str = "png,svg,pdf"
+    greyscale: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shape not in (None, "search") and not self.sides:
+            raise SomlabError(f"--shape cannot be {self.shape!r}: give rows and columns, such as 6x4, or 'search'.")
+        if not set(self.formats) <= set(FORMATS):
+            raise SomlabError(f"--figures cannot be {self.figures!r}: give some of {','.join(FORMATS)}, or none.")
+        if self.seed < 0:
+            raise SomlabError(f"--seed cannot be {self.seed}: give a whole number of 0 or more.")
+
+    @property
+    def sides(self) -> tuple[int, int] | None:
+        sides = re.fullmatch(r"([1-9]\d{0,8})[x\N{MULTIPLICATION SIGN}]([1-9]\d{0,8})", (self.shape or "").lower())
+        return (int(sides[1]), int(sides[2])) if sides else None
+
+    @property
+    def formats(self) -> list[str]:
+        return [] if self.figures == "none" else [name.strip() for name in self.figures.lower().split(",")]
+
+    def flags(self) -> list[str]:
+        """The command-line arguments that repeat these settings."""
+        changed = {
+            each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default
+        }
+        return [f"--{name}" if value is True else f"--{name}={value}" for name, value in changed.items()]

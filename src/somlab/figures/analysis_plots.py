@@ -1,0 +1,86 @@
+"""`analysis.plot`: the map's figures with its clusters and samples filled in, and those of the statistics."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from somlab.analysis.analyze import Analysis
+from somlab.analysis.clusters import unit_tree
+from somlab.analysis.distances import between_samples, principal_coordinates, some_of
+from somlab.analysis.significance import LEVEL
+from somlab.engine.compiler import Array
+from somlab.errors import SomlabError
+from somlab.figures.charts import draw_curve, draw_dendrogram, draw_profiles
+from somlab.figures.lattice import Lattice
+from somlab.figures.planes import draw_planes
+from somlab.figures.plots import MOST_PLANES, MapPlots
+from somlab.figures.scatter import draw_points
+from somlab.figures.style import Palette, shortened
+
+_MOST_PROFILED, _MOST_LEAVES, _MOST_POINTS = 40, 1000, 1000
+
+
+class AnalysisPlots(MapPlots):
+    """`overlay` and `pies` also take the name of an environment or label column."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis.som)
+        self.analysis, self.lattice = analysis, Lattice(analysis.som.grid_, analysis.clusters.of_units)
+
+    def profiles(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """What marks each cluster: up to 40 variables, taken from the clusters in turn. A star marks q <= 0.05."""
+        table = self.analysis.indicators.reset_index(drop=True)
+        table["strength"] = self.analysis.profiles.abs().max(axis=1).to_numpy()
+        table["turn"] = table.groupby("cluster")["strength"].rank(ascending=False, method="first")
+        shown = table.sort_values("turn", kind="stable").head(_MOST_PROFILED).sort_values(["cluster", "turn"])
+        profiles = self.analysis.profiles.iloc[shown.index]
+        names = [
+            shortened(name, 34) + " *" * (q <= LEVEL) for name, q in zip(profiles.index, shown["q_value"], strict=True)
+        ]
+        title = "Cluster profiles" + f" (* q ≤ {LEVEL})" * bool((shown["q_value"] <= LEVEL).any())
+        label = "Indicator value" if self.analysis.community else "SDs from the overall mean"
+        return draw_profiles(profiles.set_axis(names), title, label, ax, Palette(greyscale))
+
+    def environment(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """A small map of each environment column that holds numbers (the first 48). Empty units stay white."""
+        if self.analysis.overlays.empty:
+            raise SomlabError("The analysis has no environment column of numbers: pass env to analyze.")
+        title = "Environment: the mean of each unit's samples"
+        return draw_planes(self.lattice, self.analysis.overlays.iloc[:, :MOST_PLANES], title, ax, Palette(greyscale))
+
+    def dendrogram(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The occupied units (the fullest 1,000), joined by mean distance within their clusters and then between."""
+        study = self.analysis.study
+        units = np.sort(np.argsort(-study.hits, kind="stable")[: min(_MOST_LEAVES, np.count_nonzero(study.hits))])
+        clusters = self.analysis.clusters.of_units[units]
+        leaves = [
+            ", ".join(map(str, self.analysis.table.index[study.match.unit == unit]))
+            if study.hits.max() <= 6
+            else f"unit {unit} (n={study.hits[unit]:,})"
+            for unit in units
+        ]
+        tree = unit_tree(self.som.metric_, self.som.codebook_[units], clusters)
+        return draw_dendrogram(tree, leaves, clusters, ax, Palette(greyscale))
+
+    def ordination(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """Up to 1,000 samples on their first two principal coordinates: a view that owes nothing to the map."""
+        study = self.analysis.study
+        rows = some_of(study.placed, _MOST_POINTS, study.generator("ordination"))
+        points, shares = principal_coordinates(between_samples(self.som.metric_, study.rows.data[rows]))
+        method = "PCA" if self.som.metric_.name == "euclidean" else "PCoA"
+        axes = [f"{method} axis {axis + 1} ({shares[axis]:.0%})" for axis in range(2)]
+        title = "Samples" if len(rows) == len(study.placed) else f"{len(rows):,} random samples"
+        clusters = self.analysis.clusters.of_rows(study.match.unit[rows])
+        return draw_points(points[:, :2], clusters, f"{title} on {method} axes", axes, ax, Palette(greyscale))
+
+    def training(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The quantization error after each epoch."""
+        return draw_curve(self.analysis.training_curve, ax, Palette(greyscale))
+
+    def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
+        return (self.analysis.study.match.unit, self.analysis.table.index) if X is None else super()._place(X)
+
+    def _aligned(self, values: Any, X: Any) -> tuple[Array, pd.Series]:
+        return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X)

@@ -1,0 +1,80 @@
+"""Figures about the clusters and the training that are not drawn on the map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import leaves_list
+
+from somlab.figures.style import INK, MUTED, Palette, add_colorbar, axes_or_new, lighten_frame, set_title, shortened
+
+_MOST_NAMED_LEAVES = 60
+
+
+def draw_profiles(profiles: pd.DataFrame, title: str, label: str, ax: Axes | None, palette: Palette) -> Axes:
+    """A table of variables by clusters, shaded. Signed values are red above zero and blue below."""
+    rows, cols = profiles.shape
+    width = 0.6 + 0.55 * cols
+    ax = axes_or_new(ax, width / 0.77, max(2.0, 0.21 * rows) / 0.77)
+    values = profiles.to_numpy(dtype=float)
+    reach = max(1.0, np.abs(np.nan_to_num(values)).max())
+    signed = bool((values < 0).any())
+    ramp = palette.ramp("RdBu_r" if signed else "YlGnBu")
+    cells = ax.pcolormesh(values, cmap=ramp, vmin=-reach * signed, vmax=reach, edgecolors="white", linewidth=0.8)
+    for row, col in np.argwhere(np.abs(values) >= 0.005):
+        dark = np.dot(cells.to_rgba(values[row, col])[:3], [0.3, 0.59, 0.11]) < 0.5
+        ink = "white" if dark else INK
+        ax.text(col + 0.5, row + 0.54, f"{values[row, col]:.2f}", ha="center", va="center", fontsize=7, color=ink)
+    ax.set_xticks(np.arange(cols) + 0.5, map(str, profiles.columns))
+    ax.set_yticks(np.arange(rows) + 0.5, [shortened(name, 36) for name in profiles.index], parse_math=False)
+    ax.set(ylim=(rows, 0), xlabel="Cluster")
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0, labelsize=8)
+    set_title(ax, title)
+    add_colorbar(ax, cells, label, width=0.13 / width)
+    return ax
+
+
+def draw_dendrogram(
+    tree: NDArray[np.float64], leaves: Sequence[str], clusters: NDArray[np.intp], ax: Axes | None, palette: Palette
+) -> Axes:
+    """`tree` is a SciPy linkage of the leaves. A branch within one cluster takes its colour."""
+    count = len(leaves)
+    named = count <= _MOST_NAMED_LEAVES
+    ax = axes_or_new(ax, 6, max(3.0, 0.17 * count / 0.77) if named else 7)
+    order = leaves_list(tree) if count > 1 else np.zeros(1, dtype=int)
+    places, heights, owners = list(np.argsort(order).astype(float)), [0.0] * count, list(clusters)
+    forks = []
+    for (a, b), height in zip(tree[:, :2].astype(int), tree[:, 2], strict=True):
+        forks.append([(heights[a], places[a]), (height, places[a]), (height, places[b]), (heights[b], places[b])])
+        places.append((places[a] + places[b]) / 2)
+        heights.append(height)
+        owners.append(owners[a] if owners[a] == owners[b] else 0)
+    colours = [palette.colour(owner - 1) if owner and not palette.greyscale else MUTED for owner in owners[count:]]
+    ax.add_collection(LineCollection(forks, colors=colours, linewidths=1.2 if named else 0.6))
+    reach = max(heights) or 1.0
+    for cluster in np.unique(clusters):
+        own = np.array(places[:count])[clusters == cluster]
+        ax.axhspan(own.min() - 0.45, own.max() + 0.45, color=palette.tint(cluster - 1), alpha=0.4, lw=0, zorder=0)
+        ax.text(1.05 * reach, own.mean(), f"Cluster {cluster}", va="center", fontsize=8)
+    ax.set(xlim=(0, 1.24 * reach), ylim=(count - 0.5, -0.5), xlabel="Mean distance between units")
+    shown = order if named else order[:0]
+    ax.set_yticks(range(len(shown)), [shortened(leaves[leaf], 44) for leaf in shown], parse_math=False)
+    lighten_frame(ax)
+    ax.tick_params(axis="y", length=0, labelsize=7)
+    set_title(ax, "The occupied units, joined within their clusters first")
+    return ax
+
+
+def draw_curve(curve: pd.Series, ax: Axes | None, palette: Palette) -> Axes:
+    ax = axes_or_new(ax, 5, 3.2)
+    ax.plot(curve, color=palette.colour(0), marker="." if len(curve) < 40 else "")
+    ax.set(xlabel="Epoch", ylabel="Quantization error", ylim=(0, None))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    lighten_frame(ax)
+    set_title(ax, "Training")
+    return ax

@@ -1,0 +1,101 @@
+"""The outlines of a map's units and clusters. Row 0 is at the top, as in a table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from numpy.typing import NDArray
+
+from somlab.analysis.prototypes import touching_on_page
+from somlab.engine.grid import Grid
+from somlab.figures.style import FAINT, INK, MUTED, Palette, axes_or_new, set_title
+
+_ANGLES = np.radians(np.arange(30, 390, 60))
+_HEXAGON = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / np.sqrt(3)
+_SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+_MOST_VECTOR_CELLS = 12_000
+
+
+@dataclass(frozen=True)
+class Lattice:
+    grid: Grid
+    clusters: NDArray[np.intp] | None = None
+
+    @property
+    def positions(self) -> NDArray[np.float64]:
+        return self.grid.positions
+
+    @property
+    def outline(self) -> NDArray[np.float64]:
+        return _HEXAGON if self.grid.hexagonal else _SQUARE
+
+    @property
+    def extent(self) -> NDArray[np.float64]:
+        """The width and height of the drawn map."""
+        return np.asarray(np.ptp(self.positions, axis=0) + np.ptp(self.outline, axis=0))
+
+    def umatrix_centres(self) -> NDArray[np.float64]:
+        """Where the full U-matrix's cells lie: on the units and halfway between them."""
+        rows, cols = (index.ravel() for index in np.indices([2 * side - 1 for side in self.grid.shape]))
+        if not self.grid.hexagonal:
+            return np.column_stack([cols / 2, rows / 2])
+        return np.column_stack([cols / 2 + np.array([0, 0.25, 0.5, 0.25])[rows % 4], rows / 2 * np.sqrt(0.75)])
+
+    def borders(self) -> NDArray[np.float64]:
+        """The sides that units of different clusters share, as line segments."""
+        if self.clusters is None:
+            return np.empty((0, 2, 2))
+        edges = self.grid.edges[touching_on_page(self.grid)]
+        ends = self.positions[edges[self.clusters[edges[:, 0]] != self.clusters[edges[:, 1]]]]
+        side = np.linalg.norm(self.outline[1] - self.outline[0])
+        half = (ends[:, 1] - ends[:, 0])[:, ::-1] * [-side / 2, side / 2]
+        return np.stack([ends.mean(axis=1) - half, ends.mean(axis=1) + half], axis=1)
+
+    def axes(self, ax: Axes | None, title: str, unit_inches: float = 0.6, most_inches: float = 7.5) -> Axes:
+        """Axes that frame the map, with rows and columns numbered as in the tables."""
+        inches = self.extent * min(max(unit_inches, 4.5 / self.extent.max()), most_inches / self.extent.max())
+        ax = axes_or_new(ax, *np.maximum(inches / 0.77, 1.5))
+        left, top = self.outline.min(axis=0) - 0.05
+        ax.set(xlim=(left, left + self.extent[0] + 0.1), ylim=(top + self.extent[1] + 0.1, top), aspect="equal")
+        ax.apply_aspect()
+        rows, cols = (np.arange(0, side, -(-side // 12)) for side in self.grid.shape)
+        ax.set_xticks(cols, map(str, cols))
+        ax.set_yticks(self.positions[rows * self.grid.shape[1], 1], map(str, rows))
+        ax.tick_params(length=0, labelsize=7, labelcolor=MUTED)
+        ax.spines[:].set_visible(False)
+        set_title(ax, title)
+        return ax
+
+    def draw_cells(
+        self, ax: Axes, centres: NDArray[np.float64] | None = None, size: Any = 1.0, **style: Any
+    ) -> PolyCollection:
+        centres = self.positions if centres is None else centres
+        defaults: dict[str, Any] = {"edgecolors": "face", "linewidths": 0.3}
+        corners = centres[:, None] + np.reshape(size, (-1, 1, 1)) * self.outline
+        cells = PolyCollection(corners, rasterized=len(centres) > _MOST_VECTOR_CELLS, **defaults | style)  # type: ignore[arg-type]
+        ax.add_collection(cells, autolim=False)
+        return cells
+
+    def draw_ground(self, ax: Axes, palette: Palette | None = None) -> None:
+        """Empty units and the cluster borders. With a palette, each cluster is tinted."""
+        if palette is None or self.clusters is None:
+            self.draw_cells(ax, facecolors="white", edgecolors=FAINT, linewidths=0.6)
+        else:
+            tints = [palette.tint(cluster - 1) for cluster in self.clusters]
+            self.draw_cells(ax, facecolors=tints, edgecolors="white", linewidths=0.8)
+        self.draw_borders(ax)
+
+    def draw_borders(self, ax: Axes, origins: Any = ((0, 0),), width: float = 1.6) -> None:
+        segments = (np.asarray(origins)[:, None, None] + self.borders()).reshape(-1, 2, 2)
+        lines = LineCollection(list(segments), colors=INK, linewidths=width, capstyle="round", zorder=2.5)
+        ax.add_collection(lines, autolim=False)
+
+    def number_clusters(self, ax: Axes) -> None:
+        """Each cluster's number, on its most central unit."""
+        for cluster in [] if self.clusters is None else np.unique(self.clusters):
+            own = self.positions[self.clusters == cluster]
+            x, y = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
+            badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": INK, "linewidth": 0.8}
+            ax.text(x, y, str(cluster), ha="center", va="center", fontsize=9, weight="bold", bbox=badge)

@@ -1,0 +1,129 @@
+"""`som.plot`: the figures that need only a fitted map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from sklearn.utils.validation import check_is_fitted
+
+from somlab.analysis.distances import between_samples, principal_coordinates
+from somlab.analysis.environment import counts_by, is_measured, means_by
+from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, prototype_units, prototypes
+from somlab.engine.compiler import Array
+from somlab.errors import SomlabError, listed
+from somlab.figures.lattice import Lattice
+from somlab.figures.maps import draw_hits, draw_pies, draw_umatrix, draw_values
+from somlab.figures.names import draw_names
+from somlab.figures.planes import draw_planes
+from somlab.figures.scatter import draw_projection
+from somlab.figures.style import Palette
+from somlab.networks.som import SOM
+from somlab.tables.environment import join_by_name
+
+MOST_PLANES, MOST_PROJECTED_UNITS = 48, 2500
+_MOST_SLICES = 12
+
+
+class MapPlots:
+    """Each method draws on `ax`, or on a new figure, and returns the axes. `greyscale=True` suits print.
+
+    `X` is a table to place on the map; without it the training rows are shown.
+    A map that `somlab map` wrote shows its clusters.
+    """
+
+    def __init__(self, som: SOM) -> None:
+        check_is_fitted(som)
+        clusters = som.metadata_.get("unit_clusters")
+        self.som, self.lattice = som, Lattice(som.grid_, None if clusters is None else np.asarray(clusters))
+
+    def umatrix(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The distances between neighbouring units: dark ridges part unlike regions."""
+        return draw_umatrix(self.lattice, full_umatrix(self.som), ax, Palette(greyscale))
+
+    def samples(self, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """Each sample's name in its unit; where they do not all fit, their count."""
+        units, names = self._place(X)
+        return draw_names(
+            self.lattice, units, pd.RangeIndex(len(units)) if names is None else names, ax, Palette(greyscale)
+        )
+
+    def hits(self, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The number of samples in each unit."""
+        units = self._place(X)[0]
+        hits = np.bincount(units[units >= 0], minlength=self.som.grid_.n_units)
+        return draw_hits(self.lattice, hits, ax, Palette(greyscale))
+
+    def planes(
+        self, variables: Sequence[str] | None = None, ax: Axes | None = None, *, greyscale: bool = False
+    ) -> Axes:
+        """A small map of each variable. By default like ones lie together, and of many, the 48 that vary most."""
+        title, every = f"Component planes, in {prototype_units(self.som)}", prototypes(self.som)
+        shown = planes_by_likeness(self.som, MOST_PLANES) if variables is None else _columns(every, variables)
+        if variables is None and shown.shape != every.shape:
+            title += f": the {shown.shape[1]} of {every.shape[1]:,} that vary most"
+        return draw_planes(self.lattice, shown, title, ax, Palette(greyscale))
+
+    def plane(self, variable: str, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """One variable's plane, with a colour bar."""
+        name, values = next(_columns(prototypes(self.som), [variable]).items())
+        label = prototype_units(self.som).capitalize()
+        return draw_values(self.lattice, values.to_numpy(), name, label, ax, Palette(greyscale))
+
+    def overlay(self, values: Any, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The mean in each unit of a number that each sample has, such as its altitude. Empty units stay white."""
+        units, column = self._aligned(values, X)
+        if not is_measured(column):
+            raise SomlabError("An overlay needs numbers: draw classes with plot.pies.")
+        means = means_by(units, self.som.grid_.n_units, column)
+        title = "Overlay" if column.name is None else str(column.name)
+        return draw_values(self.lattice, means, title, "Mean of the unit's samples", ax, Palette(greyscale))
+
+    def pies(self, classes: Any, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The classes of each unit's samples. Past twelve classes, the rarest share a slice."""
+        units, column = self._aligned(classes, X)
+        counts = counts_by(units, self.som.grid_.n_units, column)
+        if counts.shape[1] > _MOST_SLICES:
+            rare = counts.sum().sort_values(ascending=False, kind="stable").index[_MOST_SLICES - 1 :]
+            counts = counts.drop(columns=rare).assign(**{f"{len(rare)} others": counts[rare].sum(axis=1)})
+        return draw_pies(
+            self.lattice, counts, "Classes" if column.name is None else str(column.name), ax, Palette(greyscale)
+        )
+
+    def projection(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The units placed by their distances from each other, joined as on the map."""
+        if self.som.grid_.n_units > MOST_PROJECTED_UNITS:
+            raise SomlabError(f"A projection shows at most {MOST_PROJECTED_UNITS:,} units: use plot.umatrix.")
+        points = principal_coordinates(between_samples(self.som.metric_, self.som.codebook_))[0][:, :2]
+        return draw_projection(self.lattice, points, "The units on principal coordinates", ax, Palette(greyscale))
+
+    def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
+        """Each row's unit, and the rows' names if they are known."""
+        if X is not None:
+            return self.som.predict(X), X.index if isinstance(X, pd.DataFrame) else None
+        if not len(self.som.labels_):
+            raise SomlabError("This map has no training rows to show: pass a table as X.")
+        return self.som.labels_, None
+
+    def _aligned(self, values: Any, X: Any) -> tuple[Array, pd.Series]:
+        units, names = self._place(X)
+        if isinstance(values, pd.Series) and names is not None and not values.index.equals(names):
+            values = join_by_name(values.to_frame(values.name), names).iloc[:, 0]
+        if np.shape(values) != units.shape:
+            raise SomlabError(
+                f"Give one value for each of the {len(units):,} samples, not the shape {np.shape(values)}."
+            )
+        return units, pd.Series(values)
+
+
+def _columns(planes: pd.DataFrame, wanted: Any) -> pd.DataFrame:
+    """Columns by name, or by position."""
+    wanted = [wanted] if isinstance(wanted, str) else list(wanted)
+    places = {name: place for place, name in enumerate(planes.columns)} | {
+        place: place for place in range(planes.shape[1])
+    }
+    unknown = [name for name in wanted if name not in places]
+    if unknown or not wanted:
+        raise SomlabError(f"The map has no variable {listed(unknown)}: choose from {listed(planes.columns)}.")
+    return planes.iloc[:, [places[name] for name in wanted]]

@@ -1,0 +1,87 @@
+"""Colours, text and axes that all figures share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, ListedColormap, to_rgb
+from matplotlib.patches import Patch
+
+INK, MUTED, FAINT = "#1d2329", "#5d6772", "#d3d8dd"
+# Okabe and Ito's colour-blind safe set, continued from Paul Tol's muted set.
+CLASS_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#f0e442", "#332288", "#999933", "#882255", "#44aa99", "#777777"),
+)
+_GREYS = ("0.15", "0.8", "0.5", "0.95", "0.35", "0.65")
+_HATCHES = ("", "////", "....")
+MARKERS = "os^Dv<>Ph*Xp"
+
+
+@dataclass(frozen=True)
+class Palette:
+    """The colours of one figure. Every ramp runs from light to dark, so it survives a photocopier."""
+
+    greyscale: bool = False
+
+    def ramp(self, name: str = "YlGnBu") -> Colormap:
+        shades = colormaps["Greys" if self.greyscale else name](np.linspace(0.04, 0.88, 256))
+        return ListedColormap(shades).with_extremes(bad="white")
+
+    def colour(self, index: int) -> str:
+        choices = _GREYS if self.greyscale else CLASS_COLOURS
+        return choices[index % len(choices)]
+
+    def tint(self, index: int) -> tuple[float, ...]:
+        """A class's colour, pale enough to carry text."""
+        return tuple(0.72 + 0.28 * channel for channel in to_rgb(self.colour(index)))
+
+    def hatch(self, index: int) -> str:
+        return _HATCHES[index // len(_GREYS) % len(_HATCHES)] if self.greyscale else ""
+
+
+def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
+    """The caller's axes, or those of a new figure of that size in inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height))[1]
+
+
+def set_title(ax: Axes, title: str) -> None:
+    ax.set_title(shortened(title, 90), loc="left", fontsize=11, color=INK, parse_math=False)
+
+
+def lighten_frame(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(MUTED)
+    ax.tick_params(color=MUTED, labelsize=8)
+
+
+def add_colorbar(ax: Axes, colours: ScalarMappable, label: str, width: float = 0.035) -> None:
+    bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1 + width, 0.15, width, 0.7)))
+    bar.set_label(shortened(label, 50), fontsize=9, parse_math=False)
+    bar.ax.spines["outline"].set_visible(False)
+    bar.ax.tick_params(labelsize=8, length=2)
+
+
+def shortened(name: object, most: int) -> str:
+    """A name on one line, cut in the middle because names of a series often differ only at the end."""
+    text = " ".join("".join(letter if letter.isprintable() else " " for letter in str(name)).split())
+    if len(text) <= most:
+        return text
+    return text[: most // 2] + "…" + text[len(text) - (most - 1) // 2 :]
+
+
+def add_legend(ax: Axes, swatches: Mapping[str, dict[str, Any]]) -> None:
+    """A legend beside the axes: each name with the style of its swatch."""
+    handles = [Patch(edgecolor=MUTED, linewidth=0.5, **style) for style in swatches.values()]
+    # Named afterwards, because Matplotlib drops a label that starts with an underscore.
+    legend = ax.legend(handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text, name in zip(legend.get_texts(), swatches, strict=True):
+        text.set(text=shortened(name, 40), parse_math=False, fontsize=9)

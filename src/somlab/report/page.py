@@ -1,0 +1,88 @@
+"""One HTML file that needs no network."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.colors import to_hex
+
+from somlab import __version__
+from somlab.analysis.analyze import Analysis
+from somlab.analysis.environment import has_classes
+from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, prototype_units
+from somlab.analysis.significance import LEVEL
+from somlab.figures.export import pie_files
+from somlab.figures.planes import scale_ends
+from somlab.figures.style import Palette
+from somlab.report.findings import findings, strongest_first, variable_noun
+from somlab.report.methods import methods
+from somlab.report.payload import MOST_SEARCHED, css_gradient, map_payload
+from somlab.web.bundle import data_url, module_scripts, source
+
+_MOST_PLANES, _MOST_PLANE_VALUES, _MOST_TABLE_ROWS, _MOST_COUNT_TABLES = 200, 500_000, 500, 8
+
+
+def render_report(
+    analysis: Analysis,
+    title: str,
+    pictures: Mapping[str, bytes],
+    decisions: list[str],
+    command: str,
+    shapes: pd.DataFrame | None = None,
+) -> str:
+    """`pictures` are the PNG files of `write_figures`, and `shapes` the result of `compare_shapes`."""
+    palette, som = Palette(), analysis.som
+    most_planes = min(_MOST_PLANES, _MOST_PLANE_VALUES // som.grid_.n_units)
+    variables = [plane for _, plane in planes_by_likeness(som, most_planes).items()]
+    overlays = [plane for _, plane in analysis.overlays.iloc[:, :most_planes].items()]
+    classes = [name for name, column in analysis.labels.items() if has_classes(column)][:_MOST_COUNT_TABLES]
+    indicators = strongest_first(analysis.indicators).head(_MOST_TABLE_ROWS)
+    templates = Environment(
+        loader=PackageLoader("somlab.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"cell": _cell, "ends": lambda values: scale_ends(np.nanmin(values), np.nanmax(values))}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.globals |= {"tint": lambda cluster: to_hex(palette.tint(cluster - 1)), "known": pd.notna}  # type: ignore[arg-type]
+    return templates.get_template("report.html").render(
+        analysis=analysis,
+        title=title,
+        version=__version__,
+        findings=findings(analysis),
+        noun=variable_noun(analysis),
+        level=LEVEL,
+        umatrix=full_umatrix(som),
+        variables=variables,
+        plane_units=prototype_units(som),
+        overlays=overlays,
+        indicators=indicators.sort_values("cluster", kind="stable"),
+        counts={name: analysis.counts(name).T for name in classes},
+        pies=pie_files(analysis),
+        samples=analysis.samples.head(_MOST_TABLE_ROWS),
+        most_searched=MOST_SEARCHED,
+        shapes=shapes,
+        decisions=decisions,
+        methods=methods(analysis),
+        command=command,
+        pictures={name: data_url("image/png", picture) for name, picture in pictures.items()},
+        ramps=[css_gradient(palette.ramp()), css_gradient(palette.ramp("YlOrBr"))],
+        payload=map_payload(analysis, variables + overlays, palette),
+        style=Markup(source("report.css")),
+        scripts=Markup(module_scripts("report.js")),
+    )
+
+
+def _cell(value: Any, form: str = "") -> str:
+    """A table's cell: a dash for nothing, and by default three figures or the whole number."""
+    if pd.isna(value):
+        return "\N{EN DASH}"
+    if not isinstance(value, Real):
+        return str(value)
+    return format(value, form or (".0f" if 100 <= abs(value) < 1e12 else ".3g"))  # type: ignore[operator]

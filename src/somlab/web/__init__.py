@@ -1,0 +1,1 @@
+"""The ES modules and style sheets of the pages."""

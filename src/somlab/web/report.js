@@ -1,0 +1,149 @@
+// The report's linked views: whatever is hovered, clicked or searched lights up in every map and table.
+import { Layout } from "somlab/map-canvas.js";
+import { Selection } from "somlab/selection.js";
+
+/** @typedef {import("somlab/map-canvas.js").Rgb} Rgb */
+/** @typedef {{low: number, high: number, levels: string}} Packed */
+
+/** @param {string} selector */
+const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
+const data = JSON.parse(all("#map-data")[0].textContent ?? "");
+const search = /** @type {HTMLInputElement} */ (all("#search")[0]);
+const [MISSING, TOP_LEVEL, MOST_NAMES] = [65535, 65534, 12];
+const WHITE = /** @type {Rgb} */ ([255, 255, 255]);
+
+/** @type {number[]} */
+const units = data.hits.map((/** @type {number} */ _, /** @type {number} */ unit) => unit);
+const [large, small] = [new Layout(data.cells, 1200), new Layout(data.cells, 300)];
+const selection = new Selection(show);
+/** @type {{layout: Layout, picture: HTMLCanvasElement, screen: CanvasRenderingContext2D}[]} */
+const views = [];
+let note = "";
+
+/** Values sent as 16-bit levels between two ends. @param {Packed} packed @param {Rgb[]} ramp */
+function unpack({ low, high, levels }, ramp) {
+  const level = new Uint16Array(Uint8Array.from(atob(levels), (letter) => letter.charCodeAt(0)).buffer);
+  /** @param {number} cell */
+  const share = (cell) => (level[cell] === MISSING ? NaN : level[cell] / TOP_LEVEL);
+  return {
+    valueOf: (/** @type {number} */ cell) => low + (high - low) * share(cell),
+    colourOf: (/** @type {number} */ cell) => ramp[Math.round(share(cell) * (ramp.length - 1))] ?? WHITE,
+    digits: Math.max(0, Math.min(12, 3 - Math.ceil(Math.log10(high - low || 1)))),
+  };
+}
+
+/** @param {HTMLElement} element @param {(event: MouseEvent) => number[]} unitsAt */
+function link(element, unitsAt) {
+  element.addEventListener("pointermove", (event) => selection.hover(unitsAt(event)));
+  element.addEventListener("pointerleave", () => selection.hover([]));
+  element.addEventListener("click", (event) => {
+    note = search.value = "";
+    selection.toggle(unitsAt(event), event.shiftKey || event.ctrlKey || event.metaKey);
+  });
+}
+
+/** @param {Element} figure @param {Layout} layout @param {CanvasRenderingContext2D} picture */
+function addView(figure, layout, picture) {
+  const canvas = /** @type {HTMLCanvasElement} */ (figure.querySelector("canvas"));
+  layout.stroke(picture, data.borders, layout === large ? 4 : 1.6);
+  views.push({ layout, picture: picture.canvas, screen: layout.surface(canvas) });
+  link(canvas, (event) => [layout.cellAt(event)].filter((unit) => unit >= 0));
+}
+
+function drawLargeMaps() {
+  const samples = large.fill((unit) => data.tints[data.clusters[unit] - 1]);
+  large.stroke(samples, units.map((unit) => large.ring(unit)), Math.min(2, large.scale / 25), "#fff");
+  for (const [unit, [lines, size]] of Object.entries(data.names)) large.write(samples, Number(unit), lines, size);
+  addView(all("#samples-map")[0], large, samples);
+  const between = new Layout(data.umatrixCells, 1200, data.cells);
+  addView(all("#umatrix-map")[0], large, between.fill(unpack(data.umatrix, data.umatrixRamp).colourOf));
+}
+
+const planes = all("[data-plane]").map((figure) => {
+  const plane = unpack(data.planes[Number(figure.dataset.plane)], data.ramp);
+  addView(figure, small, small.fill(plane.colourOf));
+  return { ...plane, output: /** @type {HTMLElement} */ (figure.querySelector("output")) };
+});
+
+const linked = all("[data-unit], [data-cluster]").map((element) => {
+  const { unit, cluster } = element.dataset;
+  const own = unit ? [Number(unit)] : units.filter((each) => data.clusters[each] === Number(cluster));
+  link(element, () => own);
+  return { element, own };
+});
+
+/** A veil over the other units, and a ring about each of a few lit ones. @param {Layout} layout @param {Set<number>} lit */
+function spotlight(layout, lit) {
+  const veil = layout.fill((unit) => (lit.has(unit) ? null : WHITE), 0.62);
+  if (lit.size <= 6) layout.stroke(veil, [...lit].map((unit) => layout.ring(unit)), layout === large ? 5 : 3, "#c2410c");
+  return veil.canvas;
+}
+
+/** @param {number[]} lit */
+function describe(lit) {
+  if (!lit.length) return note || "Point at a unit, or click to keep it. Shift-click adds units.";
+  const count = lit.reduce((sum, unit) => sum + data.hits[unit], 0);
+  const clusters = [...new Set(lit.map((unit) => data.clusters[unit]))].sort((a, b) => a - b);
+  const [first] = lit;
+  const place =
+    lit.length === 1
+      ? `Unit ${first} (row ${Math.floor(first / data.cols)}, column ${first % data.cols})`
+      : `${lit.length} units`;
+  const names = lit.flatMap((unit) => data.members[unit] ?? []).slice(0, MOST_NAMES);
+  const listing = names.length ? `: ${names.join(", ")}${count > names.length ? ", …" : ""}` : "";
+  const samples = `${count.toLocaleString("en")} sample${count === 1 ? "" : "s"}`;
+  return `${note} ${place}, cluster ${clusters.join(", ")}. ${samples}${listing}`.trim();
+}
+
+function show() {
+  const { lit, pinned } = selection;
+  const veils = new Map(lit.size ? [large, small].map((layout) => [layout, spotlight(layout, lit)]) : []);
+  for (const { layout, picture, screen } of views) {
+    screen.clearRect(0, 0, layout.width, layout.height);
+    for (const layer of [picture, veils.get(layout)]) if (layer) screen.drawImage(layer, 0, 0);
+  }
+  for (const { valueOf, digits, output } of planes) {
+    const values = [...lit].map(valueOf).filter(Number.isFinite);
+    output.textContent = values.length ? (values.reduce((a, b) => a + b) / values.length).toFixed(digits) : "";
+  }
+  for (const { element, own } of linked) {
+    element.classList.toggle("lit", own.some((unit) => lit.has(unit)));
+    if (element.dataset.unit) element.hidden = pinned.size > 0 && !pinned.has(own[0]);
+  }
+  all("#readout")[0].textContent = describe([...lit]);
+}
+
+/** A whole name wins over names that merely contain the text, so "1" finds site 1 and not site 10. */
+function findSamples() {
+  const query = search.value.trim().toLowerCase();
+  /** @param {(name: string) => boolean} matches */
+  const holding = (matches) =>
+    units.filter((unit) => data.members[unit]?.some((/** @type {string} */ name) => matches(name.toLowerCase())));
+  const exact = holding((name) => name === query);
+  const found = !query ? [] : exact.length ? exact : holding((name) => name.includes(query));
+  note = query && !found.length ? `No sample on the map is named “${search.value}”.` : "";
+  selection.pin(found);
+}
+
+/** @param {KeyboardEvent} event */
+function walk(event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -data.cols, ArrowDown: data.cols }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const [from] = selection.pinned;
+  selection.pin([from === undefined ? 0 : (units[from + step] ?? from)]);
+}
+
+function clear() {
+  search.value = "";
+  findSamples();
+}
+
+drawLargeMaps();
+search.addEventListener("input", findSamples);
+for (const canvas of all("canvas[tabindex]")) canvas.addEventListener("keydown", walk);
+all("#clear")[0].addEventListener("click", clear);
+document.addEventListener("keydown", (event) => event.key === "Escape" && clear());
+window.addEventListener("beforeprint", clear);
+show();
+document.body.dataset.ready = "true";
