@@ -1,4 +1,6 @@
 import os
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,33 @@ def reference_data():
     """The folder of published tables and R's reference values, which is not part of this repository."""
     folder = Path(os.environ.get("SOMLAB_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        absent = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        absent(f"no reference data in {folder}; set SOMLAB_REFERENCE_DATA")
+        _absent(f"no reference data in {folder}; set SOMLAB_REFERENCE_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """The system's Chromium, driven by Playwright."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program or not find_spec("playwright"):
+        _absent("the pages' tests need Chromium and Playwright")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. The test fails if the page logs an error; a test that expects one clears `page.errors`."""
+    with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
+        page = context.new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+        yield page
+    assert page.errors == []
+
+
+def _absent(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
