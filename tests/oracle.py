@@ -13,8 +13,8 @@ METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "bray
 def _directions(vectors, weights, metric):
     """Each vector at length 1, or all zero where it has no direction."""
     if metric == "correlation":
-        constant = (vectors == vectors[:, :1]).all(axis=1, keepdims=True)
-        vectors = np.where(constant, 0.0, vectors - np.average(vectors, axis=1, weights=weights)[:, None])
+        vectors = vectors - vectors[:, :1]  # so that a large offset costs the mean no digits
+        vectors = vectors - np.average(vectors, axis=1, weights=weights)[:, None]
     peaks = np.abs(vectors).max(axis=1, keepdims=True)
     vectors = vectors / np.where(peaks > 0, peaks, 1)
     lengths = np.sqrt((weights * vectors**2).sum(axis=1, keepdims=True))

@@ -1,7 +1,10 @@
 """The best map of a small table: several online starts, the best of them mended and turned to face one way."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
+from functools import partial
+from threading import Event
 
 import numpy as np
 
@@ -18,6 +21,7 @@ from somlab.engine.threads import in_order
 
 _MOST_STARTS, _FINALISTS, _MOST_TRIES = 24, 3, 100
 _START_BUDGET, _MEND_BUDGET = 3e9, 3e8  # rows x units x features, summed over all passes
+_TOO_LONG_TO_REPEAT = 0.25  # the part of one run that the budget for starts pays for
 
 
 @dataclass(frozen=True)
@@ -38,38 +42,59 @@ def run_contest(
     mending: bool,
     facing: Plane | None,
 ) -> Array:
-    """The winning codebook. `watch` is shown the winner's online run, played again, and may stop it."""
-    grid, one_pass = schedule.grid, rows.n_rows * schedule.grid.n_units * (rows.n_features + 8)
-    seeds = rng.integers(
-        2**63, size=int(np.clip(_START_BUDGET / (one_pass * schedule.epochs), 2, _MOST_STARTS))
-    ).tolist()
+    """The winning codebook. `watch` is shown the winner's online run, played again, and may stop it.
+
+    A run too long to repeat is the only start, and is watched as it goes, before it is turned.
+    """
+    grid, one_pass = schedule.grid, population.size * schedule.grid.n_units * (rows.n_features + 8)
+    affordable = _START_BUDGET / (one_pass * schedule.epochs)
+    alone = affordable < _TOO_LONG_TO_REPEAT
+    seeds = rng.integers(2**63, size=1 if alone else int(np.clip(affordable, 2, _MOST_STARTS))).tolist()
     tries = min(_MOST_TRIES, int(_MEND_BUDGET / (one_pass * _FINALISTS))) if mending else 0
-
-    def run(seed: int, watch: Watcher | None = None) -> Array:
-        own = np.random.default_rng(seed)
-        return run_online(rows, population, start(own), schedule, own, watch)
-
-    entries = in_order(lambda seed: (settle if mending else judge)(rows, grid, run(seed)), seeds, rows.threads)
-    finalists = sorted(zip(entries, seeds, strict=True), key=lambda pair: pair[0].cost)[:_FINALISTS]
-    mended = [(mend(rows, grid, entry, tries, rng), seed) for entry, seed in finalists]
-    winner, seed = min(mended, key=lambda pair: pair[0].cost)
-    turn = np.arange(grid.n_units) if facing is None else orientation(grid, facing, winner.codebook)
-    stopped = False
+    turn, stopped, abandoned, done = np.arange(grid.n_units), False, Event(), dict.fromkeys(seeds, 0.0)
 
     def watch_turned(epoch: Epoch) -> bool:
         nonlocal stopped
         stopped = bool(watch and watch(replace(epoch, _codebook=lambda: epoch.codebook[turn])))
         return stopped
 
-    replayed = run(seed, watch_turned) if watch else winner.codebook
+    def tick(seed: int, share: float) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+        done[seed] = max(done[seed], share)
+        if schedule.tick:
+            schedule.tick(sum(done.values()) / len(seeds))
+
+    def run(seed: int, watched: bool) -> Array:
+        own, ticking = np.random.default_rng(seed), replace(schedule, tick=partial(tick, seed))
+        return run_online(rows, population, start(own), ticking, own, watch_turned if watch and watched else None)
+
+    def enter(seed: int) -> Entry:
+        codebook = run(seed, watched=alone)
+        return (settle if mending and not stopped else judge)(rows, grid, codebook)
+
+    entries = list(in_order(enter, seeds, rows.threads, abandoned))
+    if stopped:
+        return entries[0].codebook
+    finalists = sorted(zip(entries, seeds, strict=True), key=lambda pair: pair[0].cost)[:_FINALISTS]
+    mended = [(mend(rows, grid, entry, tries, rng), seed) for entry, seed in finalists]
+    winner, seed = min(mended, key=lambda pair: pair[0].cost)
+    if facing is not None:
+        turn = orientation(grid, facing, winner.codebook)
+    replayed = run(seed, watched=True) if watch and not alone else winner.codebook
     return np.asarray((replayed if stopped else winner.codebook)[turn])
+
+
+def _weights(rows: CpuRows, match: Match) -> Array:
+    """Each row's weight; zero for one with no best unit. Such rows must change nothing, not even a random draw."""
+    return np.asarray((match.unit >= 0) * (1.0 if rows.row_weights is None else rows.row_weights))
 
 
 def judge(rows: CpuRows, grid: Grid, codebook: Array) -> Entry:
     """The cost joins both errors. Topology weighs more on a roomy map, where it is cheap to trade away for fit."""
     match = rows.match(codebook, distance=True, second=True)
     fit, folds = quantization_error(match, rows.row_weights), topographic_error(grid, match, rows.row_weights)
-    roominess = min(grid.n_units / rows.n_rows, 1.0)
+    roominess = min(grid.n_units / int(np.count_nonzero(_weights(rows, match))), 1.0)
     return Entry(codebook, match, (fit * (1 + (1 + 20 * roominess) * roominess * folds), folds))
 
 
@@ -83,14 +108,15 @@ def mend(rows: CpuRows, grid: Grid, entry: Entry, tries: int, rng: np.random.Gen
 
     Kohonen's rule leaves idle units beside crowded ones. Rows only move to a neighbour, so the map keeps its order.
     """
-    units = np.arange(grid.n_units)
+    units, weights = np.arange(grid.n_units), _weights(rows, entry.match)
+    members = np.flatnonzero(weights)
     for _ in range(tries if grid.n_units > 1 else 0):
-        match, weights = entry.match, 1.0 if rows.row_weights is None else rows.row_weights
-        misfit = np.where(match.unit >= 0, match.distance, 0) * weights
+        match = entry.match
+        misfit = match.distance[members] * weights[members]
         if not misfit.any():
             break
-        row = int(np.argmax(misfit / rng.exponential(size=len(misfit))))  # a draw in proportion to the misfit
-        hits = np.bincount(match.unit + 1, minlength=grid.n_units + 1)[1:]
+        row = members[np.argmax(misfit / rng.exponential(size=len(misfit)))]  # a draw in proportion to the misfit
+        hits = np.bincount(match.unit[members], minlength=grid.n_units)
         nearby = grid.touching(units, match.unit[row]) & (units != match.unit[row])
         unit = int(np.argmax(nearby / (hits + 0.5) ** 2 / rng.exponential(size=len(hits))))
         codebook = entry.codebook.copy()

@@ -27,9 +27,8 @@ class Population:
 
     def everyone(self) -> tuple[Array, Array]:
         """Every member, and its share of the weight."""
-        return self._rows(np.arange(self.size)), np.full(
-            self.size, 1 / self.size
-        ) if self._shares is None else self._shares
+        shares = np.full(self.size, 1 / self.size) if self._shares is None else self._shares
+        return self._rows(np.arange(self.size)), shares
 
     def spread(self, count: int, rng: np.random.Generator) -> Array:
         """One row from each of `count` equal stretches of the table, so that a sorted table is covered evenly."""
@@ -46,5 +45,6 @@ class Population:
         if self._shares is None:
             table = np.tile(self._rows(np.arange(self.size)), (count, 1))
         else:
-            table = self.spread(count * self.size, rng).reshape(self.size, count).T
+            # Each stretch's draws come in the table's order: shuffled, or the late passes would favour its last rows.
+            table = rng.permuted(self.spread(count * self.size, rng).reshape(self.size, count), axis=1).T
         return rng.permuted(table, axis=1).ravel()

@@ -38,8 +38,13 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def in_order(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> Iterator[Result]:
-    """Each task's result, in the tasks' order. Few are in flight at once, which bounds memory and Ctrl-C's delay."""
+def in_order(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, abandoned: threading.Event | None = None
+) -> Iterator[Result]:
+    """Each task's result, in the tasks' order. Few are in flight at once, which bounds memory and Ctrl-C's delay.
+
+    Long tasks should look at `abandoned`, which is set when nobody waits for their results any more.
+    """
     if threads == 1 or len(tasks) <= 1:
         yield from map(work, tasks)
         return
@@ -52,6 +57,10 @@ def in_order(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BaseException:
+        if abandoned:
+            abandoned.set()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

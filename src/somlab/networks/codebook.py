@@ -1,5 +1,6 @@
 """What every network with a codebook can do once it is fitted: place rows, measure them and fill their gaps."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from somlab.engine import measures
 from somlab.engine.backend import DeviceArray, Match, Rows, to_host
 from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
-from somlab.engine.metrics import METRICS, Metric
+from somlab.engine.metrics import LARGEST_VALUE, METRICS, Metric
 from somlab.engine.sampling import Population
 from somlab.engine.threads import spans, thread_count
 from somlab.errors import SomlabError, warn
@@ -81,12 +82,20 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         frame = as_frame(X)
         if frame is None:
             return filled
-        names, result = [str(name) for name in frame.columns], frame.copy()
-        sources = {name: index for index, name in enumerate(given.columns or ())}
-        for place, name in enumerate(names):
-            if name in sources and result.iloc[:, place].isna().any():
-                result.isetitem(place, filled[:, place if names == given.columns else sources[name]])
-        return result if frame is X else type(X)(result)
+        result, sources = frame.copy(), defaultdict(list)
+        for index, name in enumerate(given.columns or ()):
+            sources[name].append(index)  # repeated names are in the order of training
+        for place, name in enumerate(map(str, frame.columns)):
+            source = sources[name].pop(0) if sources[name] else None
+            if source is not None and result.iloc[:, place].isna().any():
+                result.isetitem(place, filled[:, source])
+        return result
+
+    @property
+    def is_for_communities(self) -> bool:
+        """Whether the columns are species, so that one which a new table lacks counts as zero."""
+        by_settings = self.scaler_.name in FOR_COMMUNITIES or self.metric_.name == "braycurtis"
+        return by_settings or bool(self.metadata_.get("reading", {}).get("community"))
 
     @property
     def _threads(self) -> int:
@@ -111,7 +120,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         self._adopt_columns(given.values.shape[1], given.columns)
         if isinstance(X, pd.DataFrame) and "somlab_reading" in X.attrs:
             self.metadata_["reading"] = X.attrs["somlab_reading"]
-        if hasattr(self.scaling, "fit") and hasattr(self.scaling, "transform"):
+        if hasattr(self.scaling, "fit") and hasattr(self.scaling, "transform") and not isinstance(self.scaling, type):
             self._check_unscaled(given, "a transformer")
             self.scaler_ = TransformerScaling.fit(self.scaling, self._for_transformer(given))
         else:
@@ -146,9 +155,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     def _read(self, X: Any) -> Input:
         check_is_fitted(self)
         self._check_fitted_state()
-        community = self.scaler_.name in FOR_COMMUNITIES or self.metric_.name == "braycurtis"
-        community |= bool(self.metadata_.get("reading", {}).get("community"))
-        given = read_input(X, getattr(self, "feature_names_in_", None), absent_is_zero=community)
+        given = read_input(X, getattr(self, "feature_names_in_", None), absent_is_zero=self.is_for_communities)
         if given.values.shape[1] != self.n_features_in_:
             raise SomlabError(
                 f"X has {given.values.shape[1]} features, but {type(self).__name__} is expecting "
@@ -163,6 +170,14 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         named = isinstance(self.scaler_, Scaling)
         if codebook.shape[1:] != weights.shape or not codebook.size or (named and len(weights) != self.n_features_in_):
             raise SomlabError(f"codebook_ has the shape {codebook.shape}, which does not fit the model: fit it again.")
+        if not (np.abs(codebook) <= LARGEST_VALUE).all():
+            raise SomlabError("codebook_ must hold finite numbers only: fit the model again.")
+        n_names = len(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+        scaler_fits = not isinstance(self.scaler_, Scaling) or self.scaler_.fits(n_names)
+        if not (
+            scaler_fits and n_names == self.n_features_in_ and (weights >= 0).all() and type(self.metadata_) is dict
+        ):
+            raise SomlabError("The model's names, scaling, weights and metadata do not fit together: fit it again.")
         if codebook.dtype != np.float64:
             self.codebook_ = codebook.astype(np.float64)
 
@@ -189,8 +204,16 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         return given.with_values(self.scaler_.transform(values, self._threads))
 
     def _back_end(self) -> Callable[[DeviceArray, Metric, Array | None, int], Rows]:
-        parameters.choice("device", self.device, ("cpu",))
-        return lambda values, *rest: CpuRows(to_host(values), *rest)
+        if parameters.choice("device", self.device, ("cpu", "cuda")) == "cpu":
+            return lambda values, *rest: CpuRows(to_host(values), *rest)
+        try:
+            from somlab.engine.cuda.rows import CudaRows
+        except ModuleNotFoundError as error:
+            raise SomlabError(
+                f"device='cuda' needs a GPU, PyTorch and Triton, and {error.name} is not installed: "
+                "run pip install \".[gpu]\" in somlab's folder, or use 'cpu'."
+            ) from None
+        return CudaRows
 
     def _checked_rows(self, scaled: Input, weights: Array | None) -> Rows:
         if scaled.values.shape[1] != len(self.metric_.weights):

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from somlab.engine.backend import NEGATIVE, TOO_LARGE, DeviceArray, Rows, is_tensor, to_host
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import LARGEST_VALUE
 from somlab.errors import SomlabError, listed, warn
+
+LARGEST_WEIGHT = 1e50
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,15 @@ def _as_array(table: Any) -> DeviceArray:
         table = to_host(table)
     if isinstance(table, np.ma.MaskedArray):
         table = np.ma.filled(table.astype(np.float64), np.nan)
-    return check_array(table, dtype=(np.float64, np.float32), order="C", ensure_all_finite=False, input_name="X")
+    if isinstance(table, str | PathLike):
+        raise SomlabError(f"X must be a table, not a file's name: pass somlab.read_table({str(table)!r}).")
+    if issparse(table):
+        raise SomlabError("X is a sparse matrix, which is not supported: pass X.toarray().")
+    try:
+        return check_array(table, dtype=(np.float64, np.float32), order="C", ensure_all_finite=False, input_name="X")
+    except ValueError as error:
+        cause = str(error).partition("\n")[0].rstrip(" :.")
+        raise SomlabError(f"Reshape your data into a table of numbers with a row for each sample ({cause}).") from None
 
 
 def _without_labels(frame: Any) -> Any:
@@ -99,7 +111,8 @@ def _without_labels(frame: Any) -> Any:
 
 def _as_numbers(column: Any) -> Any:
     numbers = pd.to_numeric(column, errors="coerce")
-    for row, value in column[(numbers.isna() | (numbers.dtype.kind == "c")) & column.notna()].items():
+    never_real = column.dtype.kind in "mM" or numbers.dtype.kind == "c"
+    for row, value in column[(numbers.isna() | never_real) & column.notna()].items():
         raise SomlabError(
             f"Row {row!r}, column {column.name!r} holds {value!r} among numbers: "
             "replace it with a number or NaN, or drop the column."
@@ -113,8 +126,9 @@ def _by_name(frame: Any, wanted: list[str], absent_is_zero: bool) -> Any:
         return frame
     known, present = set(wanted), set(given)
     used = frame.loc[:, [name in known for name in given]]
+    in_order = list(used.columns) == wanted
     for names in (used.columns, pd.Index(wanted)):
-        if names.has_duplicates:
+        if names.has_duplicates and not in_order:
             raise SomlabError(
                 f"Columns cannot be matched by name: rename the repeated {listed(names[names.duplicated()])}."
             )
@@ -126,11 +140,13 @@ def _by_name(frame: Any, wanted: list[str], absent_is_zero: bool) -> Any:
     unseen = [name for name, dtype in frame.dtypes.items() if name not in known and dtype.kind in "biuf"]
     if unseen:
         warn(f"Columns that the map was not trained on are ignored: {listed(unseen)}.")
-    return used.reindex(columns=wanted, fill_value=0)
+    return used if in_order else used.reindex(columns=wanted, fill_value=0)
 
 
 def read_weights(weights: Any, names: Any, count: int, what: str) -> Array:
     """One non-negative number for each row or column. A pandas Series or a dict is matched to `names`, if given."""
+    if isinstance(weights, dict) and names is None:
+        raise SomlabError(f"{what} is given by name, but the table has no names: pass a list, or a DataFrame as X.")
     if isinstance(weights, dict | pd.Series) and names is not None:
         by_name, wanted = pd.Series(weights).rename(str), pd.Index(names).map(str)
         if not by_name.index.equals(wanted):
@@ -144,8 +160,8 @@ def read_weights(weights: Any, names: Any, count: int, what: str) -> Array:
         raise SomlabError(f"{what} must be numbers.") from None
     if values.shape != (count,):
         raise SomlabError(f"{what} must hold {count} numbers, not an array of shape {values.shape}.")
-    if not np.isfinite(values).all() or (values < 0).any():
-        raise SomlabError(f"{what} must be finite and not negative.")
+    if not ((values >= 0) & (values <= LARGEST_WEIGHT)).all():
+        raise SomlabError(f"{what} must be finite and not negative, and {LARGEST_WEIGHT:g} at most.")
     if not values.any():
         raise SomlabError(f"{what} is all zero: at least one weight must be above zero.")
     return values

@@ -8,8 +8,10 @@ import numpy as np
 
 from somlab.engine.compiler import Array
 from somlab.engine.grid import GRIDS, Grid
+from somlab.engine.metrics import LARGEST_VALUE
 from somlab.errors import SomlabError, listed
 
+MOST_EPOCHS = 10_000_000
 MOST_UNITS = 1_000_000
 MOST_CODEBOOK_VALUES = 100_000_000
 
@@ -24,6 +26,12 @@ def count(name: str, value: Any, least: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise SomlabError(f"{name} must be a whole number of {least} or more, not {value!r}.")
     return int(value)
+
+
+def epochs(value: Any) -> int | None:
+    if value is not None and count("epochs", value) > MOST_EPOCHS:
+        raise SomlabError(f"epochs counts passes over all rows and can be {MOST_EPOCHS:,} at most, not {value:,}.")
+    return None if value is None else int(value)
 
 
 def flag(name: str, value: Any) -> bool:
@@ -70,7 +78,8 @@ def refuse_large_codebook(n_units: int, n_features: int) -> None:
 
 
 def grid(shape: Any, kind: Any, toroidal: Any, n_features: int) -> Grid:
-    if not isinstance(shape, tuple | list | np.ndarray) or len(shape) != 2:
+    shape = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    if not isinstance(shape, tuple | list) or len(shape) != 2:
         raise SomlabError(f"shape must be (rows, cols), not {shape!r}.")
     rows, cols = (count("Each side of shape", side) for side in shape)
     result = Grid(rows, cols, choice("grid", kind, GRIDS), flag("toroidal", toroidal))
@@ -91,6 +100,6 @@ def codebook(name: str, value: Any, shape: tuple[int, ...], n_features: int | No
     n_units = int(np.prod(shape))
     if units.shape[:-1] not in (shape, (n_units,)) or units.shape[-1] != (n_features or units.shape[-1] or 1):
         raise SomlabError(f"{name} must have the shape ({n_units}, {n_features or 'features'}), not {units.shape}.")
-    if not (np.abs(units) <= 1e150).all():
+    if not (np.abs(units) <= LARGEST_VALUE).all():
         raise SomlabError(f"{name} must hold finite numbers only.")
     return units.reshape(n_units, -1)

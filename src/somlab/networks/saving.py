@@ -26,6 +26,7 @@ class Storable(BaseEstimator):  # type: ignore[misc]
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, atomically. `somlab.load` reads it. The callback and device are not kept."""
         check_is_fitted(self)
+        self._check_fitted_state()
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _OF_THIS_RUN}
         if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
             settings["random_state"] = None
@@ -53,7 +54,7 @@ class Storable(BaseEstimator):  # type: ignore[misc]
             yield
         except BaseException:
             forget()
-            vars(self).update(before)
+            self.__dict__.update(before)
             raise
 
 

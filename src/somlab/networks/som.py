@@ -206,6 +206,8 @@ class SOM(CodebookNetwork):
             self._refuse_negative_units("init", init)
         if self.callback is not None and not callable(self.callback):
             raise SomlabError(f"callback must be a function of one argument, not {self.callback!r}.")
+        if self.progress is not None:
+            parameters.flag("progress", self.progress)
         if self.algorithm == "online" and self.device != "cpu":
             raise SomlabError("Online training takes one row at a time, so a GPU cannot help: use 'batch' or 'auto'.")
         return Settings(
@@ -214,7 +216,7 @@ class SOM(CodebookNetwork):
             toroidal=parameters.flag("toroidal", self.toroidal),
             neighborhood=parameters.choice("neighborhood", self.neighborhood, NEIGHBORHOODS),
             algorithm=parameters.choice("algorithm", self.algorithm, ALGORITHMS),
-            epochs=None if self.epochs is None else parameters.count("epochs", self.epochs),
+            epochs=parameters.epochs(self.epochs),
             radius=parameters.ends("radius", self.radius, most=parameters.MOST_UNITS),
             learning_rate=parameters.ends("learning_rate", self.learning_rate, most=1),
             init=init,

@@ -45,7 +45,7 @@ class Encoder:
             return {"float": repr(value)}
         if value is None or isinstance(value, bool | int | float | str):
             return value
-        if isinstance(value, list):
+        if isinstance(value, list | range):
             return [self.encode(item) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value))}
@@ -57,7 +57,7 @@ class Encoder:
             return self._encode_array(np.asarray(value))
         if isinstance(value, np.dtype):
             return {"dtype": value.str}
-        if isinstance(value, np.ufunc) and value is vars(np).get(value.__name__):
+        if isinstance(value, np.ufunc) and value is getattr(np, value.__name__, False):
             return {"ufunc": value.__name__}
         if kind in self.record_names:
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

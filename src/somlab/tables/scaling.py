@@ -16,6 +16,7 @@ BY_ROW = ("total", "hellinger", "chord", "wisconsin")
 SCALINGS = ("standardize", "range", "max", *BY_ROW, "presence", "log1p", "arcsinh")
 FOR_COMMUNITIES = (*BY_ROW, "presence")
 NON_NEGATIVE = ("total", "hellinger", "wisconsin", "presence", "log1p")
+_ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 def _parts(values: DeviceArray) -> list[slice]:
@@ -41,13 +42,21 @@ class Scaling:
         shift, spread = np.zeros(values.shape[1]), np.ones(values.shape[1])
         if name in FITTED_TO_COLUMNS:
             low, high = _extremes(values, weights, threads)
+            spread = size = np.maximum(np.abs(low), np.abs(high))
             if name == "standardize":
-                shift, spread = _mean_and_deviation(values, weights, low, threads)
+                shift, spread = _mean_and_deviation(values, weights, low, high, threads)
             elif name == "range":
                 shift, spread = low, high - low
-            else:
-                spread = np.maximum(np.abs(low), np.abs(high))
+            # A column that differs only by rounding, as 0.1 + 0.2 does from 0.3, must not be stretched into a pattern.
+            spread = np.where((low < high) & (high - low <= _ROUNDING * size), size, spread)
         return cls(name, shift, np.where(spread > 0, spread, 1.0))
+
+    def fits(self, n_features: int) -> bool:
+        """Whether this is a known scaling for so many columns, which one read from a file may not be."""
+        vectors = (self.shift, self.spread)
+        return self.name in (None, *SCALINGS) and all(
+            v.shape == (n_features,) and np.isfinite(v).all() for v in vectors
+        )
 
     @property
     def restores_units(self) -> bool:
@@ -78,6 +87,7 @@ class Scaling:
             case "hellinger":
                 return xp.sqrt(values / xp.nansum(values, 1)[:, None])
             case "chord":
+                values = values / xp.nansum(abs(values), 1)[:, None]  # so that no square underflows
                 return values / xp.sqrt(xp.nansum(values * values, 1))[:, None]
             case "presence":
                 return xp.where(xp.isnan(values), values, xp.sign(values))
@@ -122,15 +132,18 @@ def _extremes(values: DeviceArray, weights: Array | None, threads: int) -> tuple
     return np.where(low <= high, low, 0), np.where(low <= high, high, 0)
 
 
-def _mean_and_deviation(values: DeviceArray, weights: Array | None, low: Array, threads: int) -> tuple[Array, Array]:
+def _mean_and_deviation(
+    values: DeviceArray, weights: Array | None, low: Array, high: Array, threads: int
+) -> tuple[Array, Array]:
     """With n - 1, as in R. Whole weights count as repeats of a row; others are relative."""
     xp = namespace(values)
+    unit = np.ldexp(1.0, np.frexp(high - low)[1])  # a power of two, in which no square overflows or underflows
     if weights is not None and (weights % 1).any():
         weights = weights / weights[weights > 0].mean()
 
     def moments(origin: Array) -> Array:
         def of_part(part: slice) -> Array:
-            offsets = _double(values[part]) - beside(values, origin)
+            offsets = (_double(values[part]) - beside(values, origin)) / beside(values, unit)
             counts = _double(~xp.isnan(offsets))
             offsets = xp.where(counts > 0, offsets, 0.0)
             if weights is not None:
@@ -141,8 +154,16 @@ def _mean_and_deviation(values: DeviceArray, weights: Array | None, low: Array, 
         return np.asarray(sum(in_order(of_part, _parts(values), threads)))
 
     count, total, _ = moments(low)  # from the least value, so that a constant column has its mean exactly
-    mean = low + total / np.where(count > 0, count, 1)
-    return mean, np.sqrt(moments(mean)[2] / np.where(count > 1, count - 1, 1))
+    mean = low + unit * total / np.where(count > 0, count, 1)
+    return mean, unit * np.sqrt(moments(mean)[2] / np.where(count > 1, count - 1, 1))
+
+
+def _can_be_undone(transformer: Any) -> bool:
+    """Having `inverse_transform` is not enough: with no inverse function it does nothing, and an imputer's may fail."""
+    if hasattr(transformer, "steps"):
+        return all(step in (None, "passthrough") or _can_be_undone(step) for _, step in transformer.steps)
+    one_way = getattr(transformer, "func", None) and not getattr(transformer, "inverse_func", None)
+    return hasattr(transformer, "inverse_transform") and not one_way and getattr(transformer, "add_indicator", True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,12 +178,13 @@ class TransformerScaling:
 
     @classmethod
     def fit(cls, transformer: Any, values: Any) -> Self:
-        return cls(clone(transformer).fit(values.copy()))
+        own = clone(transformer, safe=False)
+        own.fit(values.copy())
+        return cls(own)
 
     @property
     def restores_units(self) -> bool:
-        one_way = getattr(self.transformer, "func", None) and not getattr(self.transformer, "inverse_func", None)
-        return hasattr(self.transformer, "inverse_transform") and not one_way
+        return _can_be_undone(self.transformer)
 
     def transform(self, values: Any, threads: int = 1) -> Array:
         scaled = self.transformer.transform(values.copy())  # it may have been told to work in place
