@@ -1,0 +1,163 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.preprocessing import StandardScaler
+
+from somlab import SOM, SomlabError, SomlabWarning
+
+COUNTS = np.random.default_rng(0).integers(1, 200, (30, 3))
+SITES = [f"site {number}" for number in range(30)]
+
+
+@pytest.fixture
+def table():
+    return pd.DataFrame(COUNTS * 1.0, SITES, ["a", "b", "c"])
+
+
+def fit(rows, sample_weight=None, **params):
+    return SOM((3, 3), epochs=5, **params).fit(rows, sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize("scaling", [None, "standardize", "hellinger", StandardScaler(copy=False)])
+def test_every_form_of_a_table_gives_the_same_map_and_is_left_alone(scaling, tmp_path):
+    np.save(tmp_path / "rows.npy", COUNTS * 1.0)
+    forms = [
+        COUNTS * 1.0,
+        COUNTS.tolist(),
+        COUNTS.astype(np.uint8),
+        COUNTS.astype(">f8"),
+        COUNTS.astype(object),
+        np.asfortranarray(COUNTS * 1.0),
+        (COUNTS * 1.0).repeat(2, axis=1)[:, ::2],
+        np.load(tmp_path / "rows.npy", mmap_mode="r"),
+        pd.DataFrame(COUNTS * 1.0, index=10 * np.arange(1, 31)),
+        pd.DataFrame(COUNTS).astype("Int64"),
+    ]
+    expected = fit(COUNTS, scaling=scaling)
+    for form in forms:
+        som = fit(form, scaling=scaling)
+        np.testing.assert_allclose(som.codebook_, expected.codebook_, rtol=1e-10 if hasattr(scaling, "fit") else 0)
+        np.testing.assert_array_equal(som.predict(form), expected.labels_)
+        np.testing.assert_array_equal(form, COUNTS)
+
+
+def test_masks_and_pandas_na_are_missing_values():
+    hidden = COUNTS % 11 == 0
+    expected = fit(np.where(hidden, np.nan, COUNTS)).codebook_
+    for form in (np.ma.masked_array(COUNTS, hidden), pd.DataFrame(COUNTS).astype("Int64").mask(hidden)):
+        np.testing.assert_array_equal(fit(form).codebook_, expected)
+
+
+def test_new_rows_are_matched_by_name_and_get_the_stored_scaling(table):
+    som = fit(table, scaling="standardize")
+    np.testing.assert_array_equal(som.predict(table[["c", "a", "b"]].iloc[:2]), som.labels_[:2])
+    np.testing.assert_array_equal(som.predict(COUNTS[:1]), som.labels_[:1])
+    with pytest.warns(SomlabWarning, match="ignored: 'd'"):
+        np.testing.assert_array_equal(som.predict(table.assign(d=1)), som.labels_)
+
+
+def test_a_column_lacking_is_an_error_that_names_it(table):
+    with pytest.raises(SomlabError, match="add 'b'"):
+        fit(table).predict(table[["a", "c"]])
+    with pytest.raises(SomlabError, match="2 features"):
+        fit(table).predict(COUNTS[:, :2])
+
+
+@pytest.mark.parametrize("params", [{"scaling": "hellinger"}, {"metric": "braycurtis"}])
+def test_a_species_lacking_is_zero_and_said(table, params):
+    som = fit(table, **params)
+    with pytest.warns(SomlabWarning, match="zero: 'b'"):
+        np.testing.assert_array_equal(som.transform(table[["c", "a"]]), som.transform(table.assign(b=0)))
+    with pytest.raises(SomlabError, match="lacks"):
+        som.predict(table.add_prefix("other "))
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+def test_repeated_names_serve_only_in_the_order_of_training(table):
+    table.iloc[0, 0] = np.nan
+    table = table.set_axis(["a", "a", "b"], axis=1).assign(note="text")
+    som = fit(table)
+    np.testing.assert_array_equal(som.predict(table), som.labels_)
+    assert som.impute(table).iloc[0].tolist() == [som.codebook_[som.labels_[0], 0], *table.iloc[0, 1:]]
+    with pytest.raises(SomlabError, match="repeated 'a'"):
+        som.predict(table.iloc[:, ::-1])
+
+
+def test_columns_of_text_dates_and_categories_are_set_aside_and_said(table):
+    labelled = table.assign(name="x", day=pd.Timestamp("2020-01-01"), plot=pd.Categorical(np.arange(30)))
+    with pytest.warns(SomlabWarning, match="'name', 'day', 'plot'"):
+        som = fit(labelled)
+    np.testing.assert_array_equal(som.codebook_, fit(table).codebook_)
+    np.testing.assert_array_equal(som.predict(labelled), som.labels_)
+    with pytest.raises(SomlabError, match="column 'b'"):
+        som.predict(table.assign(b=labelled["day"]))
+
+
+@pytest.mark.parametrize(
+    ("value", "params"),
+    [
+        *((np.inf, {"scaling": scaling}) for scaling in (None, "standardize", "hellinger", StandardScaler())),
+        (-np.inf, {}),
+        (1e200, {}),
+        (-1, {"metric": "braycurtis"}),
+        (-1, {"scaling": "hellinger"}),
+        (-0.5, {"scaling": "log1p"}),
+        ("<0.01", {}),
+    ],
+)
+def test_a_bad_value_is_named_by_row_and_column(table, value, params):
+    bad = table.astype({"b": object})
+    bad.loc["site 7", "b"] = value
+    for call in (SOM(**params).fit, fit(table, **params).predict):
+        with pytest.raises(SomlabError, match="Row 'site 7', column 'b'"):
+            call(bad)
+
+
+def test_bray_curtis_on_standardised_values_blames_the_scaling(table):
+    with pytest.raises(SomlabError, match=r"column '.' is negative .* after the standardize scaling"):
+        fit(table, metric="braycurtis", scaling="standardize")
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [],
+        None,
+        "fish.csv",
+        [1, 2, 3],
+        [[1, 2], [3]],
+        [["a", "b"]],
+        np.array([[1j]]),
+        np.empty((0, 3)),
+        np.empty((3, 0)),
+        np.ones((2, 2, 2)),
+        sparse.eye(3),
+        [[np.nan, np.nan]],
+        [[1, np.nan], [2, np.nan]],
+        pd.DataFrame(),
+        pd.DataFrame({"a": ["x", "y"]}),
+        pd.DataFrame({"a": [1j, 2j]}),
+    ],
+)
+def test_what_is_no_table_gets_one_line(rows):
+    with pytest.raises(SomlabError) as refusal:
+        SOM().fit(rows)
+    assert "\n" not in str(refusal.value)
+
+
+def test_weights_are_matched_by_name(table):
+    by_row = pd.Series(np.arange(30.0), SITES)
+    named = fit(table, by_row[::-1], feature_weights={"c": 3, "a": 1, "b": 2})
+    np.testing.assert_array_equal(named.codebook_, fit(table, by_row.tolist(), feature_weights=[1, 2, 3]).codebook_)
+
+
+@pytest.mark.parametrize(
+    "weights", [[1, 2], [0, 0, 0], [1, -1, 1], [1, np.nan, 1], [1, 1e300, 1], "abc", {"a": 1}, np.ones((3, 1))]
+)
+def test_bad_weights(table, weights):
+    with pytest.raises(SomlabError, match="feature_weights"):
+        fit(table, feature_weights=weights)
+    with pytest.raises(SomlabError, match="sample_weight"):
+        fit(table[:3], weights)
