@@ -9,6 +9,8 @@ import typer
 from somlab import __version__
 from somlab.cli.demo import demo
 from somlab.cli.inspect import inspect
+from somlab.cli.lab import lab
+from somlab.cli.lesson import lesson
 from somlab.cli.map import map_table
 from somlab.cli.messages import say, warnings_as_lines
 from somlab.cli.place import convert, place
@@ -43,6 +45,8 @@ app.command("map")(map_table)
 app.command("inspect")(inspect)
 app.command("place")(place)
 app.command("convert")(convert)
+app.command("lab")(lab)
+app.command("lesson")(lesson)
 
 
 def main() -> None:
