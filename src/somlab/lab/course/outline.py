@@ -1,0 +1,81 @@
+"""The order of the course."""
+
+from dataclasses import dataclass
+
+from somlab.lab.lessons import LESSONS, Lesson, Verdict, competition, find, maps, perceptrons
+from somlab.lab.scenario import Scenario
+
+PLAYGROUND = Lesson(
+    "playground",
+    "Your own experiment",
+    "Choose a network and some data, draw samples of your own, or load two columns of a CSV. You can drag, add and "
+    "delete neurons at any iteration, and the run goes on from there.",
+    "What does each network make of the same data, and how much depends on the seed?",
+    Scenario("neural-gas", "spiral", steps=1000, units=30),
+    lambda _: Verdict(False, ""),
+)
+RUNNABLE = {**LESSONS, PLAYGROUND.name: PLAYGROUND}
+
+
+def lesson_named(name: str) -> Lesson:
+    return RUNNABLE.get(name) or find(name)
+
+
+def variants(lesson: Lesson) -> dict[str, Scenario]:
+    """By their captions. The page counts them from 0, which is the lesson's own."""
+    return {"As described": lesson.scenario, **lesson.variants}
+
+
+@dataclass(frozen=True)
+class Stop:
+    kind: str  # "page" or "lesson"
+    name: str
+    title: str
+
+    @property
+    def link(self) -> str:
+        return f"#{self.kind}={self.name}"
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    stops: list[Stop]
+    summary: str = ""  # for the introduction
+
+
+def _lessons(lessons: list[Lesson]) -> list[Stop]:
+    return [Stop("lesson", lesson.name, lesson.title) for lesson in lessons]
+
+
+CHAPTERS = [
+    Chapter(
+        "Start",
+        [Stop("page", "introduction", "Introduction"), Stop("page", "vectors", "Theory: points and angles")],
+    ),
+    Chapter(
+        "Competition",
+        [Stop("page", "competition", "Theory: competitive learning"), *_lessons(competition.LESSONS)],
+        "The winner takes all. Two ways to choose it, and how the start and the order decide what is learnt.",
+    ),
+    Chapter(
+        "Maps and gases",
+        [Stop("page", "maps", "Theory: maps and gases"), *_lessons(maps.LESSONS)],
+        "Neighbours learn too. Kohonen's map, a map of sites and species, two gases and Sammon's mapping.",
+    ),
+    Chapter(
+        "The perceptron",
+        [Stop("page", "perceptron", "Theory: the perceptron"), *_lessons(perceptrons.LESSONS)],
+        "One neuron draws a line between two classes, and learns from nothing but its mistakes.",
+    ),
+    Chapter(
+        "Go further",
+        [
+            Stop("page", "quiz", "Quiz"),
+            *_lessons([PLAYGROUND]),
+            Stop("page", "guide", "User guide"),
+            Stop("page", "reference", "Reference"),
+        ],
+        "Foretell the next phase in the quiz, then try the networks on your own drawing or table.",
+    ),
+]

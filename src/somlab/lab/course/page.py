@@ -1,0 +1,82 @@
+"""The lab's one HTML page, with its styles, modules and reading pages inside it."""
+
+from functools import cache
+from html import escape
+from typing import Any, Literal
+
+from jinja2 import Environment, StrictUndefined
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from somlab.lab import limits
+from somlab.lab.course.controls import controls
+from somlab.lab.course.outline import CHAPTERS, RUNNABLE, variants
+from somlab.lab.scenario import NETWORKS
+from somlab.lab.server.own_table import MOST_FILE_BYTES
+from somlab.lab.server.run_table import MOST_ROWS
+from somlab.web.bundle import module_scripts, source
+
+Mode = Literal["served", "recorded", "notebook"]  # where the page gets its runs from
+
+
+@cache
+def lab_page(mode: Mode) -> str:
+    reading = [stop.name for chapter in CHAPTERS for stop in chapter.stops if stop.kind == "page"]
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source("lab/index.html"))
+    return template.render(
+        mode=mode,
+        chapters=CHAPTERS,
+        pages={name: _reading_page(name) for name in reading if name != "quiz"},
+        catalogue=_catalogue(),
+        styles=source("lab/base.css") + source("lab/layout.css"),
+        scripts=module_scripts("lab/main.js"),
+    )
+
+
+def _catalogue() -> dict[str, Any]:
+    lessons = {
+        name: {
+            "title": lesson.title,
+            "text": lesson.text,
+            "watch": lesson.watch,
+            "variants": [{"caption": caption, "settings": own.to_json()} for caption, own in variants(lesson).items()],
+        }
+        for name, lesson in RUNNABLE.items()
+    }
+    return {
+        "lessons": lessons,
+        "controls": {network: controls(network) for network in NETWORKS},
+        "mostFileBytes": MOST_FILE_BYTES,
+    }
+
+
+def _reading_page(name: str) -> str:
+    def mathml(latex: str, options: dict[str, Any]) -> str:
+        return convert(latex, display="block" if options["display_mode"] else "inline")
+
+    markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=mathml)
+    text = source(f"lab/pages/{name}.md").replace("{{ course }}", _cards()).replace("{{ limits }}", _limits())
+    return str(markdown.render(text))
+
+
+def _cards() -> str:
+    cards = (
+        f'<a href="{chapter.stops[0].link}"><b>{escape(chapter.title)}</b>{escape(chapter.summary)}</a>'
+        for chapter in CHAPTERS
+        if chapter.summary
+    )
+    return f'<div class="cards">{"".join(cards)}</div>'
+
+
+def _limits() -> str:
+    most = {
+        "Samples": limits.MOST_SAMPLES,
+        "Samples for Sammon's mapping": limits.MOST_SAMMON_SAMPLES,
+        "Neurons": limits.MOST_NEURONS,
+        "Iterations, and fewer for a large network": limits.MOST_STEPS,
+        "Changes made by hand": limits.MOST_EDITS,
+        "Bytes in a loaded CSV": MOST_FILE_BYTES,
+        "Rows in a saved run": MOST_ROWS,
+    }
+    return "\n".join(["| What | At most |", "|---|---|", *(f"| {what} | {count:,} |" for what, count in most.items())])

@@ -1,0 +1,42 @@
+"""The web application: one page, and the answers to its questions. It serves no files."""
+
+import orjson
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from somlab.lab.course.page import lab_page
+from somlab.lab.server.answers import answer
+from somlab.lab.server.guards import OwnPageOnly
+
+MOST_REQUEST_BYTES = 8_000_000
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+
+
+def _page(_: Request) -> Response:
+    return HTMLResponse(lab_page("served"), headers=_HEADERS)
+
+
+async def _question(request: Request) -> Response:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MOST_REQUEST_BYTES:
+            message = f"The request is over {MOST_REQUEST_BYTES:,} bytes: use fewer samples, or fewer changes."
+            return JSONResponse({"error": message}, 413)
+    try:
+        asked = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return JSONResponse({"error": "The request must be JSON."}, 400)
+    # A refused scenario is an answer like any other, with status 200: a browser logs every other status as a fault.
+    reply = await run_in_threadpool(answer, request.path_params["kind"], asked)
+    return Response(reply, media_type="application/json", headers=_HEADERS)
+
+
+app = Starlette(
+    routes=[Route("/", _page), Route("/api/{kind}", _question, methods=["POST"])],
+    middleware=[Middleware(OwnPageOnly)],
+)

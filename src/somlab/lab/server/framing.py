@@ -1,0 +1,57 @@
+"""How much of the space a picture must show, so that it can stay still for a whole run."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from somlab.engine.compiler import Array
+from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.run import Run
+
+_EARLY_STEPS = 24  # the rate is highest here, so the constructions are longest
+_LONGEST_VECTOR = 2.0  # in data radii; more would shrink the samples to a speck
+
+
+def extent(run: Run) -> Array:
+    """The lowest and the highest corner."""
+    samples, edits = run.data().samples, [edit for edit in run.scenario.edits if edit.after <= run.steps]
+    if samples.shape[1] not in (2, 3):
+        return _box(samples)
+    # Drawing must not shift the picture, so the frame is the unedited run's, widened about its middle if need be.
+    plain = Run(replace(run.scenario, edits=[])) if edits else run
+    low, high = _box(np.vstack([plain.data().samples, *_marks(plain)]))
+    later = [run.data(edit.after).samples for edit in edits]
+    later += [np.array(points)[:, -len(low) :] for edit in edits for points in edit.neurons.values()]
+    middle = (low + high) / 2
+    reach = np.abs(np.vstack([low, *(points for points in later if points.shape[1] == len(low))]) - middle).max(axis=0)
+    return np.array([middle - reach, middle + reach])
+
+
+def sheet_extent(run: Run) -> Array:
+    return _box(np.vstack([run.state(t)["sammon"].weights for t in (0, min(run.steps, 5), min(run.steps, 60))]))
+
+
+def _marks(run: Run) -> list[Array]:
+    """What else is drawn among the samples."""
+    samples = run.data().samples
+    width, marks = samples.shape[1], []
+    early = range(min(run.steps, _EARLY_STEPS) + 1)
+    for name in run.layers:
+        if name == "dot":
+            built = [event.vectors for t in early for event in run.events(t) if "sum" in event.vectors]
+            tips = np.array([tip for vectors in built for tip in (vectors["sum"], vectors["m"] + vectors["x"])])
+            marks += [np.eye(width), -np.eye(width), run.state(0)[name].weights, np.clip(tips, -3, 3)]
+        elif name in PERCEPTRONS and name != "output":
+            radius = np.abs(samples).max()
+            vectors = np.vstack([run.state(t)[name].weights[:, 1:] for t in [*early, min(run.steps, 400)]])
+            marks += [np.zeros((1, width)), np.clip(vectors, -_LONGEST_VECTOR * radius, _LONGEST_VECTOR * radius)]
+        elif name not in ("output", "sammon"):
+            marks.append(run.state(0)[name].weights)
+    return marks
+
+
+def _box(points: Array) -> Array:
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = (high - low).max() or 1.0
+    half = np.maximum((high - low) / 2, 0.2 * size) + 0.04 * size
+    return np.array([(low + high) / 2 - half, (low + high) / 2 + half])

@@ -1,0 +1,44 @@
+"""A whole run at a glance: its curves, its neurons' trails, and whether the lesson's effect appeared."""
+
+from typing import Any
+
+import numpy as np
+
+from somlab.lab.course.outline import PLAYGROUND
+from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.lessons import Lesson
+from somlab.lab.run import Run
+
+_MOST_POINTS = 121
+_MOST_DISTANCES = 100_000_000  # over all points of a curve
+_ERRORS = {
+    "dot": "Cosine distance to the winner",
+    "sammon": "Stress",
+    **dict.fromkeys(PERCEPTRONS, "Share of samples wrong"),
+}
+
+
+def history(run: Run, lesson: Lesson) -> dict[str, Any]:
+    neurons = max(len(state.weights) for state in run.state().values())
+    count = int(np.clip(_MOST_DISTANCES // (neurons * len(run.data(run.steps).samples)), 9, _MOST_POINTS))
+    times = np.unique(np.linspace(0, run.steps, count).round().astype(int)).tolist()
+    plots: dict[str, dict[str, list[float]]] = {}
+    trails: dict[str, list[Any]] = {name: [] for name in run.layers if name not in PERCEPTRONS}
+    for t in times:
+        for name, rate in run.rates(t).items():
+            plots.setdefault("Rate", {}).setdefault(name, []).append(rate)
+        for name, error in run.errors(t).items():
+            plots.setdefault(_ERRORS.get(name, "Quantization error"), {}).setdefault(name, []).append(error)
+        for name, state in run.state(t).items():
+            if name in trails:
+                trails[name].append(state.weights)
+            else:
+                plots.setdefault("Mistakes", {}).setdefault(name, []).append(int(state.wins[0]))
+    return {"times": times, "plots": plots, "trails": trails, "verdict": _verdict(run, lesson)}
+
+
+def _verdict(run: Run, lesson: Lesson) -> str:
+    if lesson is PLAYGROUND:
+        return ""
+    verdict = lesson.judge(run)
+    return f"The lesson's effect {'appears' if verdict.appeared else 'does not appear'}. {verdict.evidence}"

@@ -1,0 +1,44 @@
+"""Running the application on this machine's loopback address."""
+
+import os
+import socket
+from threading import Thread
+
+import uvicorn
+
+from somlab.errors import SomlabError
+from somlab.lab.course.outline import RUNNABLE
+from somlab.lab.server.answers import answer
+from somlab.lab.server.app import app
+
+
+def listen(port: int = 0) -> socket.socket:
+    """A socket that only this machine can reach. Port 0 is any free one."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise SomlabError(f"Cannot listen on port {port} ({cause}): leave out --port to get a free one.") from None
+    # Connections inherit this. Without it each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    return "http://{}:{}/".format(*listener.getsockname())
+
+
+def make_server() -> uvicorn.Server:
+    config = uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=1)
+    return uvicorn.Server(config)
+
+
+def warm_up() -> None:
+    """Loads or compiles each network's code in the background, while the visitor reads the introduction."""
+
+    def load() -> None:
+        for name in {lesson.scenario.network: name for name, lesson in RUNNABLE.items()}.values():
+            for kind in ("run", "history"):
+                answer(kind, {"lesson": name})
+
+    Thread(target=load, daemon=True).start()

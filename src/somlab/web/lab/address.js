@@ -1,0 +1,42 @@
+// The whole state of the page, as the part of its address after "#".
+
+/** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
+export const USUAL = {
+  page: "", lesson: "", variant: 0, question: 1, t: 0, phase: 0,
+  speed: 2, fast: false, every: 50, cells: false, trails: false, curves: true, turn: -35, tilt: 20,
+};
+
+/** @typedef {typeof USUAL & {changes: Settings}} Address */
+
+/** @param {string} text */
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** @param {string} hash @returns {Address} */
+export function readAddress(hash) {
+  /** @type {any} */
+  const address = { ...USUAL, changes: {} };
+  for (const [key, text] of new URLSearchParams(hash.slice(1))) {
+    if (!Object.hasOwn(USUAL, key)) address.changes[key] = parsed(text);
+    else if (typeof address[key] === "string") address[key] = text;
+    else if (typeof address[key] === "boolean") address[key] = Boolean(parsed(text));
+    else if (Number.isFinite(Number(text))) address[key] = Math.round(Number(text));
+  }
+  return address;
+}
+
+/** @param {Address} address */
+export function writeAddress({ changes, ...own }) {
+  const unusual = Object.entries(own).filter(([key, value]) => value !== USUAL[/** @type {keyof typeof USUAL} */ (key)]);
+  const pairs = [...unusual.slice(0, 1), ...Object.entries(changes), ...unusual.slice(1)].map(([key, value]) => {
+    const text = encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value));
+    // Escaping these would double the length of a drawing.
+    return `${encodeURIComponent(key)}=${text.replace(/%(5B|5D|2C|3A)/g, decodeURIComponent)}`;
+  });
+  return `#${pairs.join("&")}`;
+}

@@ -1,0 +1,48 @@
+// The frame around the stage: which part of the page shows, the course's links, and the colours.
+import { all, byId } from "somlab/lab/dom.js";
+import { forgetColours } from "somlab/lab/pen.js";
+
+const stops = /** @type {HTMLAnchorElement[]} */ (all("#course a"));
+const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+let shown = "";
+
+/** @param {import("somlab/lab/address.js").Address} address */
+export function showPlace(address) {
+  const page = address.page || (address.lesson ? "" : "introduction");
+  const quizzing = page === "quiz";
+  for (const article of all("article")) article.hidden = article.dataset.page !== page;
+  Object.assign(byId("lab"), { hidden: Boolean(page) && !quizzing, className: quizzing ? "quizzing" : "" });
+  byId("quiz").hidden = byId("marking").hidden = !quizzing;
+  byId("lesson").hidden = byId("experiment").hidden = quizzing;
+
+  const link = page ? `#page=${page}` : `#lesson=${address.lesson}`;
+  const place = stops.findIndex((stop) => stop.hash === link);
+  stops.forEach((stop, i) => (stop.ariaCurrent = i === place ? "page" : null));
+  for (const [id, stop, words] of /** @type {const} */ ([["previous-stop", stops[place - 1], "← $"], ["next-stop", stops[place + 1], "$ →"]])) {
+    Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
+  }
+  document.title = `${stops[place].text} · somlab`;
+  if (shown && shown !== link) {
+    byId("menu").ariaExpanded = "false";
+    byId("main").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  shown = link;
+}
+
+/** @param {() => void} redraw */
+export function connectFrame(redraw) {
+  /** @param {boolean} dark */
+  function paint(dark) {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    byId("theme").ariaPressed = String(dark);
+    forgetColours();
+    redraw();
+  }
+  paint(darkSystem.matches);
+  darkSystem.addEventListener("change", () => paint(darkSystem.matches));
+  byId("theme").addEventListener("click", () => paint(byId("theme").ariaPressed !== "true"));
+  byId("menu").addEventListener("click", () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")));
+  byId("skip").addEventListener("click", () => byId("main").focus());
+  byId("dismiss").addEventListener("click", () => (byId("notice").hidden = true));
+}

@@ -1,0 +1,47 @@
+// The words above the picture, and the buttons and slider below it.
+import { byId, element, write } from "somlab/lab/dom.js";
+import { NAMES } from "somlab/lab/scenes/marks.js";
+
+const MOST_LISTED = 24;
+
+/** @param {Overview} run @param {number[]} wins */
+function tally(run, wins) {
+  if (run.sheet) return "";
+  if (run.supervised) return `mistakes so far: ${wins[0]}`;
+  if (wins.length <= MOST_LISTED) return `wins per neuron: ${wins.join(", ")}`;
+  const idle = wins.filter((count) => !count).length;
+  return `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}; ${idle} of ${wins.length} have none`;
+}
+
+/** @param {Overview} run @param {PhaseEvent} event */
+const titled = (run, { title, layer }) => (layer && run.layers.length > 1 ? `${title} (${NAMES[layer]})` : title);
+
+/** @param {Moment} moment @param {import("somlab/lab/player.js").Player} player */
+export function writePanel({ run, frame, event, states }, player) {
+  const several = run.layers.length > 1;
+  // A screen reader waits with the caption until playing stops.
+  byId("caption").ariaBusy = String(player.playing);
+  write("phase", titled(run, event));
+  write("caption", event.caption);
+  write("formula", event.formula ?? "");
+  write("counter", `t = ${frame.t} of ${run.steps}`);
+  const rates = frame.events.filter((each) => each.rate !== undefined && (!event.layer || each.layer === event.layer));
+  const distinct = new Set(rates.map((each) => Number(each.rate?.toPrecision(3))));
+  write("rate", distinct.size ? `rate c = ${[...distinct].join(" and ")}` : "");
+  const tallies = run.layers.map((layer) => (several ? `${NAMES[layer]}, ` : "") + tally(run, states[layer].wins));
+  write("wins", tallies.map((text) => text.charAt(0).toUpperCase() + text.slice(1)).join("  ·  "));
+  byId("progress").replaceChildren(...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })));
+
+  const { upcoming } = player;
+  write("next", player.atEnd ? "End of the run" : `Next: ${upcoming ? titled(run, upcoming) : "iteration"} →`);
+  write("play", player.playing ? "Pause" : "Start");
+  // Not `disabled`, which would take the keyboard's focus away.
+  for (const id of ["next", "iteration"]) byId(id).ariaDisabled = String(player.atEnd);
+  byId("back").ariaDisabled = String(player.atStart);
+  Object.assign(byId("scrubber"), { max: run.steps, value: frame.t, ariaValueText: `${frame.t} of ${run.steps}` });
+}
+
+/** @param {Overview} run */
+export function markEdits({ edits, steps }) {
+  byId("marks").replaceChildren(...edits.map((after) => element("i", { style: `left: ${(100 * after) / steps}%` })));
+}

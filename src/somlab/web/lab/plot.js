@@ -1,0 +1,39 @@
+// The curves under the picture, drawn boldly as far as the run has come.
+import { Pen, blank } from "somlab/lab/pen.js";
+import { NAMES, layerColour } from "somlab/lab/scenes/marks.js";
+import { pixelView } from "somlab/lab/views.js";
+
+/** @param {number} value */
+const brief = (value) => String(Number(value.toPrecision(3)));
+
+/** @param {HTMLCanvasElement} canvas @param {RunHistory | undefined} history @param {number} t */
+export function drawPlots(canvas, history, t) {
+  const { context, box } = blank(canvas);
+  if (!history) return;
+  const { times } = history;
+  const plots = Object.entries(history.plots);
+  const now = times.findLastIndex((each) => each <= t);
+  const width = box.width / plots.length;
+  const titles = plots.map(([title, byLayer], place) => {
+    const curves = Object.entries(byLayer);
+    const pen = new Pen(context, pixelView({ ...box, x: place * width, width }));
+    const [left, right, top, bottom] = [16, width - 16, 28, box.height - 10];
+    const highest = Math.max(...Object.values(byLayer).flat()) || 1;
+    pen.lines([[[left, bottom], [right, bottom]]], { stroke: "rule", width: 1 });
+    for (const [i, [layer, values]] of curves.entries()) {
+      const line = values.map((value, j) => [
+        left + ((right - left) * times[j]) / times[times.length - 1],
+        bottom - ((bottom - top) * value) / highest,
+      ]);
+      const style = { stroke: layerColour(layer), dashed: i > 0 };
+      pen.lines([line], { ...style, alpha: 0.22 });
+      pen.lines([line.slice(0, now + 1)], { ...style, width: 2 });
+      pen.discs([line[now]], 3, { fill: style.stroke });
+    }
+    const readings = curves.map(([layer, values]) => (curves.length > 1 ? `${NAMES[layer]} ` : "") + brief(values[now]));
+    const text = `${title}${times[now] === t ? "" : ` at t = ${times[now]}`}: ${readings.join(", ")}`;
+    pen.text([left, 14], text, { colour: "muted", align: "left", most: right - left });
+    return text;
+  });
+  canvas.ariaLabel = `Curves. ${titles.join(". ")}`;
+}

@@ -1,0 +1,47 @@
+// The frames of one run, fetched a few at a time and kept while they are near.
+
+const [AHEAD, MOST_KEPT] = [24, 400];
+
+export class Reel {
+  /** @type {RunHistory | undefined} */ history;
+  /** @type {Promise<void> | undefined} */ #fetching;
+
+  /** @param {Overview} run @param {(times: number[]) => Promise<Frame[]>} fetchFrames */
+  constructor(run, fetchFrames) {
+    this.run = run;
+    this.fetchFrames = fetchFrames;
+    this.frames = new Map(run.frames.map((frame) => [frame.t, frame]));
+  }
+
+  /** The iteration `stride` on from `t`, or the next that way which the run has. @param {number} t @param {number} stride */
+  toward(t, stride) {
+    const wanted = Math.min(this.run.steps, Math.max(0, t + stride));
+    const { recorded } = this.run;
+    return (stride > 0 ? recorded?.find((each) => each >= wanted) : recorded?.findLast((each) => each <= wanted)) ?? wanted;
+  }
+
+  /** Fetches what is lacking of `t` and of those that follow it at this stride. @param {number} t @param {number} stride */
+  async #fill(t, stride) {
+    const times = new Set(Array.from({ length: stride ? AHEAD : 1 }, (_, i) => this.toward(t, i * stride)));
+    const lacking = [...times].filter((each) => !this.frames.has(each));
+    if (!lacking.length) return;
+    for (const frame of await this.fetchFrames(lacking)) this.frames.set(frame.t, frame);
+    for (const old of this.frames.keys()) if (this.frames.size > MOST_KEPT && !times.has(old)) this.frames.delete(old);
+  }
+
+  /** @param {number} t @param {number} stride the way that the visitor is going, or 0 */
+  async frame(t, stride) {
+    if (!this.frames.has(t)) await this.#fetching;
+    if (!this.frames.has(t)) await this.#fill(t, stride);
+    if (stride && !this.#fetching && !this.frames.has(this.toward(t, (stride * AHEAD) / 2))) {
+      // A failure here shows when the frame is needed and asked for again.
+      this.#fetching = this.#fill(t, stride).catch(() => {}).finally(() => (this.#fetching = undefined));
+    }
+    return /** @type {Frame} */ (this.frames.get(t));
+  }
+}
+
+/** Every layer once the first `count` phases are done. @param {Frame} frame @param {number} count @returns {States} */
+export function statesAfter(frame, count) {
+  return Object.assign({}, frame.before, ...frame.events.slice(0, count).map((event) => event.changes));
+}

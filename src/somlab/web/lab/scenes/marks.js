@@ -1,0 +1,103 @@
+// What several scenes draw alike: the samples, the chosen sample, trails and half-planes.
+import { drawBox, drawPaper } from "somlab/lab/axes.js";
+import { between, clamp, clipped, dot, length } from "somlab/lab/geometry.js";
+import { Pen, blank, colour } from "somlab/lab/pen.js";
+import { FlatView, SpaceView } from "somlab/lab/views.js";
+
+/** @typedef {import("somlab/lab/views.js").Box} Box */
+
+export const ORIGIN = [0, 0];
+
+/** What layers are called where several run together. @type {Record<string, string>} */
+export const NAMES = {
+  hcl: "distance", dot: "dot product", perceptron: "online", "batch-perceptron": "batch", or: "OR", nand: "NAND", output: "output",
+};
+
+/** @param {string} layer */
+export const layerColour = (layer) =>
+  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner" })[layer] ?? "neuron";
+
+/** A layer's neurons, part of the way through this phase's move. @param {Moment} moment @param {string} layer */
+export function moving({ previous, states, share }, layer, path = between) {
+  const [from, to] = [previous[layer].weights, states[layer].weights];
+  return share < 1 && from.length === to.length ? to.map((weights, i) => path(from[i], weights, share)) : to;
+}
+
+/** A pen for the data's own space. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment
+ * @returns {Pen<any>} */
+export function dataPen(context, box, { run, attitude }) {
+  return new Pen(context, run.extent[0].length === 3 ? new SpaceView(box, run.extent, attitude) : new FlatView(box, run.extent));
+}
+
+/** @param {number} count */
+export const sampleRadius = (count) => clamp(26 / count ** 0.4, 1.3, 5.5);
+
+/** @param {Pen} pen @param {Data} data @param {number[]} [trained] the others are drawn hollow */
+export function drawSamples(pen, { samples, classes, links }, trained) {
+  const radius = sampleRadius(samples.length);
+  if (links) pen.lines(links.map((link) => link.map((end) => samples[end])), { stroke: "data", width: 1 });
+  if (!classes) return pen.discs(samples, radius, { fill: "data", alpha: 0.75 });
+  const solid = trained && new Set(trained);
+  samples.forEach((sample, i) => {
+    const style = { [solid?.has(i) === false ? "stroke" : "fill"]: classes[i] > 0 ? "neuron" : "sample", width: 1 };
+    pen.discs([sample], radius + 0.5, style, classes[i] < 0);
+  });
+}
+
+const ground = { canvas: document.createElement("canvas"), samples: /** @type {Point[]} */ ([]), key: "" };
+
+/** The paper and the samples. They rarely change, so they are drawn once and then copied. @param {Pen<any>} pen @param {Moment} moment */
+export function drawGround(pen, { data, run }) {
+  const { box } = pen.view;
+  const key = JSON.stringify([pen.view, colour("paper"), devicePixelRatio]);
+  if (ground.samples !== data.samples || ground.key !== key) {
+    const { context } = blank(ground.canvas, box.width, box.height);
+    context.translate(-box.x, -box.y);
+    const own = new Pen(context, pen.view);
+    if (pen.view instanceof FlatView) drawPaper(own);
+    else drawBox(own, run.extent, ["x₁", "x₂", "x₃"]);
+    drawSamples(own, data, run.trained);
+    Object.assign(ground, { samples: data.samples, key });
+  }
+  pen.context.drawImage(ground.canvas, box.x, box.y, box.width, box.height);
+}
+
+/** @param {Pen} pen @param {Moment} moment */
+export function drawChosen(pen, { event, data, share }, point = data.samples[event.sample ?? -1]) {
+  if (!point) return;
+  const radius = 10 + (event.phase === "pick" ? 22 * (1 - share) : 0);
+  pen.discs([point], radius, { stroke: "paper", width: 5 });
+  pen.discs([point], radius, { stroke: data.classes ? "ink" : "sample", width: 2.5 });
+  if (!data.classes) pen.discs([point], 3.5, { fill: "sample" });
+}
+
+/** @param {Pen} pen @param {Moment} moment @param {string} layer @param {Point[]} now */
+export function drawTrails(pen, { history, frame, trails, run }, layer, now) {
+  if (!trails || !history?.trails[layer]) return;
+  // An edit may number the neurons anew, so a trail reaches back no further.
+  const since = Math.max(0, ...run.edits.filter((after) => after <= frame.t));
+  const past = history.trails[layer].filter((_, i) => history.times[i] >= since && history.times[i] < frame.t);
+  const lines = now.map((point, neuron) => [...past.flatMap((all) => (all[neuron] ? [all[neuron]] : [])), point]);
+  pen.lines(lines, { stroke: layerColour(layer), width: 1, alpha: 0.35 });
+}
+
+/** The visible stretch of the line b + w · x = 0. @param {Pen<FlatView>} pen @param {Point} weights with the bias first */
+export function boundary(pen, [bias, ...w]) {
+  const on = clipped(pen.view.frame, w, bias).filter((corner) => Math.abs(dot(w, corner) + bias) < 1e-9 * length(w));
+  return on.length > 1 ? [on] : [];
+}
+
+/** @param {Pen<FlatView>} pen @param {Point} weights with the bias first */
+export function drawHalfPlanes(pen, weights, stroke = "vector") {
+  const [bias, ...w] = weights;
+  if (length(w) || bias > 0) pen.polygon(clipped(pen.view.frame, w, bias), { fill: "neuron", alpha: 0.09 });
+  pen.polygon(clipped(pen.view.frame, w.map((value) => -value), -bias), { fill: "sample", alpha: 0.07 });
+  pen.lines(boundary(pen, weights), { stroke, width: 2 });
+}
+
+/** Small boxes of text that name the lines in a pane. @param {Pen} pen @param {[string, string][]} entries colour and name */
+export function drawKey(pen, entries) {
+  const { x, y, width } = pen.view.box;
+  const corner = new Pen(pen.context, { box: pen.view.box, scale: 1, toScreen: (point) => point });
+  entries.forEach(([name, text], i) => corner.text([x + width - 14, y + 30 + 18 * i], text, { colour: name, bold: true, align: "right" }));
+}

@@ -1,0 +1,118 @@
+// Perceptrons among their samples: the vector w, the boundary across it, and the correction.
+import { boxEdges, drawPaper, drawTitle } from "somlab/lab/axes.js";
+import { fixed } from "somlab/lab/dom.js";
+import { angle, between, clipped, dot, length, minus, plus, times } from "somlab/lab/geometry.js";
+import { Pen } from "somlab/lab/pen.js";
+import { NAMES, ORIGIN, boundary, drawChosen, drawHalfPlanes, drawKey, drawSamples, layerColour, moving, sampleRadius } from "somlab/lab/scenes/marks.js";
+import { FlatView } from "somlab/lab/views.js";
+
+/** @typedef {import("somlab/lab/views.js").Box} Box */
+
+/** @param {Pen<any>} pen @param {Moment} moment @param {string} layer */
+export function drawPerceptron(pen, moment, layer, shaded = true) {
+  const { event, data } = moment;
+  const [weights] = moving(moment, layer);
+  const [bias, ...w] = weights;
+  const [origin, stroke, active] = [times(w, 0), layerColour(layer), event.layer === layer];
+  const flat = pen.view instanceof FlatView;
+  if (!flat) drawPlane(pen, moment.run.extent, weights, stroke);
+  else if (shaded) drawHalfPlanes(pen, weights, stroke);
+  else pen.lines(boundary(pen, weights), { stroke, width: 2 });
+  if (flat && active && event.phase === "turn") {
+    pen.lines(boundary(pen, moment.previous[layer].weights[0]), { stroke, dashed: true, alpha: 0.6 });
+  }
+  if (shaded && data.classes && layer !== "output") {
+    const astray = data.samples.filter((sample, i) => dot(w, sample) + bias > 0 !== (data.classes?.[i] ?? 0) > 0);
+    pen.crosses(astray, sampleRadius(data.samples.length) + 1.5, { stroke: "ink", width: 1.3 });
+  }
+  pen.arrow(origin, w, { stroke, width: 3, label: "w" });
+  if (active) drawWorking(pen, moment, weights, origin);
+}
+
+/** @param {Pen<any>} pen @param {Moment} moment @param {Point} weights @param {Point} origin */
+function drawWorking(pen, { event, share }, [bias, ...w], origin) {
+  const { x = [], numbers = {}, phase } = event;
+  const { old, correction, new: corrected } = Object.fromEntries(Object.entries(event.vectors ?? {}).map(([name, vector]) => [name, vector.slice(1)]));
+  const batch = event.layer === "batch-perceptron";
+  if (phase === "turn") return pen.arrow(origin, old, { stroke: layerColour(event.layer ?? ""), dashed: true, alpha: 0.6 });
+  pen.arrow(origin, x, { stroke: "ink", alpha: correction ? 0.35 : 1, label: correction ? "" : "x", side: -12 });
+  if (correction) {
+    if (batch) pen.arrow(origin, old, { stroke: "muted", width: 2, label: "so far" });
+    const tail = phase === "correction" ? between(origin, old, share) : old;
+    pen.arrow(tail, plus(tail, correction), { stroke: "sample", width: 2.5, label: numbers.target > 0 ? "+x" : "−x" });
+    if (corrected) pen.arrow(origin, times(corrected, share), { stroke: "ink", width: 2.5, label: batch ? "sum" : "new w", side: -14 });
+    return;
+  }
+  // The sum is |w| times the sample's height above the boundary.
+  if (length(w)) pen.lines([[x, minus(x, times(w, (dot(w, x) + bias) / dot(w, w)))]], { stroke: "ink", dashed: true, width: 1.2 });
+  const output = numbers.output > 0 ? "+1" : "−1";
+  const right = numbers.output === numbers.target;
+  const words = { "weighted-sum": `sum ${fixed(numbers.sum)}`, sign: `output ${output}`, compare: `${output}: ${right ? "✓ right" : "✗ wrong"}` };
+  const colour = phase !== "compare" ? "ink" : right ? "winner" : "sample";
+  pen.text(x, words[/** @type {keyof typeof words} */ (phase)] ?? "", { colour, bold: true, size: 13, offset: [0, x[1] < 0 ? 24 : -24] });
+}
+
+/** The boundary's cut through the box. @param {Pen} pen @param {[Point, Point]} extent @param {Point} weights @param {string} stroke */
+function drawPlane(pen, extent, [bias, ...w], stroke) {
+  const corners = boxEdges(extent).flatMap((edge) => {
+    const [from, to] = edge.map((end) => dot(w, end) + bias);
+    return from > 0 === to > 0 ? [] : [between(edge[0], edge[1], from / (from - to))];
+  });
+  if (corners.length < 3) return;
+  const middle = pen.view.toScreen(times(corners.reduce(plus), 1 / corners.length));
+  /** @param {Point} corner */
+  const bearing = (corner) => angle([1, 0], minus(pen.view.toScreen(corner), middle));
+  corners.sort((a, b) => bearing(a) - bearing(b));
+  pen.polygon(corners, { fill: stroke, alpha: 0.16 });
+  pen.polygon(corners, { stroke });
+}
+
+/** Several on one panel, each in its own colour. @param {Pen<any>} pen @param {Moment} moment @param {string[]} layers */
+export function drawTogether(pen, moment, layers) {
+  if (moment.run.layers.includes("output") && pen.view instanceof FlatView) {
+    const both = layers.map((layer) => moving(moment, layer)[0]).reduce((part, [bias, ...w]) => clipped(part, w, bias), pen.view.frame);
+    pen.polygon(both, { fill: "neuron", alpha: 0.09 });
+  }
+  for (const layer of layers) drawPerceptron(pen, moment, layer, false);
+  drawKey(pen, layers.map((layer) => [layerColour(layer), NAMES[layer]]));
+}
+
+/** The unit circle, and the angle whose cosine gives the sign. @param {Pen<any>} pen @param {Moment} moment @param {string} layer */
+export function drawAngle(pen, moment, layer) {
+  const w = moving(moment, layer)[0].slice(1);
+  const { x, vectors } = moment.event;
+  pen.circle(ORIGIN, 1, { stroke: "data", width: 1 });
+  if (!x || !vectors?.inputs || !length(w) || !length(x)) return;
+  const cosine = Math.cos(angle(w, x));
+  const [onCircle, shadow] = [times(x, 1 / length(x)), times(w, cosine / length(w))];
+  pen.lines([[x, onCircle, shadow]], { stroke: "data", width: 1, dashed: true });
+  pen.lines([[ORIGIN, shadow]], { stroke: "winner", width: 8, alpha: 0.45 });
+  pen.angle(w, x, 26);
+  if (pen.view.turn) drawKey(pen, [["winner", `cosine ${fixed(cosine)}`]]);
+}
+
+/** The same picture, turned so that w points right. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
+export function drawTurned(context, box, moment) {
+  const [layer] = moment.run.layers;
+  const turn = -angle([1, 0], moving(moment, layer)[0].slice(1));
+  new Pen(context, new FlatView(box, [[-1.15, -1.15], [1.15, 1.15]], turn || 1e-9)).within((pen) => {
+    drawPaper(pen);
+    drawSamples(pen, moment.data);
+    drawPerceptron(pen, moment, layer);
+    drawAngle(pen, moment, layer);
+    drawChosen(pen, moment);
+    drawTitle(pen, "Turned so that w points right");
+  });
+}
+
+/** What the output perceptron sees. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
+export function drawHidden(context, box, moment) {
+  const { hidden } = moment.run;
+  new Pen(context, new FlatView(box, [[-1.7, -1.7], [1.7, 1.7]])).within((pen) => {
+    drawPaper(pen);
+    if (hidden) drawSamples(pen, hidden);
+    drawPerceptron(pen, moment, "output");
+    if (moment.event.layer === "output") drawChosen(pen, moment, moment.event.x);
+    drawTitle(pen, "Second layer: OR across, NAND up");
+  });
+}

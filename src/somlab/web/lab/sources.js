@@ -1,0 +1,60 @@
+// Three ways to get an answer from Python: its server, a notebook's kernel, or the files that it exported.
+import { element } from "somlab/lab/dom.js";
+
+/** Python's no, or its absence. The message is meant for the visitor. */
+export class Refusal extends Error {}
+
+const GONE = "The lab's server has stopped. Run “somlab lab” again, and add this page's address from “#” onwards to the one that it opens.";
+
+/** @param {any} reply */
+function accepted(reply) {
+  if (reply.error) throw new Refusal(reply.error);
+  return reply;
+}
+
+/** @type {Ask} */
+async function askServer(kind, request) {
+  const asking = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
+  const reply = fetch(`api/${kind}`, asking).then((response) => response.json());
+  return accepted(await reply.catch(() => ({ error: GONE })));
+}
+
+/** @type {Ask} */
+function askKernel(kind, request) {
+  const { port1, port2 } = new MessageChannel();
+  parent.postMessage(JSON.stringify({ kind, request }), "*", [port2]);
+  return new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(JSON.parse(data)))).then(accepted);
+}
+
+/** @type {Map<string, Promise<any>>} */
+const recordings = new Map();
+
+/** A page opened from a file may run the scripts beside it, but may not fetch them. @param {string} name */
+async function unpack(name) {
+  const script = element("script", { src: `runs/${name}.js` });
+  await new Promise((onload, reject) => {
+    const onerror = () => reject(new Refusal(`The file runs/${name}.js is missing: keep the exported folder together.`));
+    document.head.append(Object.assign(script, { onload, onerror }));
+  });
+  script.remove();
+  const bytes = Uint8Array.from(atob(script.recording), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** @param {string} kind @param {any} request */
+async function askFiles(kind, request) {
+  if (Object.keys(request.changes ?? {}).length) {
+    throw new Refusal("A changed run needs Python: open this link in “somlab lab”. Here is the lesson as it was recorded.");
+  }
+  const lesson = `${request.lesson}.${request.variant}`;
+  const name = { quiz: "quiz", csv: `${lesson}.csv` }[kind] ?? lesson;
+  if (!recordings.has(name)) {
+    recordings.clear();
+    recordings.set(name, unpack(name));
+  }
+  const recording = await recordings.get(name);
+  return recording[kind] ?? recording;
+}
+
+/** @type {Record<string, Ask>} */
+export const SOURCES = { served: askServer, notebook: askKernel, recorded: askFiles };

@@ -1,0 +1,86 @@
+// The picture and everything that follows the player: it shows one run, and passes presses on.
+import { byId } from "somlab/lab/dom.js";
+import { markEdits, writePanel } from "somlab/lab/panel.js";
+import { Pen } from "somlab/lab/pen.js";
+import { Player } from "somlab/lab/player.js";
+import { drawPlots } from "somlab/lab/plot.js";
+import { Pointer } from "somlab/lab/pointer.js";
+import { statesAfter } from "somlab/lab/reel.js";
+import { drawScene } from "somlab/lab/scenes/scene.js";
+import { pixelView } from "somlab/lab/views.js";
+
+/** @typedef {import("somlab/lab/address.js").Address} Address */
+
+const canvasById = (/** @type {string} */ id) => /** @type {HTMLCanvasElement} */ (document.getElementById(id));
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Stage {
+  canvas = canvasById("picture");
+  /** @type {Player | undefined} */ player;
+  /** @type {Pen<any> | undefined} */ pen;
+  /** Shown in place of the run's own samples and neurons. @type {{data: Data, states: States} | undefined} */ draft;
+  /** @type {((pen: Pen<any>) => void) | undefined} */ overlay;
+  /** @type {(pixel: Point, byKey: boolean) => import("somlab/lab/pointer.js").Drag | undefined} */ press = () => undefined;
+
+  /** @param {{address: Address, moved(): void, failed(error: unknown): void}} host */
+  constructor(host) {
+    this.host = host;
+    this.pointer = new Pointer(this.canvas, (pixel, byKey) => this.press(pixel, byKey), () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  /** @param {import("somlab/lab/reel.js").Reel} reel @param {Frame} frame @param {number} phase */
+  open(reel, frame, phase, skimming = false) {
+    const { host } = this;
+    this.close();
+    this.player = new Player(reel, {
+      pace: () => ({ speed: host.address.speed, stride: host.address.fast ? Math.max(1, host.address.every) : 0, still: reducedMotion.matches }),
+      moved: () => (this.draw(), host.moved()),
+      failed: (error) => host.failed(error),
+    });
+    Object.assign(this.player, { frame, skimming, phase: Math.max(0, Math.min(phase, frame.events.length - 1)) });
+    markEdits(reel.run);
+    this.draw();
+  }
+
+  close() {
+    this.player?.close();
+    this.player = this.draft = this.overlay = undefined;
+  }
+
+  /** @param {Player} player @returns {Moment} */
+  moment({ reel: { run, history }, frame, phase, share, skimming }) {
+    const { cells, trails, turn, tilt } = this.host.address;
+    const states = statesAfter(frame, phase + 1);
+    const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; step on to see the phases of the next.`;
+    const event = (skimming && frame.t) || this.draft ? { phase: "state", title: `After iteration ${frame.t}`, caption } : frame.events[phase];
+    const edited = frame.edited && (skimming || event.phase === "edited");
+    return {
+      run, history, frame, event, cells, trails,
+      data: this.draft?.data ?? (edited ? frame.edited : frame.data) ?? run.data,
+      states: this.draft?.states ?? states,
+      previous: statesAfter(frame, phase),
+      share: this.draft || event.phase === "edited" ? 1 : share * share * (3 - 2 * share),
+      attitude: [turn, tilt].map((degrees) => (degrees * Math.PI) / 180),
+    };
+  }
+
+  draw() {
+    if (!this.player) return;
+    const moment = this.moment(this.player);
+    const plot = canvasById("plot");
+    plot.hidden = !this.host.address.curves;
+    if (!this.draft) writePanel(moment, this.player);
+    this.pen = drawScene(this.canvas, moment);
+    if (plot.clientWidth) drawPlots(plot, moment.history, moment.frame.t);
+    byId("lab").dataset.phase = moment.event.phase;
+    if (!this.pen) return;
+    this.overlay?.(this.pen);
+    const { crossHair } = this.pointer;
+    if (!crossHair) return;
+    const screen = new Pen(this.pen.context, pixelView({ ...this.pen.view.box, x: 0, y: 0 }));
+    const [x, y] = crossHair;
+    screen.lines([[[x - 16, y], [x + 16, y]], [[x, y - 16], [x, y + 16]]], { stroke: "ink" });
+    screen.discs([crossHair], 8, { stroke: "ink" });
+  }
+}

@@ -1,0 +1,78 @@
+// The buttons, sliders and keys that drive the player, and those that keep a copy of what it shows.
+import { byId, download, notify } from "somlab/lab/dom.js";
+import { LAST } from "somlab/lab/player.js";
+
+/** @typedef {import("somlab/lab/lab.js").Lab} Lab */
+/** @typedef {import("somlab/lab/player.js").Player} Player */
+
+const SWITCHES = /** @type {const} */ (["fast", "cells", "trails", "curves"]);
+const NUMBERS = /** @type {const} */ (["speed", "every"]);
+
+/** @type {Record<string, (player: Player) => unknown>} */
+const ACTIONS = {
+  next: (player) => player.next(),
+  back: (player) => player.back(),
+  iteration: (player) => player.iterate(1),
+  rewind: (player) => player.iterate(-1),
+  play: (player) => (player.playing ? player.pause() : player.play()),
+  restart: (player) => player.seek(0, 0),
+  finish: (player) => player.seek(player.reel.run.steps, LAST, true),
+  scrubber: (player) => player.seek(Number(byId("scrubber").value), LAST, true),
+  fast: () => byId("fast").click(),
+};
+
+/** @type {Record<string, string>} */
+const KEYS = {
+  ArrowRight: "next", ArrowLeft: "back", "Shift ArrowRight": "iteration", "Shift ArrowLeft": "rewind",
+  " ": "play", Home: "restart", End: "finish", f: "fast",
+};
+
+/** Whether the focused control has its own use for this key. @param {KeyboardEvent} event */
+function isTaken({ target, key }) {
+  const control = /** @type {Element} */ (target);
+  return control.matches("select, input:not([type=checkbox])") || (key === " " && control.matches("button, input, summary"));
+}
+
+/** @param {Lab} lab */
+export function connectTransport(lab) {
+  /** @param {string} action */
+  async function act(action) {
+    if (lab.busy) await lab.opening;
+    lab.stage.draft = undefined;
+    if (lab.stage.player) ACTIONS[action](lab.stage.player);
+  }
+  for (const id of ["next", "back", "iteration", "play", "restart"]) byId(id).addEventListener("click", () => act(id));
+  byId("scrubber").addEventListener("input", () => act("scrubber"));
+  document.addEventListener("keydown", (event) => {
+    const action = KEYS[(event.shiftKey ? "Shift " : "") + event.key];
+    if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+    const stepping = action === "next" || action === "back";
+    if (byId("lab").hidden || byId("lab").matches(stepping ? ".asking" : ".quizzing")) return;
+    event.preventDefault();
+    act(action);
+  });
+  for (const id of SWITCHES) byId(id).addEventListener("change", () => lab.set({ [id]: byId(id).checked }));
+  for (const id of NUMBERS) byId(id).addEventListener("input", () => byId(id).validity.valid && byId(id).value && lab.set({ [id]: Number(byId(id).value) }));
+
+  const name = () => `somlab-${lab.address.lesson}`;
+  byId("save-picture").addEventListener("click", () => {
+    lab.stage.canvas.toBlob((picture) => picture && download(`${name()}-t${lab.address.t}.png`, picture));
+  });
+  byId("save-run").addEventListener("click", () => {
+    const saving = lab.ask("csv", { ...lab.request, every: lab.address.fast ? lab.address.every : 1 });
+    saving.then(({ text }) => download(`${name()}.csv`, new Blob([text], { type: "text/csv" })), lab.failed);
+  });
+  byId("copy").addEventListener("click", () => {
+    lab.record();
+    navigator.clipboard.writeText(location.href).then(
+      () => notify("The link is copied."),
+      () => notify("The browser would not copy the link: take it from the address bar."),
+    );
+  });
+}
+
+/** @param {import("somlab/lab/address.js").Address} address */
+export function showSwitches(address) {
+  for (const id of SWITCHES) byId(id).checked = address[id];
+  for (const id of NUMBERS) byId(id).value = String(address[id]);
+}
