@@ -9,8 +9,15 @@ if TYPE_CHECKING:
     from somlab.analysis.training import compare_shapes as compare_shapes
     from somlab.errors import SomlabError as SomlabError
     from somlab.errors import SomlabWarning as SomlabWarning
+    from somlab.networks.competitive import CompetitiveLearning as CompetitiveLearning
+    from somlab.networks.competitive import DotProductSOM as DotProductSOM
+    from somlab.networks.gases import GrowingNeuralGas as GrowingNeuralGas
+    from somlab.networks.gases import NeuralGas as NeuralGas
     from somlab.networks.novelty import calibrate as calibrate
+    from somlab.networks.online import fit_together as fit_together
+    from somlab.networks.perceptron import Perceptron as Perceptron
     from somlab.networks.placing import place as place
+    from somlab.networks.sammon import Sammon as Sammon
     from somlab.networks.saving import load as load
     from somlab.networks.som import SOM as SOM
     from somlab.networks.som_pak import read_cod as read_cod
@@ -21,6 +28,13 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import somlab` and `somlab --help` answer at once.
 _HOMES = {
+    "CompetitiveLearning": "somlab.networks.competitive",
+    "DotProductSOM": "somlab.networks.competitive",
+    "GrowingNeuralGas": "somlab.networks.gases",
+    "NeuralGas": "somlab.networks.gases",
+    "Perceptron": "somlab.networks.perceptron",
+    "Sammon": "somlab.networks.sammon",
+    "fit_together": "somlab.networks.online",
     "SOM": "somlab.networks.som",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",

@@ -36,8 +36,6 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     labels_: Array
     metric_: Metric
     scaler_: Scaling | TransformerScaling
-    n_features_in_: int
-    metadata_: dict[str, Any]
 
     def predict(self, X: Any) -> Array:
         """Each row's best-matching unit, or -1 for a row that has none."""
@@ -133,11 +131,6 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         self._refuse_empty_columns(scaled, rows)
         return rows
 
-    def _adopt_columns(self, n_features: int, names: list[str] | None) -> None:
-        self.n_features_in_, self.metadata_ = n_features, {}
-        if names is not None:
-            self.feature_names_in_ = np.array(names, dtype=object)
-
     def _adopt_metric(self, n_features: int, names: list[str] | None) -> None:
         weights = np.ones(n_features)
         if self.feature_weights is not None:
@@ -156,11 +149,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         check_is_fitted(self)
         self._check_fitted_state()
         given = read_input(X, getattr(self, "feature_names_in_", None), absent_is_zero=self.is_for_communities)
-        if given.values.shape[1] != self.n_features_in_:
-            raise SomlabError(
-                f"X has {given.values.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input: pass the columns it was trained on."
-            )
+        self._check_width(given.values.shape[1])
         return given
 
     def _check_fitted_state(self) -> None:

@@ -1,7 +1,7 @@
 """Checking an estimator's parameters, with messages that say what would do."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,12 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise SomlabError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def number(name: str, value: Any, most: float = 1) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise SomlabError(f"{name} must be a number from 0 to {most:,.0f}, not {value!r}.")
+    return float(value)
 
 
 def ends(name: str, value: Any, most: float) -> tuple[float, float] | None:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import Metric
+from somlab.errors import SomlabError
 from somlab.storage.model_file import damage_explained, read_model, write_model
 from somlab.tables.scaling import Scaling, TransformerScaling
 
@@ -22,6 +23,9 @@ _OF_THIS_RUN = ("callback", "device")
 
 class Storable(BaseEstimator):  # type: ignore[misc]
     """An estimator whose whole state is its parameters and its attributes that end in an underscore."""
+
+    n_features_in_: int
+    metadata_: dict[str, Any]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, atomically. `somlab.load` reads it. The callback and device are not kept."""
@@ -35,6 +39,18 @@ class Storable(BaseEstimator):  # type: ignore[misc]
 
     def _fitted(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if _is_fitted_name(name)}
+
+    def _adopt_columns(self, n_features: int, names: list[str] | None) -> None:
+        self.n_features_in_, self.metadata_ = n_features, {}
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _check_width(self, n_features: int) -> None:
+        if n_features != self.n_features_in_:
+            raise SomlabError(
+                f"X has {n_features} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input: pass the columns it was trained on."
+            )
 
     def _check_fitted_state(self) -> None:
         """Raise if the fitted attributes do not fit together."""

@@ -1,0 +1,105 @@
+"""The eight examples of VisualNnet (Hummel 2001), with the settings published for its 2026 port."""
+
+from dataclasses import replace
+
+from somlab.lab.lessons import competition_verdicts as verdicts
+from somlab.lab.lessons.lesson import Lesson
+from somlab.lab.scenario import Scenario
+
+_HCL_INTRO = Scenario("hcl", "pair", "one-neuron", steps=40)
+POOR_START = Scenario("hcl", "two-discs", "lopsided", steps=600)
+_GOOD_START = replace(POOR_START, start="balanced")
+_HCL_ORDER = Scenario("hcl", "ring", "near-and-far", steps=360, order="sequential")
+_DOT_ORDER = Scenario("dot", "ring", "opposed", steps=360, order="sequential")
+_FOUR_REGIONS = Scenario("hcl", "four-discs", "unit-square", steps=800, units=4)
+
+LESSONS = [
+    Lesson(
+        "hcl-intro",
+        "One neuron, two samples",
+        "In hard competitive learning the neuron nearest to a sample moves part of the way towards it. The part is the "
+        "rate, which falls from 1 to 0. At first the neuron jumps right onto each sample and forgets the other; as the "
+        "rate falls, it holds an average of more and more of them.",
+        "The jumps shrink, and the neuron comes to rest between the two samples.",
+        _HCL_INTRO,
+        verdicts.settles_between,
+        {"100 steps": replace(_HCL_INTRO, steps=100)},
+    ),
+    Lesson(
+        "dot-intro",
+        "A neuron that is a direction",
+        "In the dot-product SOM a neuron is a direction. The winner adds the sample, scaled by the rate, to its own "
+        "vector, and is brought back to length 1. While the scaled sample is the longer of the two, the neuron "
+        "un-learns: it ends nearer in angle to the sample than to where it pointed before.",
+        "The neuron lands on the unit circle at its first win, and ends pointing between the two samples.",
+        Scenario("dot", "pair", "one-vector", steps=40),
+        verdicts.points_between,
+    ),
+    Lesson(
+        "poor-start",
+        "A poor start is never mended",
+        "The two discs hold equally many samples, but five neurons start in the right one. Only a winner moves, and "
+        "the single neuron on the left is nearest to every sample there, so none of the five is ever drawn across.",
+        "One neuron takes the whole left disc, while five share the right.",
+        POOR_START,
+        verdicts.one_takes_a_disc,
+        {"A good start": _GOOD_START},
+    ),
+    Lesson(
+        "good-start",
+        "A good start",
+        "The same samples and the same rule, but three neurons start near each disc. Each keeps to its disc and takes "
+        "a part of it. What this network finds depends on where it starts.",
+        "Each disc ends with three neurons, and all of them win.",
+        _GOOD_START,
+        verdicts.discs_shared_evenly,
+        {"A poor start": POOR_START},
+    ),
+    Lesson(
+        "hcl-order",
+        "The order of the samples matters",
+        "The samples come in order round a ring, so each lies next to the one before. The neuron that won the last is "
+        "therefore nearest to the next, and is led round and round. In random order the far neuron soon meets a sample "
+        "on its own side, and the two share the ring.",
+        "One neuron wins every step and ends near the centre, where there are no samples; the other never moves.",
+        _HCL_ORDER,
+        verdicts.one_wins_all,
+        {"Random order": replace(_HCL_ORDER, order="random")},
+    ),
+    Lesson(
+        "dot-order",
+        "Order matters to directions too",
+        "The first winner is brought to length 1 and is led round the ring. The other neuron still has its starting "
+        "length of 0.5, which halves its dot products, so it cannot win while the first is within 60° of the sample. "
+        "The effect lasts for 77% of the run: by step 277 the rate is so low that the first lags by more than 60°. "
+        "Give the second length 1 beforehand and the two share the ring.",
+        "One neuron wins every step until late in the run.",
+        _DOT_ORDER,
+        verdicts.second_waits,
+        {
+            "Random order": replace(_DOT_ORDER, order="random"),
+            "The second neuron normalised beforehand": replace(_DOT_ORDER, start="opposed-normalised"),
+        },
+    ),
+    Lesson(
+        "four-regions",
+        "Four neurons find four clusters",
+        "Four neurons start at random and move in long jumps, so each is soon caught by a disc of its own. The plane "
+        "is then cut into four regions, one for each winner. It is likely but not certain: of the seeds from 1 to 50, "
+        "seed 8 alone leaves a disc without a neuron.",
+        "Each disc ends with a neuron near its centre.",
+        _FOUR_REGIONS,
+        verdicts.every_disc_served,
+        {"An unlucky seed": replace(_FOUR_REGIONS, seed=8)},
+    ),
+    Lesson(
+        "two-views",
+        "Two networks, two views of the same data",
+        "Six discs lie along two rays from the origin, and both networks see the same samples in the same order. "
+        "Distance tells all six apart. The dot product of a neuron of length 1 sees only direction, so to it there are "
+        "two groups. Neither is wrong: the measure of likeness decides what a cluster is.",
+        "Competitive learning puts a neuron in each disc, and the dot-product SOM points one along each ray.",
+        Scenario("both", "two-triples", "two-rays", "two-vectors", steps=900),
+        verdicts.discs_and_rays,
+    ),
+]

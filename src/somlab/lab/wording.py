@@ -1,0 +1,26 @@
+"""Numbers and vectors as captions and formulas show them."""
+
+import numpy as np
+
+from somlab.engine.compiler import Array
+
+_MOST_SHOWN = 6
+
+
+def number(value: float) -> str:
+    return f"{value + 0.0:.3g}" if abs(value) < 999.5 or abs(value) >= 1e7 else f"{value:.0f}"
+
+
+def vector(values: Array) -> str:
+    shown = [number(value) for value in values[:_MOST_SHOWN]] + ["…"] * (len(values) > _MOST_SHOWN)
+    return f"({', '.join(shown)})"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def degrees_between(first: Array, second: Array) -> float:
+    """From 0 to 180. A vector of length zero counts as at right angles to all."""
+    lengths = np.linalg.norm(first) * np.linalg.norm(second)
+    return float(np.degrees(np.arccos(np.clip(first @ second / lengths, -1, 1)))) if lengths else 90.0

@@ -1,0 +1,134 @@
+"""What the networks without a lattice share: a start, an order of samples, and one run of the online loop."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from somlab.engine.backend import UNPLACEABLE
+from somlab.engine.compiler import Array
+from somlab.engine.cpu.rows import CpuRows
+from somlab.engine.learner import Learner
+from somlab.engine.sampling import Population
+from somlab.engine.schedules import Ends
+from somlab.engine.starts import principal_plane, sample_start
+from somlab.engine.threads import serial_blas, spans
+from somlab.errors import SomlabError
+from somlab.networks import parameters
+from somlab.networks.codebook import CodebookNetwork
+from somlab.networks.inputs import read_input
+
+ORDERS = ("random", "sequential")
+_STEPS_AT_ONCE = 65_536
+
+
+class OnlineNetwork(CodebookNetwork):
+    """A subclass says how to make its learner, and keeps what the learner has found besides the codebook."""
+
+    n_units: int | None
+    epochs: int | None
+    learning_rate: Any
+    order: Any
+    init: Any
+    random_state: Any
+    _usual_units = 8
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train on the rows of X. A fit that fails or is interrupted leaves the estimator as it was."""
+        with serial_blas(), self._refitting():
+            rows = self._training_rows(X, None)
+            assert isinstance(rows, CpuRows)
+            population, given = self._population(rows), self._given_start(rows)
+            n_units = self._unit_count(given)
+            parameters.refuse_large_codebook(n_units, rows.n_features)
+            start = self._drawn_start(rows, population, self._starting_units(n_units)) if given is None else given
+            self.n_steps_, parts = self._stream(rows, population, n_units)
+            learner, wins = self._learner(start, n_units, self.n_steps_), np.zeros(n_units, np.intp)
+            for part in parts:
+                wins += np.bincount(learner.present(rows.data, part, learner.done), minlength=n_units)
+            self.codebook_, self.wins_ = learner.codebook, wins
+            self._keep(learner)
+            self.labels_ = rows.match(self.codebook_).unit
+        return self
+
+    def _learner(self, start: Array, n_units: int, total: int) -> Learner:
+        raise NotImplementedError
+
+    def _keep(self, learner: Any) -> None:
+        """Set the fitted attributes that only this network has."""
+
+    def _starting_units(self, n_units: int) -> int:
+        return n_units
+
+    def _rate(self, usual: Ends, most: float = 1) -> Ends:
+        return parameters.ends("learning_rate", self.learning_rate, most) or usual
+
+    def _given_start(self, rows: CpuRows) -> Array | None:
+        if isinstance(self.init, str):
+            parameters.choice("init", self.init, ("auto", "sample"))
+            return None
+        count = len(self.init) if hasattr(self.init, "__len__") else 0
+        start = parameters.codebook("init", self.init, (max(count, 1),), rows.n_features)
+        self._refuse_negative_units("init", start)
+        return start
+
+    def _unit_count(self, given: Array | None) -> int:
+        if self.n_units is None:
+            return self._usual_units if given is None else len(given)
+        n_units = parameters.count("n_units", self.n_units)
+        if given is not None and len(given) != n_units:
+            raise SomlabError(f"init has {len(given)} units but n_units is {n_units}: leave n_units out.")
+        return n_units
+
+    def _drawn_start(self, rows: CpuRows, population: Population, count: int) -> Array:
+        rng = parameters.generator(self.random_state)
+        if rows.has_gaps:
+            return sample_start(count, rows, population, principal_plane(rows, population, rng), rng)
+        return rows.take(population.distinct(count, rng)).astype(np.float64)
+
+    def _usual_steps(self, n_units: int) -> int:
+        return 500 * n_units  # Kohonen's rule of thumb
+
+    def _epochs(self, n_units: int, n_rows: int) -> int:
+        usual = -(-self._usual_steps(n_units) // n_rows)
+        return usual if self.epochs is None else parameters.count("epochs", self.epochs)
+
+    def _stream(self, rows: CpuRows, population: Population, n_units: int) -> tuple[int, Iterator[Array]]:
+        """The number of steps, and their rows, a stretch at a time."""
+        if not isinstance(self.order, str):
+            order = _row_numbers(self.order, rows.n_rows)
+            order = order[rows.findings[order] < UNPLACEABLE]
+            order = np.tile(order, 1 if self.epochs is None else parameters.count("epochs", self.epochs))
+            return len(order), iter([order])
+        epochs, shuffled = self._epochs(n_units, population.size), _is_random(self.order)
+        rng = parameters.generator(self.random_state, 1)  # apart from the start's, so that init does not change it
+        counts = (group.stop - group.start for group in spans(epochs, 1 + _STEPS_AT_ONCE // population.size))
+        parts = (population.passes(n, rng) if shuffled else np.tile(population.everyone()[0], n) for n in counts)
+        return epochs * population.size, parts
+
+
+def _is_random(order: Any) -> bool:
+    return parameters.choice("order", order, ORDERS) == "random"
+
+
+def _row_numbers(order: Any, n_rows: int) -> Array:
+    numbers = np.asarray(order)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or ((numbers < 0) | (numbers >= n_rows)).any():
+        raise SomlabError(f"order must be 'random', 'sequential' or a list of row numbers from 0 to {n_rows - 1}.")
+    return numbers.astype(np.intp)
+
+
+def fit_together(
+    networks: Sequence[OnlineNetwork], X: Any, *, epochs: int = 20, order: str = "random", random_state: Any = 0
+) -> list[OnlineNetwork]:
+    """Fitted copies of the networks, which have all seen the same samples in the same order.
+
+    `epochs` and `order` take the place of each network's own. A copy's `order` is the list of rows that it saw.
+    """
+    if not all(isinstance(network, OnlineNetwork) for network in networks):
+        raise SomlabError("Only CompetitiveLearning, DotProductSOM and the gases can be fitted together.")
+    passes = np.tile(np.arange(len(read_input(X).values)), (parameters.count("epochs", epochs), 1))
+    if _is_random(order):
+        passes = parameters.generator(random_state).permuted(passes, axis=1)
+    return [clone(network).set_params(order=passes.ravel(), epochs=None).fit(X) for network in networks]
