@@ -57,8 +57,8 @@ class Encoder:
             return self._encode_array(np.asarray(value))
         if isinstance(value, np.dtype):
             return {"dtype": value.str}
-        if isinstance(value, np.ufunc) and value is getattr(np, value.__name__, False):
-            return {"ufunc": value.__name__}
+        if isinstance(value, np.ufunc) and getattr(np, name := value.__name__, None) is value:
+            return {"ufunc": name}
         if kind in self.record_names:
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"record": [self.record_names[kind], self.encode(fields)]}
