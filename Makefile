@@ -1,0 +1,26 @@
+# Each target builds the virtual environment it needs, and builds it again when pyproject.toml changes.
+PYTHON ?= python3
+
+.PHONY: demo test lint clean
+
+demo: .venv/installed
+	.venv/bin/somlab demo $(ARGS)
+
+test: .venv-test/installed
+	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv-test/installed
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+clean:
+	rm -rf .venv .venv-test
+
+.venv-test/installed: EXTRAS = [test,lint]
+.venv/installed .venv-test/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "somlab needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS)"
+	touch $@
