@@ -64,7 +64,11 @@ def namespace(array: DeviceArray) -> ModuleType:
 
 def beside(array: DeviceArray, values: Array) -> DeviceArray:
     """`values`, on the device that `array` is on."""
-    return namespace(array).tensor(values, device=array.device) if is_tensor(array) else values
+    if not is_tensor(array):
+        return values
+    # From pinned memory the copy joins the GPU's queue, where from pageable memory it would wait for it to empty.
+    staged = namespace(array).tensor(values)
+    return staged.pin_memory().to(array.device, non_blocking=True) if array.is_cuda else staged
 
 
 def to_host(array: DeviceArray) -> Array:

@@ -20,5 +20,5 @@ def batch_epoch(
     if rate is not None:
         means = means + (codebook - means) * xp.exp(-rate * mass)
     # The mean of equal values is that value: rounding must not put a pattern into a constant feature.
-    constant = (codebook == codebook[0]).all(0) & (abs(means - codebook) <= 1e-12 * abs(codebook)).all(0)
+    constant = (codebook == codebook[0]).all(0) & (~reached | (abs(means - codebook) <= 1e-12 * abs(codebook))).all(0)
     return xp.where(reached & ~constant, means, codebook)

@@ -32,7 +32,7 @@ typeof_impl.register(Constant)(lambda value, _: _literal_type(int(value)))
 
 @cache
 def _engine_stamp() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = sorted(path for path in Path(__file__).parent.rglob("*.py") if path.parent.name != "cuda")
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 

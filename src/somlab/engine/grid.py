@@ -38,8 +38,8 @@ class Grid:
 
     @cached_property
     def positions(self) -> Array:
-        row, col = np.divmod(np.arange(self.n_units), self.cols)
-        return np.column_stack([col + 0.5 * self.hexagonal * (row % 2), row * self.pitch])
+        row, half_col = self._whole_positions
+        return np.column_stack([half_col / 2, row * self.pitch])
 
     def rows_apart(self, difference: Array) -> Array:
         return self._shortest(difference, self.rows)
@@ -53,13 +53,22 @@ class Grid:
 
     def distance(self, first: Array, second: Array) -> Array:
         """The straight distance between units, in unit spacings; on a torus, the shortest way round."""
-        (row, col), (other_row, other_col) = np.divmod(first, self.cols), np.divmod(second, self.cols)
-        half_cols = 2 * (col - other_col) + self.hexagonal * (row % 2 - other_row % 2)
-        return np.asarray(np.hypot(self.half_cols_apart(half_cols) / 2, self.rows_apart(row - other_row) * self.pitch))
+        rows, half_cols = self._steps_between(first, second)
+        return np.asarray(np.hypot(half_cols / 2, rows * self.pitch))
 
     def touching(self, first: Array, second: Array) -> Array:
         """Whether units are neighbours for the topographic error: six on a hexagonal grid, eight on a rectangular."""
-        return self.distance(first, second) < 1.5
+        rows, half_cols = self._steps_between(first, second)
+        return np.asarray((rows <= 1) & (half_cols <= 2))
+
+    def _steps_between(self, first: Array, second: Array) -> tuple[Array, Array]:
+        row, half_col = self._whole_positions
+        return self.rows_apart(row[first] - row[second]), self.half_cols_apart(half_col[first] - half_col[second])
+
+    @cached_property
+    def _whole_positions(self) -> tuple[Array, Array]:
+        row, col = np.divmod(np.arange(self.n_units, dtype=np.int32), self.cols)
+        return row, 2 * col + self.hexagonal * (row % 2)
 
     @cached_property
     def edges(self) -> Array:

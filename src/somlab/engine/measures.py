@@ -10,7 +10,9 @@ from somlab.engine.metrics import Metric, to_blocks
 
 def _mean_over_placed(match: Match, values: Array, weights: Array | None) -> float:
     placed = match.unit >= 0
-    return float(np.average(values[placed], weights=None if weights is None else weights[placed]))
+    if not placed.all():
+        values, weights = values[placed], None if weights is None else weights[placed]
+    return float(np.average(values, weights=weights))
 
 
 def quantization_error(match: Match, weights: Array | None = None) -> float:

@@ -11,6 +11,8 @@ import numpy as np
 from somlab.engine.backend import DeviceArray, namespace
 from somlab.engine.metrics import CORRELATION, Metric
 
+ROUNDING = 2.0**-24  # float32's
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -19,7 +21,19 @@ class Frame:
     centre: DeviceArray
     scale: DeviceArray
     units: DeviceArray
-    bias: DeviceArray  # each unit's squared length, or under Bray-Curtis its total
+    # Added to a unit's score. One with no direction sits at the origin, but is as far as a right angle from any row.
+    penalty: DeviceArray
+
+
+def difference_bounds(metric: Metric, n_features: int) -> tuple[float, float, float]:
+    """(ratio, spread, floor) for a float32 screen by |x - w|.
+
+    A unit may be the true best if its score <= the least score * ratio + the row's size * spread + floor.
+    """
+    accumulated = (2 * n_features + 8) * ROUNDING
+    if metric.name == "braycurtis":
+        return 1 + 5 * accumulated, 0.0, 16 * ROUNDING
+    return 1 + 3 * accumulated, 16 * ROUNDING, 1e-11 * n_features
 
 
 def directions(metric: Metric, weights: DeviceArray, rows: DeviceArray) -> DeviceArray:
@@ -45,9 +59,9 @@ def frame(metric: Metric, weights: DeviceArray, codebook: DeviceArray, size: flo
     centre = rounded(units.mean(0) * (metric.name != "braycurtis"))
     factors = weights**0.5 if squared else weights
     centred = (units - centre) * factors
-    stretch = (size / abs(centred).max().clip(1e-150, None)).clip(None, 1e30 / factors.max() if single else None)
+    stretch = (size / abs(centred).max().clip(1e-12 if metric.angular else 1e-140, None)).clip(
+        None, 1e30 / factors.max() if single else np.inf
+    )
     centred *= stretch
-    bias = (centred * centred).sum(1) if squared else centred.sum(1)
-    if metric.angular:  # a unit with no direction sits at the origin, but its distance is that of a right angle
-        bias += (((units * units * weights).sum(1) == 0) * stretch) * stretch
-    return Frame(centre, rounded(factors * stretch), centred, bias)
+    penalty = (((units * units * weights).sum(1) == 0) * stretch) * stretch if metric.angular else 0.0
+    return Frame(centre, rounded(factors * stretch), centred, penalty)

@@ -82,7 +82,7 @@ class Trainer:
                 _on_cpu(rows),
                 population,
                 lambda own: self.start("sample", own),
-                self.schedule(min(max(online_epochs, 50), 100), 0.5, last_radius=0.2),
+                self.schedule(min(max(online_epochs, 50), 100), 0.5, last_radius=0.2, tick=tick),
                 rng,
                 watch,
                 mending=settings.radius is None,  # mending works at radius 0, which would overrule the user's last

@@ -21,12 +21,11 @@ from somlab.engine.metrics import (
     scores_for,
     to_blocks,
 )
-from somlab.engine.screening import frame
+from somlab.engine.screening import ROUNDING, difference_bounds, frame
 from somlab.engine.vectors import LANES, Vector, filled, greater, if_less, lesser, load, multiply_add, store
 
 PANEL = 6  # units scored at once: their running sums fill the registers
 _SIZE = 2.0**20  # of the largest value in the screen, far from float32's overflow and underflow alike
-_ROUNDING = 2.0**-24
 _TRUSTED_SIZE = 1e30
 
 
@@ -63,22 +62,20 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
     n_units, n_features = codebook.shape
     view = frame(metric, metric.weights, codebook, _SIZE, single=dtype == np.float32 and not metric.angular)
     units = np.where(np.abs(view.units) < 1e-12, 0, view.units)  # subnormal products are slow; `floor` covers the loss
-    accumulated = (n_features * (1 + gaps) + 8) * _ROUNDING
     if metric.squared:
         # |x - w|^2 = |x|^2 + x . (-2 w) + present . w^2, off by at most accumulated (|x| + |w|)^2, and
         # (|x| + |w|)^2 <= 5 (|x|^2 + |x - w|^2). Either of two scores may be off, hence twice that, and a tenth spare.
         units = np.hstack([-2 * units, units * units]) if gaps else -2 * units
-        ratio, spread, floor = 11 * accumulated, 11 * accumulated, 1e-15 * n_features
-    elif metric.code == BRAYCURTIS:
-        ratio, spread, floor = 5 * accumulated, 0.0, 16 * _ROUNDING
+        accumulated = (units.shape[1] + 12) * ROUNDING
+        ratio, spread, floor = 1 + 11 * accumulated, 11 * accumulated, 1e-15 * n_features
     else:
-        ratio, spread, floor = 3 * accumulated, 16 * _ROUNDING, 1e-11 * n_features
+        ratio, spread, floor = difference_bounds(metric, n_features)
     panels = to_blocks(units, PANEL, np.float32)
     bias = np.zeros(len(panels) * PANEL, np.float32)
-    bias[:n_units] = view.bias
-    if not np.isfinite(bias).all() or ratio > 0.1:  # past the reach of these bounds: measure every unit
+    bias[:n_units] = (view.units**2 if metric.squared else view.units).sum(axis=1) + view.penalty
+    if not np.isfinite(bias).all() or ratio > 1.1:  # past the reach of these bounds: measure every unit
         floor = np.inf
-    return Packed(n_units, view.centre, view.scale, panels, bias, blocks, metric.weights, 1 + ratio, spread, floor)
+    return Packed(n_units, view.centre, view.scale, panels, bias, blocks, metric.weights, ratio, spread, floor)
 
 
 def scratch_for(packed: Packed) -> Scratch:
