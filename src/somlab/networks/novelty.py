@@ -14,7 +14,7 @@ from sklearn.base import clone
 from somlab.engine.compiler import Array
 from somlab.errors import SomlabError, SomlabWarning
 from somlab.networks.som import SOM
-from somlab.tables.scaling import FOR_COMMUNITIES
+from somlab.tables.vocabulary import respelled
 
 FEWEST_SAMPLES = 5
 _FOLDS = 5
@@ -29,11 +29,12 @@ def calibrate(som: SOM, table: Any) -> SOM:
 
     Refits the map up to five times. With fewer than five usable samples there is nothing to learn from.
     """
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(np.asarray(table))
+    named = isinstance(table, pd.DataFrame) and hasattr(som, "feature_names_in_")
+    frame = respelled(table, som.feature_names_in_) if named else pd.DataFrame(np.asarray(table))
     rng = np.random.default_rng(0)
     large = len(frame) >= _ROWS_A_UNIT_WITHOUT_OPTIMISM * len(som.codebook_)
     frame = frame.iloc[rng.choice(len(frame), min(len(frame), _MOST_ROWS) if large else len(frame), replace=False)]
-    if not hasattr(som, "feature_names_in_"):
+    if not named:
         frame = frame.to_numpy()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SomlabWarning)  # fitting has said it all
@@ -42,11 +43,13 @@ def calibrate(som: SOM, table: Any) -> SOM:
         som.metadata_.pop("novelty", None)
         if len(frame) < FEWEST_SAMPLES:
             return som
+        if named:
+            frame = frame.reindex(columns=som.feature_names_in_, fill_value=0)
         if not large:
             distances = _held_out(som, frame, distances)
     som.metadata_["novelty"] = {"distance": _limit(distances), "samples": len(distances)}
-    if maps_species(som) and isinstance(frame, pd.DataFrame):
-        shares = _shares_of_species_found_nowhere_else(np.nan_to_num(frame[som.feature_names_in_].to_numpy(float)))
+    if som.is_for_communities and named:
+        shares = _shares_of_species_found_nowhere_else(np.nan_to_num(frame.to_numpy(float)))
         som.metadata_["novelty"]["unseen_share"] = float(np.clip(_limit(shares), *_UNSEEN_SHARE_RANGE))
     return som
 
@@ -58,11 +61,6 @@ def novelty(som: SOM, distances: Array, unseen_shares: Array | None) -> Array:
     if unseen_shares is None or "unseen_share" not in limits:
         return scores
     return np.asarray(np.fmax(scores, unseen_shares / limits["unseen_share"]))
-
-
-def maps_species(som: SOM) -> bool:
-    by_settings = som.scaler_.name in FOR_COMMUNITIES or som.metric_.name == "braycurtis"
-    return by_settings or bool(som.metadata_.get("reading", {}).get("community"))
 
 
 def _held_out(som: SOM, frame: Any, own_distances: Array) -> Array:

@@ -1,6 +1,5 @@
 """Putting new samples on a fitted map."""
 
-from collections import Counter
 from os import PathLike
 from typing import Any
 
@@ -9,11 +8,11 @@ import pandas as pd
 
 from somlab.engine.compiler import Array
 from somlab.errors import SomlabError, listed, warn
-from somlab.networks.novelty import maps_species, novelty
+from somlab.networks.novelty import novelty
 from somlab.networks.som import SOM
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
-from somlab.tables.vocabulary import loosely
+from somlab.tables.vocabulary import respelled
 
 
 def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
@@ -30,7 +29,7 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
         raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
     named = isinstance(table, pd.DataFrame) and hasattr(som, "feature_names_in_")
     if named:
-        table = _respelled(table, list(som.feature_names_in_))
+        table = respelled(table, som.feature_names_in_)
     match = som.match(table)
     on_map = match.unit >= 0
     index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(on_map))
@@ -46,7 +45,7 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     if "unit_labels" in som.metadata_:
         placed["unit_label"] = of_unit([" ".join(labels) for labels in som.metadata_["unit_labels"]])
     placed["distance"] = distances = np.where(on_map, match.distance, np.nan)
-    unseen = _unseen_shares(som, table) if named and maps_species(som) else None
+    unseen = _unseen_shares(som, table) if named and som.is_for_communities else None
     if "novelty" in som.metadata_:
         scores = novelty(som, distances, unseen)
     else:
@@ -64,7 +63,7 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
 
 def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.DataFrame:
     """The variables of a file, read in the light of the table that the map was trained on."""
-    like = som.metadata_.get("reading", {}) | {"community": maps_species(som)}
+    like = som.metadata_.get("reading", {}) | {"community": som.is_for_communities}
     names = list(getattr(som, "feature_names_in_", ()))
     variables = read(path, options, known_variables=names, like=like).variables
     if not names and variables.shape[1] != som.n_features_in_:
@@ -73,18 +72,6 @@ def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.Da
             "choose them with --columns."
         )
     return variables
-
-
-def _respelled(table: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
-    """'Poa.annua' and 'poa_annua' are 'Poa annua', rather than one absent and one unseen species."""
-    given = [str(name) for name in table.columns]
-    absent, unseen = set(wanted) - set(given), sorted(set(given) - set(wanted))
-    listings = Counter(map(loosely, [*absent, *unseen]))
-    spelling = {loosely(name): name for name in absent if listings[loosely(name)] == 2}
-    renamed = {name: spelling[loosely(name)] for name in unseen if loosely(name) in spelling}
-    if renamed:
-        warn(f"Matched by name, although capitals or punctuation differ: {listed(renamed)}.")
-    return table.set_axis([renamed.get(name, name) for name in given], axis=1)
 
 
 def _unseen_shares(som: SOM, table: pd.DataFrame) -> Array:

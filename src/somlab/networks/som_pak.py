@@ -11,7 +11,7 @@ from somlab.errors import SomlabError, warn
 from somlab.networks.som import SOM
 from somlab.storage.results import AnyPath, replacing_file
 from somlab.storage.som_pak import SomPak, format_som_pak, parse_som_pak
-from somlab.tables.formats.delimited import decoded
+from somlab.tables.formats.text import decoded
 from somlab.tables.scaling import SCALINGS, Scaling
 
 # The format has no place for a scaling, a metric or a torus. They go in a comment, which other programs skip.

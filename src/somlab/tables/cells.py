@@ -10,6 +10,9 @@ from somlab.tables.numbers import is_among, matches, parse
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sheet import Column, Sheet, counted
 
+_TICKS = ("x", "\N{CHECK MARK}", "true", "yes", "y")
+_NO = ("false", "no", "n")
+
 
 def apply_missing_marks(sheet: Sheet, options: ReadOptions, said: list[str]) -> None:
     marks = [str(mark) for mark in as_list(options.missing)]
@@ -38,6 +41,20 @@ def is_text(column: Column) -> bool:
     share = ((numberlike & ~dates) | is_among(words, COVER_CODES)).mean()
     unread = column.unread.sum()
     return bool(unread * (1 - share) > unread * share + np.isfinite(column.values).sum())
+
+
+def decode_presences(columns: list[Column], said: list[str]) -> None:
+    """A table made of ticks, or of TRUE and FALSE. A few such columns among numbers are labels."""
+    worded = [column for column in columns if column.unread.any()]
+    if len(worded) < max(3, 0.6 * len(columns)):
+        return
+    ticked = [column for column in worded if is_among(pc.utf8_lower(column.text), _TICKS + _NO)[column.unread].all()]
+    if len(ticked) < max(3, 0.6 * len(columns)):
+        return
+    for column in ticked:
+        column.values = np.where(column.unread, is_among(pc.utf8_lower(column.text), _TICKS), column.values)
+        column.unread = np.zeros_like(column.unread)
+    said.append(f"Read ticks, yes and TRUE as 1, and no and FALSE as 0, in {counted(len(ticked), 'column')}.")
 
 
 def require_numbers(sheet: Sheet, columns: list[Column], options: ReadOptions) -> None:

@@ -41,10 +41,11 @@ def read_environment(path: AnyPath, **options: Any) -> pd.DataFrame:
 def join_by_name(environment: pd.DataFrame, samples: Any) -> pd.DataFrame:
     """The environment's rows in the order of `samples`. A sample that it lacks gets missing values."""
     ours, theirs = pd.Index(samples).astype(str), environment.index.astype(str)
-    if theirs.has_duplicates:
-        raise SomlabError(
-            f"The environment table lists {listed(theirs[theirs.duplicated()])} twice: keep one row each."
-        )
+    # The reader has told repeats apart. They can be paired, in order, only if the samples repeat too.
+    stems = theirs[~theirs.isin(ours)].str.extract(r"^(.*) \(2\)$", expand=False)
+    repeated = [*theirs[theirs.duplicated()], *stems[stems.isin(ours) & stems.isin(theirs)]]
+    if repeated:
+        raise SomlabError(f"The environment table lists {listed(repeated)} twice: keep one row each.")
     if isinstance(environment.index, pd.RangeIndex) and environment.index.start == 1:
         if len(theirs) != len(ours):
             raise SomlabError("The environment table has no column of sample names: put them in its first column.")

@@ -15,12 +15,13 @@ from somlab.tables.vocabulary import loosely
 
 
 def variable_frame(columns: list[Column], index: Any) -> pd.DataFrame:
-    """One block of float64. The columns give up their own copies on the way, so the table is never held twice."""
-    block = np.empty((len(columns), len(index)))
-    for line, column in zip(block, columns, strict=True):
-        line[:] = column.values
-        column.values = line
-    return pd.DataFrame(block.T, index=index, columns=[column.name for column in columns], copy=False)
+    """A large table keeps its columns where they lie; a small or wide one is handier as a single block."""
+    if len(index) < 50_000:
+        block = np.array([column.values for column in columns])
+        return pd.DataFrame(block.T, index=index, columns=[column.name for column in columns], copy=False)
+    return pd.DataFrame(
+        {column.name: np.require(column.values, requirements="W") for column in columns}, index, copy=False
+    )
 
 
 def label_frame(labels: list[Column], numeric: list[Column], index: Any) -> pd.DataFrame:

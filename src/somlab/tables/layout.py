@@ -34,11 +34,15 @@ def sheet_of_rows(rows: Iterator[Row], options: ReadOptions, separator: str | No
     """The table in rows of text."""
     head = list(islice(rows, HEAD_ROWS + (options.header or 0)))
     layout = find_layout(head, options, said)
-    texts = _texts(chain(head[layout.body_start :], rows), layout, said)
-    every_cell = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
-    decimal = options.decimal or decimal_mark(tidied(every_cell), separator)
-    names = layout.header + [""] * (len(texts) - len(layout.header))
-    columns = [parse(name, tidied(text), decimal) for name, text in zip(names, texts, strict=True)]
+    return sheet_of_body(chain(head[layout.body_start :], rows), layout, options.decimal, separator, said)
+
+
+def sheet_of_body(
+    body: Iterable[Row], layout: Layout, decimal: str | None, separator: str | None, said: list[str]
+) -> Sheet:
+    texts = [tidied(text) for text in _texts(body, layout, said)]
+    decimal = decimal or decimal_mark(pa.chunked_array(texts), separator)
+    columns = [parse(name, text, decimal) for name, text in zip(layout.header, texts, strict=True)]
     return Sheet(columns, np.arange(len(texts[0])) + layout.body_start + 1, decimal)
 
 
@@ -80,7 +84,7 @@ def _guess_header(rows: list[Row], options: ReadOptions, said: list[str]) -> tup
         and not (set(row) - {""} <= _PC_ORD_TYPES and filled[number] > len(set(row) - {""}))
         and not (row[0].startswith("#") and filled[number] < max(filled))
     )
-    below = [row for row in rows[first + 1 :] if any(row)]
+    below = [row for row in rows[first + 1 :] if any(row)][:40]
     numeric = [
         position
         for position, cells in enumerate(zip_longest(*below, fillvalue=""))
@@ -157,7 +161,7 @@ def _texts(body: Iterable[Row], layout: Layout, said: list[str]) -> list[Any]:
         raise _ragged(*short[0], width)
     if short:
         said.append(f"Filled out {counted(len(short), 'short row')} with blanks: {listed(row for row, _ in short)}.")
-    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    return [pa.chunked_array(chunk, pa.string()).combine_chunks() for chunk in chunks]
 
 
 def _ragged(number: int, cells: int, width: int) -> SomlabError:

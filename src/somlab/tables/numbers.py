@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
@@ -35,6 +37,9 @@ def is_among(text: Any, marks: Sequence[str]) -> Mask:
 
 def parse(name: str, text: Any, decimal: str) -> Column:
     """Read every cell that is a number. Whether the rest matter is decided once the column's role is known."""
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):  # the usual case, and much the quickest: nothing but plain numbers
+            return replace(Column.of_numbers(name, np.asarray(pc.cast(text, pa.float64()))), typed=text)
     blank = is_among(text, BLANK)
     no_value = blank | is_among(text, MISSING)
     plain = text
@@ -48,11 +53,10 @@ def parse(name: str, text: Any, decimal: str) -> Column:
     return Column(name, np.asarray(values), blank, ~(readable | no_value), text)
 
 
-def of_arrow(name: str, cells: Any, decimal: str = ".", null_is_blank: bool = False) -> Column:
+def of_arrow(name: str, cells: Any, decimal: str) -> Column:
     """A column of any Arrow type."""
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-        blank = np.asarray(cells.is_null()) if null_is_blank and cells.null_count else None
-        column = Column.of_numbers(name, np.asarray(pc.cast(cells, pa.float64(), safe=False)), blank)
+        column = Column.of_numbers(name, np.asarray(pc.cast(cells, pa.float64(), safe=False)))
         if pa.types.is_integer(cells.type) and (np.abs(column.values) >= 1e10).any():
             column.typed = pc.cast(cells, pa.string()).fill_null("NA")  # long serial numbers keep every digit
         return column
@@ -61,6 +65,8 @@ def of_arrow(name: str, cells: Any, decimal: str = ".", null_is_blank: bool = Fa
 
 def decimal_mark(text: Any, separator: str | None) -> str:
     """The mark that most cells prove. '1,234' proves nothing, and is refused where nothing else settles it."""
+    if separator != ";" and not pc.any(pc.match_substring(text, ",")).as_py():
+        return "."
     marked = text.filter(pa.array(matches(text, "^[-+]?[0-9.,' ]*[.,][0-9]+(?:[eE][-+]?[0-9]+)? ?%?$")))
     unclear = matches(marked, r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$")
     points, commas = (

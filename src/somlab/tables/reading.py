@@ -52,7 +52,7 @@ def read(
     """Read a table with all that was learnt about it.
 
     For new samples, `known_variables` are the map's, and `like` is the record of the table it was trained on.
-    With `stop_at_doubt` off, a table that is clearly long or transposed is read as it stands.
+    With `stop_at_doubt` off, a table that raises a question, such as one that is clearly long, is read as it stands.
     """
     given = options or ReadOptions()
     if like:
@@ -65,6 +65,9 @@ def read(
     if like:
         options = _with_earlier_roles(sheet, options, like)
     roles = assign_roles(sheet, options, known, said)
+    if roles.doubts and stop_at_doubt:
+        raise SomlabError(roles.doubts[0])
+    said += roles.doubts
     if given.cover_scale:
         said.append(f"Read the values as cover codes on the {given.cover_scale} scale.")
     blank = settle_blanks(sheet, roles, options, like, said)

@@ -1,18 +1,19 @@
 """Giving each column its role: sample names, variable, label, or nothing."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from somlab.errors import SomlabError, listed
-from somlab.tables.cells import is_text, require_numbers
+from somlab.tables.cells import decode_presences, is_text, require_numbers
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sample_names import is_identifier, name_columns_of
 from somlab.tables.sheet import Column, Sheet
-from somlab.tables.strangers import find_strangers
+from somlab.tables.strangers import find_strangers, pasted_beside
 from somlab.tables.totals import total_columns, total_rows
-from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_summary
+from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_statistic, names_summary
 
 ASKED = "as asked"
 
@@ -23,6 +24,7 @@ class Roles:
     variables: list[Column]
     labels: dict[Column, str] = field(default_factory=dict)  # each with the reason why it is no variable
     unused: dict[Column, str] = field(default_factory=dict)
+    doubts: list[str] = field(default_factory=list)  # questions that only the user can answer
 
     def set_aside(self, reasons: dict[Column, str], as_labels: bool = True) -> None:
         moved = {column: reasons[column] for column in self.variables if column in reasons}
@@ -52,17 +54,24 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
         roles.set_aside({column: reason for column, reason in reasons.items() if column not in wanted}, as_labels)
 
     set_aside({column: sheet.set_aside[column.name] for column in sheet.columns if column.name in sheet.set_aside})
+    decode_presences(roles.variables, said)
     set_aside({column: "text" for column in roles.variables if _is_label(column)})
     if not sheet.from_instrument:
         set_aside({column: "an identifier" for column in roles.variables if is_identifier(column)})
         _require_variables(roles)
         _remove_total_rows(sheet, roles, kept_rows, said)
-        # Twice, because a total may cover the strangers or not, and hides them by being never zero.
         set_aside(total_columns(roles.variables), as_labels=False)
         _require_variables(roles)
-        set_aside(find_strangers(roles.variables))
-        _require_variables(roles)
-        set_aside(total_columns(roles.variables), as_labels=False)
+        if strangers := find_strangers(roles.variables):
+            doubtful = [column.name for column in pasted_beside(roles.variables, strangers) if column not in wanted]
+            if doubtful and not known:
+                roles.doubts.append(
+                    f"{listed(doubtful)} may be measurements, like their neighbours, and not species: "
+                    "name the species with --columns FIRST:LAST."
+                )
+            set_aside(strangers)
+            _require_variables(roles)
+            set_aside(total_columns(roles.variables), as_labels=False)  # one that does not cover the strangers
         set_aside({column: "a summary, by its name" for column in roles.variables[2:] if names_summary(column.name)})
     _require_variables(roles)
     require_numbers(sheet, roles.variables, options)
@@ -82,14 +91,19 @@ def _kept_rows(sheet: Sheet, options: ReadOptions) -> set[str]:
 
 def _remove_total_rows(sheet: Sheet, roles: Roles, kept: set[str], said: list[str]) -> None:
     naming = (roles.names or sheet.columns)[0]
-    text = naming.text
-    words = {int(row): text[row].as_py() for row in np.flatnonzero(naming.unread)} if len(text) <= 20_000 else {}
+    last_rows = naming.unread[-20_000:]
+    start = len(sheet.rows) - len(last_rows)
+    words = dict(enumerate(naming.typed[start:].to_pylist(), start)) if last_rows.any() else {}
+    words = {row: word for row, word in words.items() if re.search("(?i)tot|sum|mean|aver", word)}
     found = total_rows(roles.variables, lambda row: words.get(row, ""))
     found = {row: f"the {kind} of other rows" for row, kind in found.items()}
     found = {row: "a summary, by its name" for row, word in words.items() if word and names_summary(word)} | found
+    if found and max(found) >= len(sheet.rows) - 8:  # the spread and the extremes follow the mean
+        closing = range(max(found) + 1, len(sheet.rows))
+        found |= {row: "a summary, by its name" for row in closing if names_statistic(naming.word(row))}
     rows = np.ones(len(sheet.rows), bool)
     for row, reason in sorted(found.items()):
-        name = text[row].as_py()
+        name = naming.word(row)
         if name not in kept:
             rows[row] = False
             said.append(

@@ -16,6 +16,9 @@ from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Column, Sheet, is_whole, kept_apart
 from somlab.tables.vocabulary import bookkeeping_reason, names_samples, names_serial_numbers
 
+# Anywhere but in the first column, these are counts.
+_PLURALS = ("sites", "plots", "samples", "stations", "quadrats", "releves", "relevés", "stands", "names")
+
 
 def name_columns_of(
     sheet: Sheet, options: ReadOptions, spoken_for: Collection[Column], said: list[str]
@@ -29,7 +32,7 @@ def name_columns_of(
         return []
     first = sheet.columns[0]
     free = [column for column in sheet.columns if column not in spoken_for]
-    if first in free and is_identifier(first) and _distinct_share(first) >= 0.5:
+    if first in free and (is_identifier(first) or first.name.lower() in _PLURALS) and _distinct_share(first) >= 0.5:
         return [first]
     for column in free:
         if is_identifier(column) and _distinct_share(column) == 1:
@@ -80,13 +83,13 @@ def _ascends(column: Column) -> bool:
 
 
 def _distinct_share(column: Column) -> float:
-    text = column.text[:20_000]
+    text = column.head(20_000).text
     return float(pc.count_distinct(text).as_py() / len(text))
 
 
 def _looks_like_numbering(column: Column, others: list[Column]) -> bool:
     values, count = column.values, len(column.values)
-    if count < 3 or not others or not np.isfinite(values).all() or not is_whole(values):
+    if count < 5 or not others or not is_whole(values[:100]) or not np.isfinite(values).all() or not is_whole(values):
         return False
     if _distinct_share(column) < 1 or bookkeeping_reason(column.name, among_species=True) == "a coordinate":
         return False

@@ -13,7 +13,7 @@ from somlab.tables.kinds import is_sparse, with_blanks_as_zero
 from somlab.tables.sheet import Column, Sheet
 from somlab.tables.vocabulary import bookkeeping_reason, names_layers, names_samples, names_variables
 
-_ROWS = 20_000
+_ROWS = 5000
 _AMOUNT = r"(?i)count|abund|cover|value|number|density|biomass|freq|qty|quantity|individuals|^n$"
 
 
@@ -26,13 +26,14 @@ class Hint:
 def shape_hint(sheet: Sheet) -> Hint | None:
     if sheet.from_instrument or len(sheet.rows) < 3:
         return None
+    sheet = Sheet([column.head(_ROWS) for column in sheet.columns], sheet.rows[:_ROWS])
     return _long_hint(sheet) or _transposed_hint(sheet)
 
 
 def _transposed_hint(sheet: Sheet) -> Hint | None:
     text = [column for column in sheet.columns if is_text(column)]
     numeric = [column for column in sheet.columns if column not in text and not names_layers(column.name)]
-    naming = [column for column in text if len(np.unique(_codes(column))) > 0.6 * min(len(sheet.rows), _ROWS)]
+    naming = [column for column in text if len(np.unique(_codes(column))) > 0.6 * len(sheet.rows)]
     if len(numeric) < 2 or not naming or (naming[0].name and names_samples(naming[0].name)):
         return None
     # Sites are called 1, 2, 3 or A1, A2, B1; species are not.
@@ -46,7 +47,7 @@ def _transposed_hint(sheet: Sheet) -> Hint | None:
         return Hint(
             f"The table looks transposed, with variables such as {names[0]!r} in rows: "
             "give --transpose, or --as-is if the rows are the samples.",
-            certain=bool(sparse and numbered_columns and (says_species or binomials)),
+            certain=bool(sparse and numbered_columns and (says_species or binomials or numeric[-1].name.isdecimal())),
         )
     return None
 
@@ -54,7 +55,7 @@ def _transposed_hint(sheet: Sheet) -> Hint | None:
 def _long_hint(sheet: Sheet) -> Hint | None:
     if len(sheet.columns) > 20:
         return None
-    count = min(len(sheet.rows), _ROWS)
+    count = len(sheet.rows)
     repeating = [column for column in sheet.columns if 1 < len(np.unique(_codes(column))) <= 0.7 * count]
     variables = [column for column in repeating if names_variables(column.name)]
     variables = variables or [column for column in repeating[::-1] if is_text(column) and column is not repeating[0]]
@@ -86,7 +87,7 @@ def _long_hint(sheet: Sheet) -> Hint | None:
 
 
 def _codes(column: Column) -> NDArray[np.intp]:
-    cells = column.values[:_ROWS] if column.typed is None else column.typed[:_ROWS].to_pandas()
+    cells = column.values if column.typed is None else column.typed.to_pandas()
     return np.asarray(pd.factorize(cells)[0])
 
 

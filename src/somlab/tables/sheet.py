@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,15 @@ from somlab.tables.options import as_list
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-PROBE_ROWS = 4000
+PROBE_ROWS = 2000
+
+
+@lru_cache(maxsize=1)
+def _nowhere(count: int) -> Mask:
+    """One mask for all the columns that have nothing to mark."""
+    mask = np.zeros(count, bool)
+    mask.flags.writeable = False
+    return mask
 
 
 @dataclass(eq=False)
@@ -29,18 +38,26 @@ class Column:
 
     @classmethod
     def of_numbers(cls, name: str, values: Floats, blank: Mask | None = None) -> Self:
-        nowhere = np.broadcast_to(False, len(values))
+        nowhere = _nowhere(len(values))
         return cls(name, values, nowhere if blank is None else blank, nowhere)
 
     @property
     def text(self) -> Any:
         if self.typed is not None:
             return self.typed
+        if np.abs(self.values).max(initial=0) < 2**53 and is_whole(self.values):
+            return pc.cast(pa.array(self.values.astype(np.int64)), pa.string())
         written = pc.cast(pa.array(self.values, from_pandas=True), pa.string())
         return pc.if_else(pa.array(self.blank), "", written.fill_null("NA"))
 
-    def take(self, rows: Mask) -> Self:
-        typed = None if self.typed is None else self.typed.filter(pa.array(rows))
+    def head(self, count: int) -> Self:
+        return self.take(np.arange(min(count, len(self.values))))
+
+    def word(self, row: int) -> str:
+        return str(self.take(np.array([row])).text[0].as_py())
+
+    def take(self, rows: Mask | NDArray[np.intp]) -> Self:
+        typed = None if self.typed is None else self.typed.take(np.flatnonzero(rows) if rows.dtype == bool else rows)
         return replace(self, values=self.values[rows], blank=self.blank[rows], unread=self.unread[rows], typed=typed)
 
 
@@ -65,7 +82,7 @@ class Sheet:
 
     def cell(self, column: Column, row: int) -> str:
         """Where a cell is and what it holds, for a message."""
-        return f"{column.name!r} has {column.text[row].as_py()[:40]!r} in {self.row_word} {self.rows[row]}"
+        return f"{column.name!r} has {column.word(row)[:40]!r} in {self.row_word} {self.rows[row]}"
 
     def find(self, name: str, flag: str) -> Column:
         """The column with this name (in any case), or else with this number from 1."""
@@ -103,15 +120,20 @@ class Sheet:
 def probe(columns: Sequence[Column]) -> tuple[Floats, Mask]:
     """Values and blanks, rows x columns, of enough rows from all over the table to judge its kind."""
     count = len(columns[0].values)
-    rows = slice(None) if count <= PROBE_ROWS else np.random.default_rng(0).integers(count, size=PROBE_ROWS)
+    rows = slice(None) if count <= PROBE_ROWS else _scattered(count)
     return (
         np.column_stack([column.values[rows] for column in columns]),
         np.column_stack([column.blank[rows] for column in columns]),
     )
 
 
+@lru_cache(maxsize=1)
+def _scattered(count: int) -> NDArray[np.int64]:
+    return np.sort(np.random.default_rng(0).choice(count, PROBE_ROWS, replace=False))
+
+
 def is_whole(values: Floats) -> bool:
-    return not (np.abs(values - np.round(values)) > 0).any()
+    return not (np.floor(values) < values).any()
 
 
 def kept_apart(names: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -1,10 +1,15 @@
 """Columns of numbers that are not variables: site numbers, years, coordinates, a temperature among the species."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from somlab.tables.kinds import could_be_abundances, has_zeros, is_sparse, with_blanks_as_zero
 from somlab.tables.sheet import Column, Mask, is_whole, probe
-from somlab.tables.vocabulary import bookkeeping_reason, names_groups
+from somlab.tables.vocabulary import NOT_A_SPECIES, bookkeeping_reason, names_groups
+
+_FRACTIONS = "fractions among counts"
+_MEASURED = (_FRACTIONS, NOT_A_SPECIES)
 
 
 def find_strangers(columns: list[Column]) -> dict[Column, str]:
@@ -35,6 +40,8 @@ def _by_name(columns: list[Column], dense: Mask, among_species: bool) -> dict[Co
         # 'Lat' and 'Temp' may be short for species; those are mostly absent.
         if is_dense and (reason := bookkeeping_reason(column.name, among_species)):
             reasons[column] = reason
+        elif column.name.lower() == "time" and (np.diff(column.values) > 0).all():
+            reasons[column] = "a clock"
         elif names_groups(column.name) and is_whole(column.values):
             reasons[column] = "the numbers of groups"
     return reasons
@@ -58,10 +65,29 @@ def _by_values(columns: list[Column]) -> dict[Column, str]:
         elif known.min() > 0.7 * known.max() and known.min() > np.nanmax(species):
             reasons[columns[position]] = "nearly constant, and far above every abundance"
         elif is_whole(species) and not is_whole(known):
-            reasons[columns[position]] = "fractions among counts"
+            reasons[columns[position]] = _FRACTIONS
         elif len(known) >= 8 and (np.diff(known) == 1).all():
             reasons[columns[position]] = "a running number"
     return reasons
+
+
+def pasted_beside(columns: list[Column], strangers: dict[Column, str]) -> list[Column]:
+    """Nearly always present columns that form one block, at an end of the table, with a measurement among species."""
+    dense = (with_blanks_as_zero(columns) != 0).mean(axis=0) > 0.75
+    in_block = {column for column, is_dense in zip(columns, dense, strict=True) if is_dense or column in strangers}
+    if len(in_block) > 0.75 * len(columns):
+        return []
+    for from_an_end in (columns, columns[::-1]):
+        # The block reaches to the innermost measurement, over the odd column with zeros, and on while it is unbroken.
+        share = np.cumsum([column in in_block for column in from_an_end]) / np.arange(1, len(columns) + 1)
+        reach = [n for n, column in enumerate(from_an_end) if strangers.get(column) in _MEASURED and share[n] >= 0.8]
+        if not reach:
+            continue
+        block = {*from_an_end[: reach[-1]], *takewhile(in_block.__contains__, from_an_end[reach[-1] :])}
+        others = [column for column in columns if column in block and column not in strangers]
+        if len(others) >= 2:
+            return others
+    return []
 
 
 def ever_present_at_the_edges(columns: list[Column]) -> list[Column]:

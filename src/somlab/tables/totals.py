@@ -13,7 +13,7 @@ _LARGE = 20_000  # with more rows than this, totals are sought at the ends only
 
 
 def total_columns(columns: list[Column]) -> dict[Column, str]:
-    lines = np.nan_to_num(with_blanks_as_zero(columns)).T
+    lines = _finite(_thinned(with_blanks_as_zero(columns))).T.copy()
     found = _summaries(lines, lambda line: names_summary(columns[line].name), agreement=0.9)
     return {columns[line]: f"the {kind} of other columns" for line, kind in found.items()}
 
@@ -23,19 +23,28 @@ def total_rows(columns: list[Column], name_of: Callable[[int], str]) -> dict[int
     count = len(columns[0].values)
     if count <= _LARGE:
         rows = np.arange(count)
-        lines = np.nan_to_num(np.column_stack([column.values for column in columns]))
+        lines = _finite(np.column_stack([column.values for column in columns]))
     else:
         # The middle is folded into one line, which leaves every sum as it is.
         rows = np.r_[0 : 2 * _EDGE + 1, count - 2 * _EDGE : count]
-        lines = np.nan_to_num(np.column_stack([column.values[rows] for column in columns]))
+        lines = _finite(np.column_stack([column.values[rows] for column in columns]))
         lines[2 * _EDGE] = [_sum(column.values[2 * _EDGE : -2 * _EDGE]) for column in columns]
     found = _summaries(lines, lambda line: names_summary(name_of(int(rows[line]))), agreement=0.7)
     return {int(rows[line]): kind for line, kind in found.items() if count <= _LARGE or line != 2 * _EDGE}
 
 
+def _finite(values: Floats) -> Floats:
+    return np.where(np.abs(values) < 1e150, values, 0)
+
+
+def _thinned(rows: Floats) -> Floats:
+    return rows[:: 1 + len(rows) // 300]
+
+
 def _sum(values: Floats) -> float:
-    total = values.sum()
-    return float(np.nansum(values) if np.isnan(total) else total)
+    with np.errstate(all="ignore"):
+        total = values.sum()
+    return float(total if np.isfinite(total) else values.sum(where=np.isfinite(values)))
 
 
 def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float) -> dict[int, str]:
@@ -48,8 +57,15 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
     def agrees(line: int, expected: Floats, least_evidence: int) -> bool:
         telling = (lines[line] != 0) | (expected != 0)
         error = np.abs(lines[line] - expected)
-        close = error <= np.minimum(slack + _rounding(lines[line]), 0.02 * np.abs(expected)) + 1e-7 * np.abs(expected)
-        return bool((close & telling).sum() >= max(least_evidence, agreement * telling.sum()))
+        size, needed = np.abs(expected), max(least_evidence, agreement * telling.sum())
+        near = telling & (error <= 0.02 * size)
+        return bool(
+            near.sum() >= needed and (near & (error <= slack + _rounding(lines[line]) + 1e-7 * size)).sum() >= needed
+        )
+
+    def varied(start: int, stop: int) -> bool:
+        """Among lines that are all alike, each is the mean of the rest."""
+        return stop - start >= 5 and bool((np.ptp(lines[start:stop], axis=0) > 0.1 * np.abs(lines[start])).mean() > 0.5)
 
     found: dict[int, str] = {}
     for line, start, stop in _runs(count, is_named):
@@ -60,7 +76,7 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
         evidence = 1 if is_named(line) else 3 if stop - start == count - 1 else 5
         if occurring.max() >= 2 and agrees(line, total, evidence):
             found[line] = "total"
-        elif (is_named(line) or stop - start >= 5) and agrees(line, total / (stop - start), evidence):
+        elif agrees(line, total / (stop - start), evidence) and (is_named(line) or varied(start, stop)):
             found[line] = "mean"
         elif len(np.unique(occurring)) >= 3 and agrees(line, occurring, 5):
             found[line] = "count"

@@ -31,8 +31,9 @@ def transposed(sheet: Sheet, options: ReadOptions, said: list[str]) -> tuple[She
     names = names or [_best_names(describing)]
     layers = [column for column in describing if column not in names and names_layers(column.name)]
     unused = [column.name for column in sheet.columns if column not in samples + names + layers]
+    naming = repr(names[0].name) if names[0].name else "the first"
     said.append(
-        f"Transposed: {counted(len(samples), 'column')} are the samples, and {names[0].name or 'the first'!r} names "
+        f"Transposed: {counted(len(samples), 'column')} are the samples, and {naming} names "
         f"the variables{f'; left out {listed(unused)}' if unused else ''}."
     )
     cells = pa.array([cell for column in samples for cell in column.text.to_pylist()], pa.string())

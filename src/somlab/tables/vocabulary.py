@@ -1,14 +1,19 @@
-"""What a column's name says about its role."""
+"""What a column's name says about its role, and when two names are the same."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
+
+from somlab.errors import listed, warn
 
 _NUMBERED = "(?: ?(?:no|nr|num|number|code|name|id))?"
 _SAMPLE = (
     "(?:site|plot|sample|station|quadrat|transect|releve|stand|trap|specimen|individual|subject|patient|record|row"
     "|obs|observation|case|locality|location|standort|probe|sitio|muestra|parcela|parcelle|placette|echantillon)"
-    f"s?{_NUMBERED}|(?:.* )?id|names?|code|unnamed 0|"
+    f"{_NUMBERED}|(?:.* )?id|name|code|unnamed 0"
 )
 _VARIABLE = (
     "(?:species|sp|spp|taxon|taxa|genus|otu|asv|gene|variable|parameter|analyte|espece|especie|art|scientific|latin)"
@@ -22,18 +27,19 @@ _BOOKKEEPING = (
     ("a coordinate", "lat|latitude|lon|long|lng|longitude|easting|northing|utm.*|[xy] ?coord.*|coord.*"),
 )
 _GROUPING = f"(?:class|label|target|cluster|group|treatment|block|replicate|rep|batch|species|layer){_NUMBERED}"
+NOT_A_SPECIES = "not a species, by its name"
 # These are fine variables in a table of measurements, but they are not species.
 _NOT_SPECIES = (
     ("a coordinate", "[xyz]"),
     (
-        "not a species, by its name",
+        NOT_A_SPECIES,
         "temp|temperature|temperatur|ph|elev|elevation|alt|altitude|depth|slope|aspect|area|salinity|conductivity"
         "|moisture|humidity|rainfall|precipitation|oxygen|time|hour|effort|richness|diversity|shannon",
     ),
 )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=32_768)
 def _words(name: str) -> str:
     """'waterTemp (°C)' as 'water temp'."""
     bare = normalize("NFKD", re.sub(r"[(\[].*", "", name))
@@ -46,8 +52,20 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s._]+", " ", name).strip().casefold()
 
 
+def respelled(table: Any, wanted: Collection[str]) -> Any:
+    """'Poa.annua' and 'poa_annua' are 'Poa annua', rather than one absent and one unseen species."""
+    given = [str(name) for name in table.columns]
+    absent, unseen = set(wanted) - set(given), sorted(set(given) - set(wanted))
+    listings = Counter(map(loosely, [*absent, *unseen]))
+    spelling = {loosely(name): name for name in absent if listings[loosely(name)] == 2}
+    renamed = {name: spelling[loosely(name)] for name in unseen if loosely(name) in spelling}
+    if renamed:
+        warn(f"Matched by name, although capitals or punctuation differ: {listed(renamed)}.")
+    return table.set_axis([renamed.get(name, name) for name in given], axis=1)
+
+
 def names_samples(name: str) -> bool:
-    return bool(re.fullmatch(_SAMPLE, _words(name)))
+    return not name or bool(re.fullmatch(_SAMPLE, _words(name)))
 
 
 def names_serial_numbers(name: str) -> bool:
@@ -69,6 +87,11 @@ def names_groups(name: str) -> bool:
 
 def names_summary(name: str) -> bool:
     return bool(re.fullmatch("(?:grand |sub ?|row |column )?(?:totals?|sum|summe|mean|average)", _words(name)))
+
+
+def names_statistic(name: str) -> bool:
+    """Only a hint: Max and SE may be samples."""
+    return bool(re.fullmatch("s ?[de]|std|st ?dev|sem|min(?:imum)?|max(?:imum)?|median|n|count|freq.*", _words(name)))
 
 
 def bookkeeping_reason(name: str, among_species: bool) -> str | None:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from somlab.storage.som_pak import is_som_pak, parse_som_pak
-from somlab.tables.formats.delimited import decoded, read_delimited
+from somlab.tables.formats.delimited import read_delimited
+from somlab.tables.formats.text import decoded
 from somlab.tables.numbers import parse
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Column, Sheet

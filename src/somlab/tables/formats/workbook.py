@@ -15,7 +15,7 @@ def read_workbook(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         name = _chosen_sheet(book, options.sheet, said)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise SomlabError(f"{path.name} cannot be opened as a workbook ({error}): save it again as xlsx.") from None
     return sheet_of_rows(([_as_text(cell) for cell in row] for row in rows), options, None, said)
@@ -49,6 +49,6 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, said: list[s
 
 
 def _holds_a_table(book: CalamineWorkbook, name: str) -> bool:
-    rows = book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
     with_numbers = [row for row in rows if any(_as_text(cell).lstrip("-")[:1].isdigit() for cell in row[1:])]
     return len(with_numbers) >= 2

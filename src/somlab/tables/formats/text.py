@@ -1,0 +1,60 @@
+"""From bytes to rows of cells: the encoding, the separator and the quoting."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+import charset_normalizer
+import clevercsv
+
+from somlab.errors import SomlabError
+from somlab.tables.layout import Row
+from somlab.tables.options import ReadOptions
+
+# In order of preference. Left to rank all code pages itself, the library takes a lone é in a table for Urdu.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def decoded(raw: bytes, encoding: str | None, said: list[str]) -> tuple[str, str]:
+    """The text and its encoding."""
+    if encoding is None:
+        possible = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10)
+        encoding = min(
+            (name for match in possible for name in match.could_be_from_charset), key=_ENCODINGS.index, default="utf_8"
+        )
+        if encoding == "cp1252" and not raw.isascii():
+            said.append("Read the text as Windows-1252 (--encoding if the names look wrong).")
+    try:
+        text = raw.decode(encoding).removeprefix("\N{BOM}").removesuffix("\x1a")  # DOS ended files so
+    except (UnicodeError, LookupError):
+        raise SomlabError(f"The file is not text in {encoding}: save it as CSV UTF-8, or give --encoding.") from None
+    if text.count("\0", 0, 1000) > len(text[:1000]) // 10:
+        raise SomlabError("The file is not a table of text: save it as CSV UTF-8 or xlsx, or give --encoding.")
+    return text, encoding
+
+
+def find_separator(text: str, options: ReadOptions) -> str:
+    if options.separator is None:
+        lines = [line[:2000] for line in text[:1_000_000].replace("\0", "").splitlines()[:25] if line.strip()]
+        dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=",;\t| ") if lines else None
+        return (dialect and dialect.delimiter) or ","
+    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(options.separator, options.separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise SomlabError(f"--separator cannot be {separator!r}: give one character, 'tab' or 'space'.")
+    return separator
+
+
+def split_rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(
+        map(str.strip, lines) if separator == " " else lines, delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line = 0
+    try:
+        for row in reader:
+            line = reader.line_num
+            yield row
+    except csv.Error:
+        raise SomlabError(
+            f"A quotation mark on line {line + 1} is not closed at the end of its cell: mend it."
+        ) from None

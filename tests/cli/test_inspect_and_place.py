@@ -1,0 +1,130 @@
+import io
+import sys
+
+import pandas as pd
+import pytest
+from meadow import community, understood
+
+from somlab import SOM, calibrate, load, place, read_table
+from somlab.cli.main import main
+from somlab.tables.options import ReadOptions
+
+SITES, NEW = community(30), community(5, seed=1)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command in a scratch folder, for its exit status, standard output and standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["somlab", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def saved_map(tmp_path):
+    som = calibrate(SOM((3, 4), scaling="hellinger").fit(SITES), SITES)
+    som.save(tmp_path / "model.somlab")
+    NEW.to_csv(tmp_path / "new.csv")
+    return som
+
+
+def test_inspect_shows_what_was_understood(run):
+    SITES.replace(0, "").assign(year=2020, soil="clay").to_csv("t.csv")
+    status, shown, _ = run("inspect", "t.csv")
+    assert status == 0
+    zeros = f"{(SITES == 0).to_numpy().mean():.1%} of the cells"
+    for part in [
+        "30 samples x 7 variables",
+        "'S1'",
+        "Poa annua",
+        "year  a date",
+        "soil  text",
+        zeros,
+        "hellinger",
+        "--blank",
+    ]:
+        assert part in shown
+
+
+def test_inspect_suggests_the_flag_and_map_stops_for_it(run):
+    SITES.T.rename_axis("species").to_csv("t.csv")
+    status, shown, _ = run("inspect", "t.csv")
+    assert status == 0
+    assert "looks transposed" in shown
+    status, _, message = run("map", "t.csv", "-o", "out")
+    assert status == 2
+    assert "--transpose" in message
+    assert "30 samples x 7 variables" in run("inspect", "t.csv", "--transpose")[1]
+
+
+def test_flags_repeat_the_librarys_options(run, tmp_path):
+    options = {
+        "id": ["site", "year"],
+        "columns": ["Poa annua", "3:5"],
+        "drop": ["Carex nigra"],
+        "missing": -9,
+        "header": 1,
+    }
+    table = understood(tmp_path, SITES.assign(year=2020), **options)
+    status, shown, _ = run("inspect", "table.csv", *ReadOptions(**options).flags())
+    assert status == 0
+    assert "30 samples x 3 variables" in shown
+    assert all(decision in shown for decision in table.decisions)
+
+
+def test_a_bad_flag_gets_one_sentence(run):
+    SITES.to_csv("t.csv")
+    status, shown, message = run("inspect", "t.csv", "--blank", "nil")
+    assert (status, shown, message.count("\n")) == (2, "", 1)
+
+
+def test_place_prints_what_the_library_returns(run, saved_map):
+    status, shown, message = run("place", "model.somlab", "new.csv")
+    assert status == 0
+    assert "Placed 5 of 5" in message
+    expected = place(saved_map, read_table("new.csv"))
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(shown), index_col=0), expected, check_dtype=False)
+
+
+def test_place_replaces_only_its_own_output(run, saved_map, tmp_path):
+    (tmp_path / "notes.csv").write_text("site,remark\n")
+    for _ in range(2):
+        assert run("place", "model.somlab", "new.csv", "-o", "placed.csv")[:2] == (0, "")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for table, output in [
+        ("new.csv", "new.csv"),
+        ("new.csv", "model.somlab"),
+        ("new.csv", "notes.csv"),
+        ("notes.csv", "placed.csv"),
+    ]:
+        assert run("place", "model.somlab", table, "-o", output)[0] == 2
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_codebook_can_be_converted_and_calibrated(run, saved_map):
+    SITES.to_csv("old.csv")
+    assert run("convert", "model.somlab", "m.cod")[0] == run("convert", "m.cod", "back.somlab")[0] == 0
+    assert run("convert", "m.cod", "model.somlab")[0] == 2
+    assert (load("back.somlab").codebook_ == saved_map.codebook_).all()
+    placed = pd.read_csv(io.StringIO(run("place", "m.cod", "new.csv", "--calibrate", "old.csv")[1]))
+    assert placed["unit"].tolist() == saved_map.predict(NEW).tolist()
+    assert placed["novelty"].notna().all()
+
+
+def test_from_a_kept_table_through_map_to_place(run, tmp_path):
+    SITES.replace(0, "").assign(year=2020).to_csv("t.csv", sep=";")
+    status, _, message = run("map", "t.csv", "-o", "out", "--shape", "3x3")
+    assert status == 0
+    for decision in load("out/model.somlab").metadata_["reading"]["decisions"]:
+        assert decision in message
+    assert "blank cells as zero" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    placed = pd.read_csv(io.StringIO(run("place", "out", "t.csv")[1]))
+    columns = ["site", "unit", "row", "col", "cluster"]
+    pd.testing.assert_frame_equal(placed[columns], pd.read_csv("out/samples.csv")[columns])
+    assert not placed["novel"].any()
