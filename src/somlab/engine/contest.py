@@ -19,7 +19,8 @@ from somlab.engine.sampling import Population
 from somlab.engine.starts import Plane, grid_axes
 from somlab.engine.threads import in_order
 
-_MOST_STARTS, _FINALISTS, _MOST_TRIES = 24, 3, 100
+_MOST_STARTS, _FINALISTS = 24, 3
+_TRIES = (100, 200)  # at mending a finalist: one for each row, within these bounds
 _START_BUDGET, _MEND_BUDGET = 3e9, 3e8  # rows x units x features, summed over all passes
 _TOO_LONG_TO_REPEAT = 0.25  # the part of one run that the budget for starts pays for
 
@@ -50,7 +51,7 @@ def run_contest(
     affordable = _START_BUDGET / (one_pass * schedule.epochs)
     alone = affordable < _TOO_LONG_TO_REPEAT
     seeds = rng.integers(2**63, size=1 if alone else int(np.clip(affordable, 2, _MOST_STARTS))).tolist()
-    tries = min(_MOST_TRIES, int(_MEND_BUDGET / (one_pass * _FINALISTS))) if mending else 0
+    tries = int(min(np.clip(population.size, *_TRIES), _MEND_BUDGET / (one_pass * _FINALISTS))) if mending else 0
     turn, stopped, abandoned, done = np.arange(grid.n_units), False, Event(), dict.fromkeys(seeds, 0.0)
 
     def watch_turned(epoch: Epoch) -> bool:
