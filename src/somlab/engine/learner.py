@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from somlab.engine import schedules
-from somlab.engine.compiler import Array
+from somlab.engine.compiler import Array, frozen
 from somlab.engine.metrics import Metric, from_blocks, scores_for, to_blocks
 from somlab.engine.threads import spans
 
-_STEPS_AT_ONCE = 16_384
+_VALUES_AT_ONCE = 65_536
 _WORK_AT_ONCE = 200_000_000  # values touched in one call of a kernel, which is how long Ctrl-C waits
 
 
@@ -33,9 +33,11 @@ class Learner(ABC):
     def present(self, rows: Array, order: Array, done: int) -> Array:
         """Present `rows[order]` as the steps that follow the first `done`, and return each step's winner."""
         winners, work = np.empty(len(order), np.intp), self.blocks.size + len(self.scores) ** 2 // 8
-        for span in spans(len(order), min(_STEPS_AT_ONCE, 1 + _WORK_AT_ONCE // work)):
+        for span in spans(len(order), 1 + min(_VALUES_AT_ONCE // (8 + rows.shape[1]), _WORK_AT_ONCE // work)):
+            samples = frozen(rows.take(order[span], axis=0))  # fetched together, so that no step waits for memory
+            in_turn = np.arange(len(samples))
             self.rule = self.rule_for(np.arange(done + span.start, done + span.stop))
-            type(self).loop(self.metric.code, rows, order[span], self.blocks, self.scores, self.rule, winners[span])
+            type(self).loop(self.metric.code, samples, in_turn, self.blocks, self.scores, self.rule, winners[span])
         self.done = done + len(order)
         return winners
 

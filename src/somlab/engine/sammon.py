@@ -22,7 +22,7 @@ _OVERSHOOT = 1.85
 _PRECISE_ROWS = 1000  # beyond this the sweeps run in float32, which is three times as quick
 _DENSE_START_ROWS = 200
 _ROUND = 10  # sweeps between looks at the stress
-_USUAL_TOLERANCE = (300, 2000), (-9, -2.7)  # rows, and powers of ten: cheap sweeps are spent freely
+_USUAL_TOLERANCE = (100, 1000, 2000), (-13, -4.5, -2.7)  # rows, and powers of ten: cheap sweeps are spent freely
 
 
 @inline
@@ -120,12 +120,12 @@ class Flattening:
             if np.abs(pair[0] - pair[1]).max() > 1e-5 * self.unit:  # a dissimilarity can be 0 between unlike rows
                 self.twin[row] = row
         self._counts = np.bincount(self.twin, minlength=width).astype(dtype)
-        self._stiffness = np.where(self._counts[:n_rows] > 0, self._inverses @ self._counts, 0).astype(np.float64)
+        self._stiffness = np.where(self.twin == np.arange(n_rows), self._inverses @ self._counts, 0).astype(np.float64)
 
     def classical_start(self, n_components: int) -> Array:
         """Classical scaling, which for Euclidean distances is the projection on the principal axes."""
         n, inverses = self.n_rows, self._inverses[:, : self.n_rows]
-        squares = np.square(inverses)
+        squares: Array = np.square(inverses)
         np.divide(1, squares, out=squares, where=squares > 0)
         if not squares.any():
             return np.zeros((n, n_components))
@@ -142,12 +142,11 @@ class Flattening:
         best = np.argsort(-values)[:n_components]
         places = axes[:, best] * np.sqrt(np.maximum(values[best], 0)) * self.unit
         places *= np.where(places[np.abs(places).argmax(axis=0), np.arange(len(best))] < 0, -1, 1)
-        places = np.pad(places, ((0, 0), (0, n_components - len(best))))
-        # Unlike rows that the projection has put in one place would push each other in no direction.
-        return np.asarray(places + 1e-6 * self.unit * np.sin(np.arange(places.size) ** 2).reshape(places.shape))
+        return np.pad(places, ((0, 0), (0, n_components - len(best))))[self.twin]
 
     def sweep(self, embedding: Array, count: int) -> Array:
         places, forces = self._places(embedding), np.zeros_like(self._counts)
+        self._part_coinciding(places)
         for _ in range(count):
             _sweep(self._inverses, self._counts, self._stiffness, places, forces, self._lanes)
         return np.asarray(places.T[self.twin].astype(np.float64) * self.unit)
@@ -168,6 +167,13 @@ class Flattening:
     def stress(self, embedding: Array) -> float:
         """In the precision of the sweeps, and with coinciding rows in one place."""
         return _stress(self._inverses, self._counts, self._places(embedding), self._lanes)
+
+    def _part_coinciding(self, places: Array) -> None:
+        """Unlike rows that start in one place would push each other in no direction."""
+        points = np.flatnonzero(self._counts)
+        points = points[np.lexsort(places[:, points])]
+        stuck = points[1:][(places[:, points[1:]] == places[:, points[:-1]]).all(axis=0)]
+        places[:, stuck] += 1e-5 * np.sin(np.outer(1 + np.arange(len(places)), 1 + stuck) ** 2)
 
     def _places(self, embedding: Array) -> Array:
         places = aligned_zeros((embedding.shape[1], len(self._counts)), self._counts.dtype.type)

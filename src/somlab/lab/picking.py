@@ -22,4 +22,4 @@ def pick(scenario: Scenario, stream: Stream, data: Data, window: float, steps: A
     width = max(1, round(window * len(offered)))
     passed = (progress(steps, scenario.steps) * (len(offered) - width)).astype(np.intp)
     places = steps % width if scenario.order == "sequential" else (stream.ahead(steps) * width).astype(np.intp)
-    return offered[passed + places]
+    return offered.take(passed + places)

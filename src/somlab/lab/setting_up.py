@@ -9,7 +9,7 @@ from somlab.engine.compiler import Array
 from somlab.errors import SomlabError, listed
 from somlab.lab import limits
 from somlab.lab.events import Data, State
-from somlab.lab.layers import Layer
+from somlab.lab.layers.layer import Layer
 from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
 from somlab.lab.scenario import NETWORKS, Edit, Scenario

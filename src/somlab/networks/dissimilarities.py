@@ -28,8 +28,11 @@ def measured_distances(given: Input, name: str) -> tuple[Distances, Array]:
     if not rows.has_gaps:
         return lambda span: metric.pairwise(values[span], values), kept
     matrix = _between_gappy_rows(metric, values)
-    for pair in np.argwhere(np.isnan(matrix))[:1]:
-        raise SomlabError(f"Rows {given.row_names(kept[pair])} have no column in common: fill their gaps or drop one.")
+    unknown = np.isnan(matrix)
+    if unknown.any():
+        pair = given.row_names(kept[np.array(divmod(unknown.argmax(), len(kept)))])
+        warn(f"Pairs of rows with no column in common, such as {pair}, have no distance and count for nothing.")
+        matrix[unknown] = 0
     return matrix.__getitem__, kept
 
 

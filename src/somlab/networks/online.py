@@ -1,6 +1,7 @@
 """What the networks without a lattice share: a start, an order of samples, and one run of the online loop."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -91,16 +92,15 @@ class OnlineNetwork(CodebookNetwork):
         return 500 * n_units  # Kohonen's rule of thumb
 
     def _epochs(self, n_units: int, n_rows: int) -> int:
-        usual = -(-self._usual_steps(n_units) // n_rows)
-        return usual if self.epochs is None else parameters.count("epochs", self.epochs)
+        return parameters.epochs(self.epochs) or -(-self._usual_steps(n_units) // n_rows)
 
     def _stream(self, rows: CpuRows, population: Population, n_units: int) -> tuple[int, Iterator[Array]]:
         """The number of steps, and their rows, a stretch at a time."""
         if not isinstance(self.order, str):
             order = _row_numbers(self.order, rows.n_rows)
             order = order[rows.findings[order] < UNPLACEABLE]
-            order = np.tile(order, 1 if self.epochs is None else parameters.count("epochs", self.epochs))
-            return len(order), iter([order])
+            repeats = parameters.epochs(self.epochs) or 1
+            return repeats * len(order), repeat(order, repeats)
         epochs, shuffled = self._epochs(n_units, population.size), _is_random(self.order)
         rng = parameters.generator(self.random_state, 1)  # apart from the start's, so that init does not change it
         counts = (group.stop - group.start for group in spans(epochs, 1 + _STEPS_AT_ONCE // population.size))
@@ -113,7 +113,10 @@ def _is_random(order: Any) -> bool:
 
 
 def _row_numbers(order: Any, n_rows: int) -> Array:
-    numbers = np.asarray(order)
+    try:
+        numbers = np.asarray(order)
+    except ValueError:  # ragged
+        numbers = np.empty(0)
     if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or ((numbers < 0) | (numbers >= n_rows)).any():
         raise SomlabError(f"order must be 'random', 'sequential' or a list of row numbers from 0 to {n_rows - 1}.")
     return numbers.astype(np.intp)
@@ -128,7 +131,7 @@ def fit_together(
     """
     if not all(isinstance(network, OnlineNetwork) for network in networks):
         raise SomlabError("Only CompetitiveLearning, DotProductSOM and the gases can be fitted together.")
-    passes = np.tile(np.arange(len(read_input(X).values)), (parameters.count("epochs", epochs), 1))
+    passes = np.tile(np.arange(len(read_input(X).values)), (parameters.epochs(epochs) or 1, 1))
     if _is_random(order):
         passes = parameters.generator(random_state).permuted(passes, axis=1)
     return [clone(network).set_params(order=passes.ravel(), epochs=None).fit(X) for network in networks]

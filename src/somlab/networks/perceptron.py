@@ -61,7 +61,7 @@ class Perceptron(ClassifierMixin, Storable):  # type: ignore[misc]
         bias = parameters.flag("fit_intercept", self.fit_intercept)
         with self._refitting():
             given = read_input(X)
-            rows, codes = _complete_rows(given), self._learn_classes(y, len(given.values))
+            rows, codes = _complete_rows(given), self._learn_classes(_in_row_order(y, given.index), len(given.values))
             self._adopt_columns(rows.shape[1], given.columns)
             targets = [1] if len(self.classes_) == 2 else list(range(len(self.classes_)))
             starts = self._starts(rows, len(targets), bias)
@@ -124,13 +124,21 @@ class Perceptron(ClassifierMixin, Storable):  # type: ignore[misc]
         mend = f"init must be {width} weights or a bias and {width} weights, once or for each class against the rest."
         try:
             given = np.atleast_2d(np.asarray(self.init, np.float64))
-            given = np.broadcast_to(given, (count, width + (given.shape[-1] > width)))
+            given = np.broadcast_to(given, (count, given.shape[-1]))
         except (TypeError, ValueError):
             raise SomlabError(mend) from None
+        if given.shape[1] not in (width, 1 + width):
+            raise SomlabError(mend)
         starts = parameters.codebook("init", np.pad(given, ((0, 0), (1 + width - given.shape[1], 0))), (count,))
         if not bias and starts[:, 0].any():
             raise SomlabError("init has a bias but fit_intercept is False: leave the bias out.")
         return starts
+
+
+def _in_row_order(y: Any, index: Any) -> Any:
+    """Labels that carry the rows' names follow them. Numbered ones go by position, as in scikit-learn."""
+    named = isinstance(y, pd.Series) and index is not None and index.inferred_type == "string" and index.is_unique
+    return y.loc[index] if named and len(y) == len(index) and index.isin(y.index).all() else y
 
 
 def _complete_rows(given: Input) -> Array:

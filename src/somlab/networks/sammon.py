@@ -28,7 +28,7 @@ class Sammon(Storable):
     max_iter : int
         The most sweeps over all pairs.
     tol : float, optional
-        Stop once ten sweeps lower the stress by less than this share of it. By default 1e-9 up to 300 rows,
+        Stop once ten sweeps lower the stress by less than this share of it. By default 1e-13 up to 100 rows,
         rising with the cost of a sweep to 2e-3 at 2,000 rows.
     random_state : int, generator or None
         For a random start.
@@ -82,7 +82,7 @@ class Sammon(Storable):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        return self.fit(X).embedding_.copy()
+        return np.array(self.fit(X).embedding_)
 
     def _start(self, flattening: Flattening, kept: Array, shape: tuple[int, int]) -> Array:
         if not isinstance(self.init, str):
@@ -101,6 +101,6 @@ class Sammon(Storable):
 def _refuse_many_rows(n_rows: int) -> None:
     if n_rows > MOST_ROWS:
         raise SomlabError(
-            f"Sammon's mapping of {n_rows:,} rows would need about {8 * n_rows**2 / 1e9:,.1f} GB of memory: "
+            f"Sammon's mapping of {n_rows:,} rows would need about {9 * n_rows**2 / 1e9:,.1f} GB of memory: "
             f"keep to {MOST_ROWS:,} rows, by taking a sample or by mapping a SOM's codebook_."
         )

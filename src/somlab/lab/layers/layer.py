@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from somlab.engine.compiler import Array
+from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.learner import Learner
 from somlab.engine.metrics import Metric, as_rows
 from somlab.engine.schedules import Ends
@@ -89,13 +90,16 @@ class CompetingLayer(Layer, Generic[Engine]):
         learner = self.learner(self.begin(np.zeros((1, 1))), Metric("euclidean", np.ones(1)))
         return float(learner.rule_for(np.array([max(t, 1) - 1])).rates[0])
 
+    def rows(self, data: Data) -> CpuRows:
+        return CpuRows(data.samples, self.metric(data))
+
     def winners(self, state: State, data: Data) -> Array:
         """The neuron that each sample would pick now."""
-        return self.metric(data).pairwise(data.samples, state.weights).argmin(axis=1)
+        return self.rows(data).match(state.weights).unit
 
     def error(self, state: State, data: Data) -> float:
         """The quantization error."""
-        return float(self.metric(data).pairwise(data.samples, state.weights).min(axis=1).mean())
+        return float(np.nan_to_num(self.rows(data).match(state.weights, distance=True).distance).mean())
 
     def moved(self, winner: int, old: State, new: State) -> dict[str, Any]:
         """What the event of a move holds."""

@@ -19,7 +19,7 @@ PERCEPTRONS = ("perceptron", "batch-perceptron", "or", "nand", "output")
 
 def _hidden_targets(samples: Array) -> dict[str, Array]:
     """What the hidden perceptrons are taught. A coordinate above zero counts as true."""
-    return {"or": (samples > 0).any(axis=1), "nand": ~(samples > 0).all(axis=1)}
+    return {"or": samples.max(axis=1) > 0, "nand": samples.min(axis=1) <= 0}
 
 
 class PerceptronLayer(Layer):

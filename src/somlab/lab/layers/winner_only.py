@@ -7,7 +7,7 @@ import numpy as np
 from somlab.engine.competitive import DOT_RATE, HARD_RATE, DotLearner, HardLearner
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import Metric
-from somlab.engine.products import product_distances
+from somlab.engine.products import ProductRows
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Teller, ends
 from somlab.lab.wording import degrees_between, number, vector
@@ -49,11 +49,8 @@ class DotLayer(CompetingLayer[DotLearner]):
     def metric(self, data: Data) -> Metric:
         return Metric("cosine", np.ones(data.samples.shape[1]))
 
-    def winners(self, state: State, data: Data) -> Array:
-        return product_distances(data.samples, state.weights).argmin(axis=1)
-
-    def error(self, state: State, data: Data) -> float:
-        return float(product_distances(data.samples, state.weights).min(axis=1).mean())
+    def rows(self, data: Data) -> ProductRows:
+        return ProductRows(data.samples, self.metric(data))
 
     def phases(
         self, tell: Teller, x: Array, winner: int, learner: DotLearner, old: State, new: State

@@ -48,7 +48,7 @@ def _ring_and_islands(stream: Stream) -> Data:
 
 
 def _few_points(_: Stream) -> Data:
-    samples = [[0.1, 0.9], [-0.6, 0.5], [0.6, -0.6], [-0.2, -0.8], [0.8, 0.3], [-0.7, -0.1]]
+    samples = [[0.2, 0.9], [-0.6, 0.5], [0.3, -0.8], [-0.25, -0.8], [0.8, 0.3], [-0.7, -0.1]]
     return Data(np.array(samples), classes=np.array([1, -1] * 3))
 
 

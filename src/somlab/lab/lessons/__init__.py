@@ -8,7 +8,9 @@ from somlab.lab.lessons.lesson import Lesson, Verdict
 
 __all__ = ["LESSONS", "Lesson", "Verdict", "find"]
 
-LESSONS = {lesson.name: lesson for part in (competition, maps, perceptrons) for lesson in part.LESSONS}
+LESSONS: dict[str, Lesson] = {
+    lesson.name: lesson for part in (competition, maps, perceptrons) for lesson in part.LESSONS
+}
 
 
 def find(name: str) -> Lesson:

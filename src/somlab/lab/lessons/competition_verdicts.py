@@ -99,5 +99,5 @@ def discs_and_rays(run: Run) -> Verdict:
     alone = sum(all(own.isdisjoint(other) for other in discs if other is not own) for own in discs)
     return Verdict(
         apart(discs) and apart(rays) and all(len(neurons) == 1 for neurons in rays),
-        f"{alone} of the {len(discs)} discs have a neuron to themselves; the dot-product neurons point at {directions}.",
+        f"{alone} of the {len(discs)} discs have a neuron to themselves; dot-product neurons point at {directions}.",
     )

@@ -28,7 +28,7 @@ class Lesson:
         """Whether the effect appeared in this run, which may differ from the lesson's own in any setting."""
         given = run.scenario
         own = [(scenario.network, scenario.data) for scenario in (self.scenario, *self.variants.values())]
-        redrawn = any(part.samples is not None or part.classes is not None for part in (given, *given.edits))
+        redrawn = given.samples is not None or any(edit.samples or edit.classes for edit in given.edits)
         if redrawn or (given.network, given.data) not in own:
             return Verdict(False, "This run has another network or other samples than the lesson is about.")
         return self.measure(run)

@@ -44,12 +44,16 @@ LESSONS = [
         "neural-gas",
         "Neural gas mends a poor start",
         "This is the poor start again, with five neurons in the right disc. In neural gas every neuron moves, by a "
-        "share that falls with its rank in nearness. Early on even the last in rank is drawn, so the start is "
-        "forgotten; later only the winner moves, as in hard competitive learning.",
+        "share that falls with its rank in nearness, so the left disc draws on neurons that do not win there. As "
+        "lambda shrinks, only the winner moves. The run is short, so the rate starts at 1 and lambda at 1: with a "
+        "wider lambda and a lower rate, the middle ranks are left in the gap between the discs.",
         "No neuron is left stranded: each disc ends with three.",
-        replace(POOR_START, network="neural-gas"),
+        replace(POOR_START, network="neural-gas", rate=1.0, last_rate=0.05, radius=1.0, last_radius=0.1),
         discs_shared_evenly,
-        {"Hard competitive learning": POOR_START},
+        {
+            "Hard competitive learning": POOR_START,
+            "A wider lambda and a lower rate": replace(POOR_START, network="neural-gas"),
+        },
     ),
     Lesson(
         "growing-gas",

@@ -76,7 +76,7 @@ def different_lines(run: Run) -> Verdict:
     wrong = [_wrong(run, name).sum() for name in run.layers]
     return Verdict(
         not any(wrong) and degrees_between(online, batch) > 0.5,
-        f"Online ends at (b, w) = {vector(online)} with {wrong[0]} wrong, and batch at {vector(batch)} with {wrong[1]}.",
+        f"Online ends at (b, w) = {vector(online)} with {wrong[0]} wrong; batch at {vector(batch)} with {wrong[1]}.",
     )
 
 
