@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from somlab.engine.grid import GRIDS
 from somlab.engine.metrics import METRICS
 from somlab.engine.neighborhood import NEIGHBORHOODS
 from somlab.lab.layers import PERCEPTRONS
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
 from somlab.lab.scenario import NETWORKS, ORDERS
+from somlab.lab.stream import Stream
 
 _RATES = {"rate": "First rate", "last_rate": "Last rate"}
 _FREE = {"units": "Neurons", **_RATES}
-_TAUGHT = {"bias": "Bias", "train": "Train on, a class"}
+_TAUGHT = {"bias": "Bias", "train": "Train on first"}
 _MAP = {"rows": "Rows", "cols": "Columns", "grid": "Lattice", "neighborhood": "Neighbourhood", "metric": "Distance"}
 
 # Each network's title, and the labels of the settings that it has beyond those of all.
@@ -70,6 +73,12 @@ def _layouts(network: str) -> list[tuple[str, str]]:
         for name, layout in DATA_LAYOUTS.items()
         if layout.labelled == supervised and layout.features <= most
     ]
+
+
+def fixed_starts() -> list[str]:
+    """The starts that bring their own number of neurons, whatever is asked for."""
+    asked = 99
+    return [name for name, start in STARTS.items() if len(start.make(Stream(0), np.eye(2), asked)) != asked]
 
 
 def _starts(layer: str) -> list[tuple[str, str]]:

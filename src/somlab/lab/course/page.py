@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from somlab.lab import limits
-from somlab.lab.course.controls import controls
+from somlab.lab.course.controls import controls, fixed_starts
 from somlab.lab.course.outline import CHAPTERS, RUNNABLE, variants
 from somlab.lab.scenario import NETWORKS
 from somlab.lab.server.own_table import MOST_FILE_BYTES
@@ -47,6 +47,7 @@ def _catalogue() -> dict[str, Any]:
     return {
         "lessons": lessons,
         "controls": {network: controls(network) for network in NETWORKS},
+        "fixedStarts": fixed_starts(),
         "mostFileBytes": MOST_FILE_BYTES,
     }
 

@@ -13,16 +13,16 @@ from somlab.lab.server.payloads import overview
 Asker = Callable[[Iteration], Question | None]
 
 _SEEDS_A_QUIZ = 1000
-_DOT = Scenario("dot", "filled-ring", "circle", steps=20, units=1)
+_DOT = Scenario("dot", "ring", "circle", steps=20, units=1, rate=2)
 _PERCEPTRON = Scenario("perceptron", "six-points", "random-weights", steps=6, bias=False)
 
 # Each kind of question, the run that it is asked of, and the iterations that may suit it.
 _PLAN: list[tuple[Asker, Scenario, Iterable[int]]] = [
     (competition.nearest_wins, Scenario("hcl", "square", steps=20, units=6), range(1, 12)),
     (competition.where_it_lands, Scenario("hcl", "square", steps=21, units=1), (6, 7, 15, 16)),
-    (competition.best_aligned_wins, replace(_DOT, start="short-and-long", units=5), (1,)),
+    (competition.best_aligned_wins, replace(_DOT, start="short-and-long", units=5, steps=2, rate=0.3), (1,)),
     (competition.where_it_points, _DOT, range(2, 12)),
-    (competition.un_learning, replace(_DOT, rate=2), range(2, 16)),
+    (competition.un_learning, replace(_DOT, rate=2.5), range(2, 16)),
     (competition.who_follows, Scenario("kohonen", "square", steps=20, rows=1, cols=7, radius=1.5), (1,)),
     (competition.who_is_linked, Scenario("neural-gas", "square", steps=20, units=6, rate=0.1), range(1, 6)),
     (competition.where_it_grows, Scenario("growing-gas", "filled-ring", steps=500, units=8), (200, 300, 400)),

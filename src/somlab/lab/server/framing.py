@@ -12,11 +12,11 @@ _EARLY_STEPS = 24  # the rate is highest here, so the constructions are longest
 _LONGEST_VECTOR = 2.0  # in data radii; more would shrink the samples to a speck
 
 
-def extent(run: Run) -> Array:
-    """The lowest and the highest corner."""
+def framing(run: Run) -> dict[str, Array]:
+    """The `extent`, as its lowest and its highest corner, and the `focus` on which zooming closes."""
     samples, edits = run.data().samples, [edit for edit in run.scenario.edits if edit.after <= run.steps]
     if samples.shape[1] not in (2, 3):
-        return _box(samples)
+        return {"extent": _box(samples), "focus": samples.mean(axis=0)}
     # Drawing must not shift the picture, so the frame is the unedited run's, widened about its middle if need be.
     plain = Run(replace(run.scenario, edits=[])) if edits else run
     low, high = _box(np.vstack([plain.data().samples, *_marks(plain)]))
@@ -24,7 +24,7 @@ def extent(run: Run) -> Array:
     later += [np.array(points)[:, -len(low) :] for edit in edits for points in edit.neurons.values()]
     middle = (low + high) / 2
     reach = np.abs(np.vstack([low, *(points for points in later if points.shape[1] == len(low))]) - middle).max(axis=0)
-    return np.array([middle - reach, middle + reach])
+    return {"extent": np.array([middle - reach, middle + reach]), "focus": plain.data().samples.mean(axis=0)}
 
 
 def sheet_extent(run: Run) -> Array:
@@ -42,9 +42,9 @@ def _marks(run: Run) -> list[Array]:
             tips = np.array([tip for vectors in built for tip in (vectors["sum"], vectors["m"] + vectors["x"])])
             marks += [np.eye(width), -np.eye(width), run.state(0)[name].weights, np.clip(tips, -3, 3)]
         elif name in PERCEPTRONS and name != "output":
-            radius = np.abs(samples).max()
+            longest = np.abs(samples).max() * (_LONGEST_VECTOR if width == 2 else 1)
             vectors = np.vstack([run.state(t)[name].weights[:, 1:] for t in [*early, min(run.steps, 400)]])
-            marks += [np.zeros((1, width)), np.clip(vectors, -_LONGEST_VECTOR * radius, _LONGEST_VECTOR * radius)]
+            marks += [np.zeros((1, width)), np.clip(vectors, -longest, longest)]
         elif name not in ("output", "sammon"):
             marks.append(run.state(0)[name].weights)
     return marks

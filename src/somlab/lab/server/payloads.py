@@ -12,7 +12,7 @@ from somlab.lab.layers import PERCEPTRONS
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.picking import on_offer
 from somlab.lab.run import Run
-from somlab.lab.server.framing import extent, sheet_extent
+from somlab.lab.server.framing import framing, sheet_extent
 
 _DECIMALS = 5  # far finer than a pixel
 _DRAWINGS = ("samples", "classes", "neurons", "edits")  # the page has these already, in its address
@@ -42,12 +42,13 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
             item.name: getattr(scenario, item.name) for item in fields(scenario) if item.name not in _DRAWINGS
         },
         "usual": _usual_rates(run),
+        "units": scenario.units if layer.grows else len(run.state(0)[layer.name].weights),
         "steps": run.steps,
         "data": data,
         "layers": list(run.layers),
         "supervised": supervised,
         "view": view,
-        "extent": extent(run),
+        **framing(run),
         "tools": _tools(run) if features == 2 and layer.name != "sammon" else [],
         "edits": sorted({edit.after for edit in scenario.edits if 0 < edit.after <= run.steps}),
         "frames": [frame(run, t) for t in times],

@@ -3,8 +3,10 @@
 /** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
 export const USUAL = {
   page: "", lesson: "", variant: 0, question: 1, t: 0, phase: 0,
-  speed: 2, fast: false, every: 50, cells: false, trails: false, curves: true, turn: -35, tilt: 20,
+  speed: 2, fast: false, every: 50, cells: false, trails: false, curves: true, zoom: 0, turn: -62, tilt: 22,
 };
+
+export const FIRST_LESSON = "hcl-intro";
 
 /** @typedef {typeof USUAL & {changes: Settings}} Address */
 
@@ -27,6 +29,7 @@ export function readAddress(hash) {
     else if (typeof address[key] === "boolean") address[key] = Boolean(parsed(text));
     else if (Number.isFinite(Number(text))) address[key] = Math.round(Number(text));
   }
+  if (!address.page) address.lesson ||= FIRST_LESSON;
   return address;
 }
 

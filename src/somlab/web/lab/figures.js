@@ -38,7 +38,7 @@ const FIGURES = {
     drawHalfPlanes(pen, [bias, ...w]);
     pen.arrow(ORIGIN, w, { stroke: "vector", width: 2.5 });
     const sum = dot(w, x) + bias;
-    return `w · x + b = ${products(w, x)} − ${fixed(-bias)} = ${fixed(sum)}, so y = ${sum > 0 ? "+1" : "−1"}`;
+    return `w · x + b = ${products(w, x)} − ${fixed(-bias)} = ${fixed(sum)}, so c = ${sum > 0 ? "+1" : "−1"}`;
   },
 };
 

@@ -1,12 +1,13 @@
 // The page as a whole. The address says what to show; every change goes through it.
-import { USUAL, readAddress, writeAddress } from "somlab/lab/address.js";
-import { all, byId, element, notify, write } from "somlab/lab/dom.js";
+import { readAddress } from "somlab/lab/address.js";
+import { AddressBar } from "somlab/lab/address-bar.js";
+import { all, byId, notify } from "somlab/lab/dom.js";
+import { prepareLesson } from "somlab/lab/lesson.js";
 import { showPlace } from "somlab/lab/navigation.js";
 import { LAST } from "somlab/lab/player.js";
 import { Quiz } from "somlab/lab/quiz.js";
-import { Reel } from "somlab/lab/reel.js";
-import { showSettings, withSetting } from "somlab/lab/settings.js";
-import { Refusal, SOURCES } from "somlab/lab/sources.js";
+import { showSettings } from "somlab/lab/settings.js";
+import { Refusal, SOURCES, ServerGone } from "somlab/lab/sources.js";
 import { Stage } from "somlab/lab/stage.js";
 import { Tools } from "somlab/lab/tools.js";
 import { showSwitches } from "somlab/lab/transport.js";
@@ -14,29 +15,36 @@ import { showSwitches } from "somlab/lab/transport.js";
 /** @typedef {import("somlab/lab/address.js").Address} Address */
 
 export class Lab {
-  catalogue = JSON.parse(byId("catalogue").textContent ?? "");
-  /** @type {Record<string, import("somlab/lab/settings.js").Control[]>} */ controls = this.catalogue.controls;
+  /** @type {Catalogue} */ catalogue = JSON.parse(byId("catalogue").textContent ?? "");
   ask = SOURCES[document.body.dataset.mode ?? ""];
   live = document.body.dataset.mode !== "recorded";
   address = readAddress("");
-  /** While Python works on a new address. */
-  busy = false;
-  opening = Promise.resolve();
-  #ticket = 0;
-  #recording = 0;
+  bar = new AddressBar(() => (this.busy ? undefined : this.#current()));
+  /** The newest address that Python is working on. @type {Promise<unknown> | undefined} */ #preparing;
 
   constructor() {
     this.stage = new Stage(this);
     this.tools = new Tools(this);
     this.quiz = new Quiz(this);
     byId("live").disabled = byId("tools").disabled = !this.live;
+    if (!this.live) byId("tools").title = "Drawing needs Python: run “somlab lab”.";
     byId("reset").addEventListener("click", () => this.change({}, { t: 0 }));
   }
 
-  /** @returns {RunRequest} */
-  get request() {
-    const { lesson, variant, changes } = this.address;
-    return { lesson, variant, changes };
+  get busy() {
+    return Boolean(this.#preparing);
+  }
+
+  /** Waits until the page shows the address that was last asked for. */
+  async settled() {
+    while (this.#preparing) await this.#preparing.catch(() => {});
+  }
+
+  /** The address, with the place that the player has come to. A phase of -1 is the state after the iteration. */
+  #current() {
+    const { player } = this.stage;
+    if (!player || this.address.page) return this.address;
+    return Object.assign(this.address, { t: player.frame.t, phase: player.skimming && player.frame.t ? -1 : player.phase });
   }
 
   /** @param {unknown} error */
@@ -45,26 +53,28 @@ export class Lab {
     notify(error.message);
   };
 
-  /** Follows the address bar. What Python refuses there gives way to the plain lesson, or to the introduction. */
+  /** Follows the address bar. What is refused there gives way to the plain lesson, or to the first. */
   async follow() {
     const wanted = readAddress(location.hash);
     notify("");
     for (const address of [wanted, { ...wanted, changes: {}, variant: 0 }, readAddress("")]) {
-      if ((await this.#show(address)) !== "refused") return;
+      const refusal = await this.#show(address, false);
+      if (!refusal || refusal instanceof ServerGone) return;
     }
   }
 
   /** Goes somewhere new, in a way that the browser's Back button undoes. @param {Partial<Address>} part */
   async go(part, playing = false) {
-    this.record();
-    const outcome = await this.#show({ ...this.address, ...part }, true);
-    if (outcome === "shown") notify("");
-    if (outcome === "shown" && playing) this.stage.player?.play();
-    if (outcome === "refused" && this.stage.player && !this.address.page) {
-      this.stage.draft = undefined;
-      this.stage.draw();
-      this.#showSettings(this.stage.player.reel.run);
-    }
+    this.bar.write();
+    notify("");
+    const refusal = await this.#show({ ...this.#current(), ...part }, true);
+    const { player } = this.stage;
+    if (!player || this.busy) return;
+    if (playing) player.play();
+    if (!refusal || this.address.page) return;
+    this.stage.draft = undefined;
+    this.stage.draw();
+    showSettings(this, player.reel.run);
   }
 
   /** Runs the lesson with other changes, from the end of iteration `t` or from where it stands.
@@ -81,106 +91,34 @@ export class Lab {
   }
 
   moved() {
-    // Browsers limit how often the address may be replaced.
-    const { playing } = this.stage.player ?? {};
-    const busy = playing || this.#recording;
-    this.#recording ||= setTimeout(() => ((this.#recording = 0), this.record()), 350);
-    if (!busy) this.record();
+    this.bar.writeSoon();
   }
 
-  /** Writes where the visitor is into the address bar. */
-  record(asNew = false) {
-    const { player } = this.stage;
-    if (this.busy || (!asNew && this.#written !== location.hash)) return;
-    if (player && !this.address.page) Object.assign(this.address, { t: player.frame.t, phase: player.skimming && player.frame.t ? -1 : player.phase });
-    const hash = writeAddress(this.address);
-    if (hash !== (location.hash || "#")) history[asNew ? "pushState" : "replaceState"](null, "", location.href.split("#")[0] + hash);
-    this.#written = location.hash;
-  }
-
-  /** If the address bar holds anything else, the visitor has just changed it and `follow` is about to run. */
-  #written = "";
-
-  /** @param {Address} address */
-  async #show(address, asNew = false) {
-    const ticket = ++this.#ticket;
-    this.busy = true;
+  /** Returns the refusal, if there is one. An address that a newer one overtakes is dropped.
+   * @param {Address} address @param {boolean} undoable */
+  async #show(address, undoable) {
+    const preparing = (this.#preparing = this.#prepare(address));
     byId("main").ariaBusy = "true";
-    const preparing = this.#prepare(address);
-    let outcome = "refused";
-    const finishing = preparing.then((present) => {
-      if (ticket !== this.#ticket) return;
-      Object.assign(this, { address, busy: false });
-      showPlace(address);
-      showSwitches(address);
-      present();
-      this.#written = location.hash;
-      this.record(asNew);
-      outcome = "shown";
-    }, (error) => ticket === this.#ticket && this.failed(error));
-    await (this.opening = finishing.then(() => {}));
-    if (ticket !== this.#ticket) return "overtaken";
-    this.busy = false;
+    const outcome = await preparing.then(null, (/** @type {Error} */ error) => error);
+    if (preparing !== this.#preparing) return undefined;
+    this.#preparing = undefined;
     byId("main").ariaBusy = "false";
-    return outcome;
+    if (outcome instanceof Error) return this.failed(outcome), outcome;
+    this.address = address;
+    showPlace(address);
+    showSwitches(address);
+    outcome();
+    this.bar.arrive(undoable);
+    return undefined;
   }
 
   /** Fetches all that an address needs, and returns the function that shows it. @param {Address} address */
   async #prepare(address) {
-    if (address.page === "quiz") {
-      await this.quiz.load(address.changes);
-      return () => this.quiz.show();
+    if (address.page === "quiz") return this.quiz.load(address.changes).then(() => () => this.quiz.show());
+    if (!address.page) return prepareLesson(this, address);
+    if (!all("article").some((article) => article.dataset.page === address.page)) {
+      throw new Refusal(`The lab has no page “${address.page}”: choose one from the course.`);
     }
-    if (address.page || !address.lesson) {
-      if (address.page && !all("article").some((article) => article.dataset.page === address.page)) throw new Refusal(`The lab has no page “${address.page}”.`);
-      return () => this.stage.close();
-    }
-    const lesson = Object.hasOwn(this.catalogue.lessons, address.lesson) ? this.catalogue.lessons[address.lesson] : undefined;
-    if (!lesson?.variants[address.variant]) throw new Refusal(`The lab has no lesson “${address.lesson}”${lesson ? " with that variant" : ""}.`);
-    const { settings } = lesson.variants[address.variant];
-    const differing = Object.entries(address.changes).filter(([name, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(settings[name]));
-    address.changes = Object.fromEntries(differing);
-    const request = { lesson: address.lesson, variant: address.variant, changes: address.changes };
-    /** @type {Overview} */
-    const run = await this.ask("run", { ...request, t: address.t });
-    const reel = new Reel(run, async (times) => (await this.ask("frames", { ...request, times })).frames);
-    const frame = await reel.frame(reel.toward(address.t, 0), 0);
-    return () => {
-      this.#showLesson(lesson, run);
-      this.stage.open(reel, frame, address.phase < 0 ? LAST : address.phase, address.phase < 0);
-      this.stage.press = this.tools.press;
-      this.ask("history", request).then((history) => {
-        reel.history = history;
-        if (this.stage.player?.reel !== reel) return;
-        write("verdict", history.verdict);
-        byId("outcome").hidden = !history.verdict;
-        this.stage.draw();
-      }, this.failed);
-    };
-  }
-
-  /** @param {any} lesson @param {Overview} run */
-  #showLesson(lesson, run) {
-    for (const [id, text] of Object.entries({ title: lesson.title, story: lesson.text, watch: lesson.watch, verdict: "" })) write(id, text);
-    const variants = byId("variants");
-    if (variants.dataset.lesson !== this.address.lesson) {
-      const choose = (/** @type {number} */ variant) => this.go({ variant, changes: {}, t: USUAL.t, phase: USUAL.phase });
-      variants.replaceChildren(...lesson.variants.map((/** @type {any} */ { caption }, /** @type {number} */ i) => element("button", { onclick: () => choose(i) }, caption)));
-      Object.assign(variants, { hidden: lesson.variants.length < 2 }).dataset.lesson = this.address.lesson;
-    }
-    [...variants.children].forEach((button, i) => (button.ariaPressed = String(i === this.address.variant)));
-    if (!this.address.changes.samples) byId("columns").hidden = true;
-    byId("thinned").hidden = !run.recorded;
-    this.tools.offer(run);
-    this.#showSettings(run);
-  }
-
-  /** @param {Overview} run */
-  #showSettings(run) {
-    showSettings(run, this.address.changes, this.controls, async (name, value) => {
-      while (this.busy) await this.opening.then(() => new Promise((resume) => setTimeout(resume)));
-      const settings = this.stage.player?.reel.run.settings ?? run.settings;
-      this.change(withSetting(this.address.changes, settings, this.controls, name, value));
-    });
+    return () => this.stage.close();
   }
 }

@@ -1,4 +1,5 @@
 // The frame around the stage: which part of the page shows, the course's links, and the colours.
+import { FIRST_LESSON } from "somlab/lab/address.js";
 import { all, byId } from "somlab/lab/dom.js";
 import { forgetColours } from "somlab/lab/pen.js";
 
@@ -8,10 +9,11 @@ let shown = "";
 
 /** @param {import("somlab/lab/address.js").Address} address */
 export function showPlace(address) {
-  const page = address.page || (address.lesson ? "" : "introduction");
+  const { page } = address;
   const quizzing = page === "quiz";
   for (const article of all("article")) article.hidden = article.dataset.page !== page;
   Object.assign(byId("lab"), { hidden: Boolean(page) && !quizzing, className: quizzing ? "quizzing" : "" });
+  byId("welcome").hidden = address.lesson !== FIRST_LESSON;
   byId("quiz").hidden = byId("marking").hidden = !quizzing;
   byId("lesson").hidden = byId("experiment").hidden = quizzing;
 
@@ -21,6 +23,7 @@ export function showPlace(address) {
   for (const [id, stop, words] of /** @type {const} */ ([["previous-stop", stops[place - 1], "← $"], ["next-stop", stops[place + 1], "$ →"]])) {
     Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
   }
+  if (shown !== link) byId("course").scrollTop = stops[place].offsetTop - byId("course").clientHeight / 2;
   document.title = `${stops[place].text} · somlab`;
   if (shown && shown !== link) {
     byId("menu").ariaExpanded = "false";

@@ -41,10 +41,10 @@ export function offerOwnTable(lab) {
     const used = `${rows.length} rows, each column rescaled to run from −${HALF_WIDTH} to ${HALF_WIDTH}.`;
     write("rows-used", [used, lacking ? `Left out for lack of a value: ${lacking}.` : "", classes?.meaning, ...table.notes].join(" "));
     const { settings } = /** @type {Overview} */ (lab.stage.player?.reel.run);
-    const changes = withSetting(lab.address.changes, settings, lab.controls, "data", classes ? "mirrored-discs" : "square");
+    const changes = withSetting(lab.address.changes, settings, lab.catalogue, "data", classes ? "mirrored-discs" : "square");
     const samples = rows.map((_, i) => rounded([across[i], up[i]]));
     await lab.change({ ...changes, samples, classes: classes && rows.map((row) => classes.values[row]) }, { t: 0 });
-    byId("columns").hidden = false;
+    byId("columns").hidden = lab.address.changes.samples !== samples;
     /** @type {HTMLElement} */ (byId("classes").parentElement).hidden = !classes;
   }
 

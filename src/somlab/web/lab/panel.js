@@ -2,7 +2,7 @@
 import { byId, element, write } from "somlab/lab/dom.js";
 import { NAMES } from "somlab/lab/scenes/marks.js";
 
-const MOST_LISTED = 24;
+const [MOST_LISTED, LONG_FORMULA] = [24, 88];
 
 /** @param {Overview} run @param {number[]} wins */
 function tally(run, wins) {
@@ -10,7 +10,7 @@ function tally(run, wins) {
   if (run.supervised) return `mistakes so far: ${wins[0]}`;
   if (wins.length <= MOST_LISTED) return `wins per neuron: ${wins.join(", ")}`;
   const idle = wins.filter((count) => !count).length;
-  return `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}; ${idle} of ${wins.length} have none`;
+  return `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}${idle ? `; none yet for ${idle} of the ${wins.length}` : ""}`;
 }
 
 /** @param {Overview} run @param {PhaseEvent} event */
@@ -24,6 +24,7 @@ export function writePanel({ run, frame, event, states }, player) {
   write("phase", titled(run, event));
   write("caption", event.caption);
   write("formula", event.formula ?? "");
+  byId("formula").classList.toggle("long", (event.formula?.length ?? 0) > LONG_FORMULA);
   write("counter", `t = ${frame.t} of ${run.steps}`);
   const rates = frame.events.filter((each) => each.rate !== undefined && (!event.layer || each.layer === event.layer));
   const distinct = new Set(rates.map((each) => Number(each.rate?.toPrecision(3))));
@@ -33,15 +34,22 @@ export function writePanel({ run, frame, event, states }, player) {
   byId("progress").replaceChildren(...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })));
 
   const { upcoming } = player;
-  write("next", player.atEnd ? "End of the run" : `Next: ${upcoming ? titled(run, upcoming) : "iteration"} →`);
+  write("next", upcoming ? `Next: ${titled(run, upcoming)} →` : "The end");
   write("play", player.playing ? "Pause" : "Start");
   // Not `disabled`, which would take the keyboard's focus away.
   for (const id of ["next", "iteration"]) byId(id).ariaDisabled = String(player.atEnd);
   byId("back").ariaDisabled = String(player.atStart);
-  Object.assign(byId("scrubber"), { max: run.steps, value: frame.t, ariaValueText: `${frame.t} of ${run.steps}` });
+  Object.assign(byId("scrubber"), { max: run.steps, value: player.sought ?? frame.t, ariaValueText: `${frame.t} of ${run.steps}` });
 }
 
-/** @param {Overview} run */
-export function markEdits({ edits, steps }) {
+/** Straight borders are right only where neurons compete in a plane, by Euclid's distance or the dot product. @param {Overview} run */
+export const hasCells = (run) => run.view === "plane" && !run.supervised && !run.sheet && run.settings.metric === "euclidean";
+
+/** What holds for a whole run: the switches that it has a use for, and where it was changed by hand. @param {Overview} run */
+export function fitPanel(run) {
+  const { edits, steps, view, supervised } = run;
+  for (const [id, useful] of Object.entries({ cells: hasCells(run), trails: view !== "table" && !supervised, zoom: view !== "table" })) {
+    /** @type {HTMLElement} */ (byId(id).parentElement).hidden = !useful;
+  }
   byId("marks").replaceChildren(...edits.map((after) => element("i", { style: `left: ${(100 * after) / steps}%` })));
 }

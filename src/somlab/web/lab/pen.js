@@ -114,13 +114,14 @@ export class Pen {
     }
   }
 
-  /** The label stands beside the shaft, `side` pixels to its left.
-   * @param {Point} from @param {Point} to @param {Style & {stroke: string, label?: string, side?: number}} style */
-  arrow(from, to, { label, side = 14, ...style }) {
-    const [tail, tip] = [from, to].map((point) => this.view.toScreen(point).slice(0, 2));
-    const size = length(minus(tip, tail));
+  /** The label stands beside the shaft, `side` pixels to its left, and the tip stops `short` pixels before its aim.
+   * @param {Point} from @param {Point} to @param {Style & {stroke: string, label?: string, side?: number, short?: number}} style */
+  arrow(from, to, { label, side = 14, short = 0, ...style }) {
+    const [tail, aim] = [from, to].map((point) => this.view.toScreen(point).slice(0, 2));
+    const size = length(minus(aim, tail)) - short;
     if (size < 1) return;
-    const along = times(minus(tip, tail), 1 / size);
+    const along = times(minus(aim, tail), 1 / (size + short));
+    const tip = minus(aim, times(along, short));
     const left = [along[1], -along[0]];
     const head = Math.min(size, 5 + 2.6 * (style.width ?? 1.5));
     const neck = minus(tip, times(along, head));
@@ -128,7 +129,7 @@ export class Pen {
     const barbs = [0.4, -0.4].map((spread) => plus(neck, times(left, spread * head)));
     this.#screenLine([tip, ...barbs], { fill: style.stroke, alpha: style.alpha });
     if (!label) return;
-    const offset = plus(times(along, 0.55 * size), times(left, side * (1 + 0.22 * Math.abs(left[0]) * (label.length - 1))));
+    const offset = plus(times(along, Math.min(0.55 * size, 130)), times(left, side * (1 + 0.22 * Math.abs(left[0]) * (label.length - 1))));
     this.text(from, label, { colour: style.stroke, bold: true, size: 14, offset });
   }
 

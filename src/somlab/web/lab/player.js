@@ -14,10 +14,11 @@ export class Player {
   playing = false;
   /** Whether fast mode came here, so that no one phase is to be shown. */
   skimming = false;
+  /** The iteration that is being fetched for the slider. @type {number | undefined} */
+  sought;
   #queue = Promise.resolve();
   #arrived = 0;
-  #ticket = 0;
-  #sought = 0;
+  #closed = false;
   #ticking = false;
 
   /** @param {Reel} reel
@@ -29,16 +30,16 @@ export class Player {
   }
 
   get atStart() {
-    return this.frame.t === 0 && this.phase === 0;
+    return this.reel.toward(this.frame.t, -1) === this.frame.t && this.phase === 0;
   }
 
   get atEnd() {
-    return this.frame.t === this.reel.run.steps && this.phase === this.frame.events.length - 1;
+    return this.reel.toward(this.frame.t, 1) === this.frame.t && this.phase === this.frame.events.length - 1;
   }
 
-  /** The phase that the Next button leads to, if it is known yet. */
+  /** The phase that the Next button leads to. All iterations of a run open with the same one. */
   get upcoming() {
-    return this.frame.events[this.phase + 1] ?? (this.atEnd ? undefined : this.reel.frames.get(this.reel.toward(this.frame.t, 1))?.events[0]);
+    return this.frame.events[this.phase + 1] ?? (this.atEnd ? undefined : this.reel.run.frames.find(({ t }) => t > 0)?.events[0]);
   }
 
   /** Milliseconds that playing spends on each picture. */
@@ -50,16 +51,14 @@ export class Player {
 
   /** Moves wait their turn, so that no key press is lost while a frame is on its way. @param {() => Promise<void>} move */
   #inTurn(move) {
-    const ticket = this.#ticket;
-    const done = () => (ticket === this.#ticket ? move() : undefined);
+    const done = () => (this.#closed ? undefined : move());
     return (this.#queue = this.#queue.then(done).catch((error) => (this.pause(), this.host.failed(error))));
   }
 
   /** @param {number} t @param {number} phase @param {number} stride */
   async #go(t, phase, stride, { animated = false, skimming = false } = {}) {
-    const ticket = this.#ticket;
     const frame = await this.reel.frame(t, stride);
-    if (ticket !== this.#ticket) return;
+    if (this.#closed) return;
     Object.assign(this, { frame, skimming, phase: Math.max(0, Math.min(phase, frame.events.length - 1)) });
     this.share = animated && !this.host.pace().still ? 0 : 1;
     this.#arrived = performance.now();
@@ -88,7 +87,7 @@ export class Player {
   back = () =>
     this.#byHand(async () => {
       if (this.phase) await this.#go(this.frame.t, this.phase - 1, -1);
-      else if (this.frame.t) await this.#go(this.reel.toward(this.frame.t, -1), LAST, -1);
+      else if (!this.atStart) await this.#go(this.reel.toward(this.frame.t, -1), LAST, -1);
     });
 
   /** To the end of this iteration, or of its neighbour. @param {1 | -1} way */
@@ -100,9 +99,11 @@ export class Player {
 
   /** Of several that wait, only the last is fetched. @param {number} t @param {number} phase */
   seek(t, phase, skimming = false) {
-    const sought = ++this.#sought;
+    this.sought = t;
     return this.#byHand(async () => {
-      if (sought === this.#sought) await this.#go(this.reel.toward(t, 0), phase, 0, { skimming });
+      if (this.sought !== t) return;
+      const going = this.#go(this.reel.toward(this.frame.t, t - this.frame.t), phase, 0, { skimming });
+      await going.finally(() => this.sought === t && (this.sought = undefined));
     });
   }
 
@@ -120,16 +121,15 @@ export class Player {
 
   /** Ends the player: whatever it still waits for is dropped. */
   close() {
-    this.#ticket++;
+    this.#closed = true;
     Object.assign(this, { playing: false, share: 1 });
   }
 
   #wake() {
     if (this.#ticking || (!this.playing && this.share === 1)) return;
     this.#ticking = true;
-    const ticket = this.#ticket;
     requestAnimationFrame(async () => {
-      if (ticket === this.#ticket) await this.#tick();
+      if (!this.#closed) await this.#tick();
       this.#ticking = false;
       this.#wake();
     });

@@ -70,7 +70,7 @@ export class Quiz {
     stage.overlay = (pen) => {
       if (!pressed) return;
       pen.crosses([pressed], 6, { stroke: "ink", width: 2 });
-      pen.text(pressed, "your answer", { offset: [0, 40] });
+      pen.text(pressed, "your answer", { offset: [0, question.kind === "point" ? 18 : 40] });
     };
     stage.player?.seek(question.run.frames[0].t, question.revealing - 1);
     stage.player?.next();

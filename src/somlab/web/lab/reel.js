@@ -17,7 +17,8 @@ export class Reel {
   toward(t, stride) {
     const wanted = Math.min(this.run.steps, Math.max(0, t + stride));
     const { recorded } = this.run;
-    return (stride > 0 ? recorded?.find((each) => each >= wanted) : recorded?.findLast((each) => each <= wanted)) ?? wanted;
+    if (!recorded) return wanted;
+    return (stride > 0 ? recorded.find((each) => each >= wanted) : recorded.findLast((each) => each <= wanted)) ?? Math.max(t, 0);
   }
 
   /** Fetches what is lacking of `t` and of those that follow it at this stride. @param {number} t @param {number} stride */

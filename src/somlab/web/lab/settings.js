@@ -1,8 +1,6 @@
 // The form of a run's settings, built from what Python says each network takes.
 import { byId, element } from "somlab/lab/dom.js";
 
-/** @typedef {{name: string, label: string, kind: string, options?: [string, string][], step?: string}} Control */
-
 const OWN = "own";
 /** Settings that make new neurons, so that neurons moved by hand cannot be kept. */
 const RESTARTING = ["network", "start", "dot_start", "units", "rows", "cols", "data"];
@@ -11,14 +9,15 @@ const RESTARTING = ["network", "start", "dot_start", "units", "rows", "cols", "d
 const ownData = (changes) => [changes, ...(changes.edits ?? [])].findLast((part) => part.samples);
 
 /** The changes to a lesson once a setting takes a new value, with whatever no longer fits set right.
- * @param {Settings} changes @param {Settings} settings in force @param {Record<string, Control[]>} controls
+ * @param {Settings} changes @param {Settings} settings in force @param {Catalogue} catalogue
  * @param {string} name @param {any} value @returns {Settings} */
-export function withSetting(changes, settings, controls, name, value) {
+export function withSetting(changes, settings, { controls, fixedStarts }, name, value) {
   const next = { ...changes, [name]: value };
   if (!RESTARTING.includes(name)) return next;
   const own = name === "data" ? undefined : ownData(changes);
   Object.assign(next, { edits: undefined, neurons: {}, samples: own?.samples, classes: own?.classes });
-  if (name === "data") Object.assign(next, { metric: "euclidean" });
+  if (name === "data") next.metric = "euclidean";
+  for (const start of name === "units" ? ["start", "dot_start"] : []) if (fixedStarts.includes(settings[start])) next[start] = "auto";
   if (name === "network") {
     const layouts = controls[value].find((control) => control.name === "data")?.options ?? [];
     const usual = { start: "auto", dot_start: "auto", rate: null, dot_rate: null, last_rate: null, radius: null, last_radius: null };
@@ -34,14 +33,21 @@ function field({ name, label, kind, options, step }, changed) {
   const input = options ? element("select") : element("input", { type: kind === "flag" ? "checkbox" : "number", step, min: 0 });
   input.append(...(options ?? []).map(([value, text]) => new Option(text, value)));
   input.name = name;
+  input.addEventListener("input", () => (input.dataset.typing = "true"));
+  for (const ending of ["change", "blur"]) input.addEventListener(ending, () => delete input.dataset.typing);
   input.addEventListener("change", () => changed(options ? input.value : kind === "flag" ? input.checked : input.value === "" ? null : Number(input.value)));
   return element("label", {}, element("span", {}, label), input);
 }
 
 /** The fields stay while the network does, and so does the keyboard's focus.
- * @param {Overview} run @param {Settings} changes @param {Record<string, Control[]>} controls @param {(name: string, value: any) => void} changed */
-export function showSettings({ settings, usual }, changes, controls, changed) {
-  const form = byId("settings");
+ * @param {import("somlab/lab/lab.js").Lab} lab @param {Overview} run */
+export function showSettings(lab, { settings, usual, units }) {
+  const [form, { changes }, { controls }] = [byId("settings"), lab.address, lab.catalogue];
+  /** @param {string} name @param {any} value */
+  async function changed(name, value) {
+    while (lab.busy) await lab.settled();
+    lab.change(withSetting(lab.address.changes, lab.stage.player?.reel.run.settings ?? settings, lab.catalogue, name, value));
+  }
   if (form.dataset.network !== settings.network) {
     const focused = form.contains(document.activeElement);
     form.replaceChildren(...controls[settings.network].map((control) => field(control, (value) => changed(control.name, value))));
@@ -50,9 +56,11 @@ export function showSettings({ settings, usual }, changes, controls, changed) {
   }
   form.querySelector(`[value="${OWN}"]`)?.remove();
   for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name]"))) {
+    // What the visitor is still typing is not overwritten.
+    if (input.dataset.typing) continue;
     const own = input.name === "data" && ownData(changes);
     if (own) input.append(Object.assign(new Option("Your own", OWN), { disabled: true }));
-    const value = own ? OWN : settings[input.name];
+    const value = own ? OWN : input.name === "units" ? units : settings[input.name];
     Object.assign(input, input.type === "checkbox" ? { checked: value } : { value: value ?? "", placeholder: usual[input.name] ?? "usual" });
   }
 }

@@ -1,4 +1,5 @@
 // The visitor's changes to samples and neurons, from the first press until Python has taken them.
+import { notify } from "somlab/lab/dom.js";
 import { distance, nearest, plus } from "somlab/lab/geometry.js";
 import { statesAfter } from "somlab/lab/reel.js";
 
@@ -58,6 +59,7 @@ export class Sketch {
       /** @param {Point} pixel */
       const carried = (pixel) => [...weights[held.index].slice(0, -2), ...rounded(view.toData(pixel))];
       if (tool === "move") return (pixel) => this.#setNeurons(held.layer, weights.with(held.index, carried(pixel)));
+      if (weights.length === 1) return void notify("A network needs one neuron at least: add another before you delete this one.");
       const kept = [...weights.keys()].filter((index) => index !== held.index);
       this.#setNeurons(held.layer, kept.map((index) => weights[index]), kept);
       return () => {};

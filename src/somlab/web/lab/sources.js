@@ -4,7 +4,9 @@ import { element } from "somlab/lab/dom.js";
 /** Python's no, or its absence. The message is meant for the visitor. */
 export class Refusal extends Error {}
 
-const GONE = "The lab's server has stopped. Run “somlab lab” again, and add this page's address from “#” onwards to the one that it opens.";
+export class ServerGone extends Refusal {
+  message = "The lab's server has stopped. Run “somlab lab” again; this page's address, from “#” onwards, brings you back here.";
+}
 
 /** @param {any} reply */
 function accepted(reply) {
@@ -15,8 +17,9 @@ function accepted(reply) {
 /** @type {Ask} */
 async function askServer(kind, request) {
   const asking = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
-  const reply = fetch(`api/${kind}`, asking).then((response) => response.json());
-  return accepted(await reply.catch(() => ({ error: GONE })));
+  const response = await fetch(`api/${kind}`, asking).catch(() => Promise.reject(new ServerGone()));
+  const fault = { error: "Python failed on this run, and has printed why where “somlab lab” was started." };
+  return accepted(await response.json().catch(() => fault));
 }
 
 /** @type {Ask} */

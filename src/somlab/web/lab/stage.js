@@ -1,6 +1,7 @@
 // The picture and everything that follows the player: it shows one run, and passes presses on.
 import { byId } from "somlab/lab/dom.js";
-import { markEdits, writePanel } from "somlab/lab/panel.js";
+import { clamp } from "somlab/lab/geometry.js";
+import { fitPanel, hasCells, writePanel } from "somlab/lab/panel.js";
 import { Pen } from "somlab/lab/pen.js";
 import { Player } from "somlab/lab/player.js";
 import { drawPlots } from "somlab/lab/plot.js";
@@ -39,7 +40,7 @@ export class Stage {
       failed: (error) => host.failed(error),
     });
     Object.assign(this.player, { frame, skimming, phase: Math.max(0, Math.min(phase, frame.events.length - 1)) });
-    markEdits(reel.run);
+    fitPanel(reel.run);
     this.draw();
   }
 
@@ -50,13 +51,15 @@ export class Stage {
 
   /** @param {Player} player @returns {Moment} */
   moment({ reel: { run, history }, frame, phase, share, skimming }) {
-    const { cells, trails, turn, tilt } = this.host.address;
+    const { cells, trails, zoom, turn, tilt } = this.host.address;
     const states = statesAfter(frame, phase + 1);
     const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; step on to see the phases of the next.`;
     const event = (skimming && frame.t) || this.draft ? { phase: "state", title: `After iteration ${frame.t}`, caption } : frame.events[phase];
     const edited = frame.edited && (skimming || event.phase === "edited");
     return {
-      run, history, frame, event, cells, trails,
+      run, history, frame, event, trails,
+      cells: cells && hasCells(run),
+      zoom: 1.3 ** clamp(zoom, -4, 4),
       data: this.draft?.data ?? (edited ? frame.edited : frame.data) ?? run.data,
       states: this.draft?.states ?? states,
       previous: statesAfter(frame, phase),

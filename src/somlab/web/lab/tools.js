@@ -72,7 +72,7 @@ export class Tools {
     stage.player?.pause();
     stage.draft = sketch.changed ? sketch : undefined;
     stage.draw();
-    if (!sketch.changed) return;
+    if (!sketch.changed) return void (playing && stage.player?.play());
     if (sketch.data.samples.length) {
       const edits = withEdit(address.changes.edits ?? [], sketch.edit);
       return void this.lab.change({ ...address.changes, edits }, { t: sketch.edit.after, playing });

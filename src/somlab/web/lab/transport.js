@@ -6,7 +6,7 @@ import { LAST } from "somlab/lab/player.js";
 /** @typedef {import("somlab/lab/player.js").Player} Player */
 
 const SWITCHES = /** @type {const} */ (["fast", "cells", "trails", "curves"]);
-const NUMBERS = /** @type {const} */ (["speed", "every"]);
+const NUMBERS = /** @type {const} */ (["speed", "every", "zoom"]);
 
 /** @type {Record<string, (player: Player) => unknown>} */
 const ACTIONS = {
@@ -37,7 +37,7 @@ function isTaken({ target, key }) {
 export function connectTransport(lab) {
   /** @param {string} action */
   async function act(action) {
-    if (lab.busy) await lab.opening;
+    if (lab.busy) await lab.settled();
     lab.stage.draft = undefined;
     if (lab.stage.player) ACTIONS[action](lab.stage.player);
   }
@@ -56,15 +56,17 @@ export function connectTransport(lab) {
 
   const name = () => `somlab-${lab.address.lesson}`;
   byId("save-picture").addEventListener("click", () => {
-    lab.stage.canvas.toBlob((picture) => picture && download(`${name()}-t${lab.address.t}.png`, picture));
+    lab.stage.canvas.toBlob((picture) => picture && download(`${name()}-t${lab.stage.player?.frame.t}.png`, picture));
   });
   byId("save-run").addEventListener("click", () => {
-    const saving = lab.ask("csv", { ...lab.request, every: lab.address.fast ? lab.address.every : 1 });
+    const { lesson, variant, changes, fast, every } = lab.address;
+    const saving = lab.ask("csv", { lesson, variant, changes, every: fast ? every : 1 });
     saving.then(({ text }) => download(`${name()}.csv`, new Blob([text], { type: "text/csv" })), lab.failed);
   });
   byId("copy").addEventListener("click", () => {
-    lab.record();
-    navigator.clipboard.writeText(location.href).then(
+    lab.bar.write();
+    // A page that is not served securely has no clipboard.
+    (navigator.clipboard?.writeText(location.href) ?? Promise.reject()).then(
       () => notify("The link is copied."),
       () => notify("The browser would not copy the link: take it from the address bar."),
     );

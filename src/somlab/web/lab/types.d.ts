@@ -20,8 +20,8 @@ interface Frame { t: number; before: States; events: PhaseEvent[]; data?: Data; 
 interface Lattice { centres: [number, number][]; outline: [number, number][]; edges: number[][] }
 
 interface Overview {
-  settings: Settings; steps: number; data: Data; layers: string[]; view: string; extent: [Point, Point];
-  usual: Settings; supervised: boolean; hidden?: Data; sheet?: [Point, Point];
+  settings: Settings; steps: number; data: Data; layers: string[]; view: string; extent: [Point, Point]; focus: Point;
+  usual: Settings; units: number; supervised: boolean; hidden?: Data; sheet?: [Point, Point];
   tools: string[]; edits: number[]; lattice?: Lattice; trained?: number[]; frames: Frame[];
   /** The iterations that a recording holds, where it does not hold them all. */
   recorded?: number[];
@@ -29,13 +29,17 @@ interface Overview {
 
 interface RunHistory { times: number[]; plots: Record<string, Record<string, number[]>>; trails: Record<string, Point[][]>; verdict: string }
 
+interface Control { name: string; label: string; kind: string; options?: [string, string][]; step?: string }
+interface Lesson { title: string; text: string; watch: string; variants: { caption: string; settings: Settings }[] }
+interface Catalogue { lessons: Record<string, Lesson>; controls: Record<string, Control[]>; fixedStarts: string[]; mostFileBytes: number }
+
 interface RunRequest { lesson: string; variant: number; changes: Settings }
 type Ask = (kind: string, request: object) => Promise<any>;
 
 /** All that one picture is drawn from. `share` is how far the phase's animation has come. */
 interface Moment {
   run: Overview; history?: RunHistory; frame: Frame; data: Data; event: PhaseEvent;
-  previous: States; states: States; share: number; cells: boolean; trails: boolean; attitude: Point;
+  previous: States; states: States; share: number; cells: boolean; trails: boolean; attitude: Point; zoom: number;
 }
 
 interface Answer { label: string; right: boolean; why: string; point?: Point }

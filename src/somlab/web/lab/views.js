@@ -44,7 +44,7 @@ export class SpaceView {
     this.box = box;
     this.attitude = attitude;
     this.middle = between(low, high, 0.5);
-    this.scale = Math.max(1, (Math.min(box.width, box.height) - MARGIN) / Math.hypot(...minus(high, low)));
+    this.scale = Math.max(1, (1.06 * Math.min(box.width, box.height) - MARGIN) / Math.hypot(...minus(high, low)));
   }
 
   /** Across, down, and how far behind the middle. @param {Point} point */

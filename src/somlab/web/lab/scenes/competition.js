@@ -17,6 +17,7 @@ export function drawCompetitors(pen, moment, layer) {
   drawEdges(pen, weights, run.lattice?.edges ?? states[layer].edges ?? [], states[layer].ages);
   drawErrors(pen, weights, states[layer].errors, radius, moment);
 
+  if (event.phase === "units-from-samples") pen.discs(weights, radius + 3 + 10 * (1 - moment.share), { stroke: "sample", width: 2 });
   const active = event.layer === layer && event.winner !== undefined;
   if (active) PHASES[event.phase]?.(pen, moment, weights, radius);
   if (active && event.phase !== "distances" && event.phase !== "insert") {
@@ -48,8 +49,12 @@ function drawEdges(pen, weights, edges, ages) {
 function drawErrors(pen, weights, errors, radius, { event }) {
   const most = Math.max(0, ...(errors ?? []));
   if (!errors || !most) return;
-  const alpha = event.phase === "add-error" || event.phase === "insert" ? 0.28 : 0.1;
-  weights.forEach((point, i) => pen.discs([point], radius + 14 * Math.sqrt(errors[i] / most), { fill: "vector", alpha }));
+  const alpha = event.phase === "add-error" || event.phase === "insert" ? 0.3 : 0.15;
+  weights.forEach((point, i) => {
+    const outer = radius * Math.sqrt(1 + (9 * errors[i]) / most);
+    pen.discs([point], outer, { fill: "vector", alpha });
+    if (weights.length <= 8) pen.text(point, fixed(errors[i]), { colour: "vector", offset: [0, outer + 9] });
+  });
 }
 
 /** Lines from the sample to every neuron, with their lengths while there is room. @type {Drawing} */
@@ -97,7 +102,7 @@ const PHASES = {
     shadePulls(pen, moment, weights, radius);
     pen.lines([[old[winner], event.x ?? []]], { stroke: "muted", width: 1, dashed: true });
     pen.discs([old[winner]], radius, { stroke: "neuron", dashed: true });
-    weights.forEach((point, i) => pen.arrow(old[i], point, { stroke: "winner", width: i === winner ? 2.5 : 1.2 }));
+    weights.forEach((point, i) => pen.arrow(old[i], point, { stroke: "winner", width: i === winner ? 2.5 : 1.2, short: radius }));
   },
 
   "add-error"(pen, { event, states }, weights, radius) {
@@ -124,6 +129,6 @@ const PHASES = {
     pen.discs([vectors.new], radius + 7 + 16 * (1 - share), { stroke: "winner", width: 2.5 });
     const up = vectors.worst[1] > vectors.new[1] ? -1 : 1;
     pen.text(vectors.worst, "most error", { colour: "vector", bold: true, offset: [0, up * (radius + 24)] });
-    pen.text(vectors.new, "new", { colour: "winner", bold: true, offset: [0, -up * (radius + 18)] });
+    pen.text(vectors.new, "new", { colour: "winner", bold: true, offset: [radius + 26, 0] });
   },
 };

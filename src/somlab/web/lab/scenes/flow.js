@@ -30,12 +30,15 @@ export function drawFlow(context, box, moment) {
     const at = [radius + 14, middle + gap * (i - (weights.length - 1) / 2)];
     const width = 1 + Math.min(5, 3 * Math.abs(weight));
     pen.lines([[at, adder]], { stroke: "vector", width, dashed: weight < 0, alpha: 0.75 });
-    const label = between(at, adder, 0.45);
-    const [name, below] = [i ? `w${SUBSCRIPTS[i]}` : "b", at[1] > middle + 1];
+    const label = between(at, adder, 0.42);
+    // A slanting line is labelled on its outer side, and a level one above and below.
+    const slant = Math.sign(Math.round(at[1] - middle));
+    const lines = slant ? [[24, 28 * slant - 8], [24, 28 * slant + 8]] : [[0, -14], [0, 14]];
+    const name = i ? `w${SUBSCRIPTS[i]}` : "b";
     const change = event.phase.endsWith("correction") ? event.vectors?.correction[i] : undefined;
     const note = change === undefined ? event.vectors?.terms && `gives ${fixed(event.vectors.terms[i])}` : `${change < 0 ? "−" : "+"} ${fixed(Math.abs(change))}`;
-    pen.text(label, `${name} = ${fixed(weight)}`, { colour: "vector", bold: true, size: 13, offset: [0, below ? 20 : -16] });
-    if (note) pen.text(label, note, { colour: change === undefined ? "ink" : "sample", bold: change !== undefined, offset: [0, below ? 36 : at[1] < middle - 1 ? -32 : 15] });
+    pen.text(label, `${name} = ${fixed(weight)}`, { colour: "vector", bold: true, size: 13, offset: lines[0] });
+    if (note) pen.text(label, note, { colour: change === undefined ? "ink" : "sample", bold: change !== undefined, offset: lines[1] });
     if (event.phase === "weighted-sum" && share < 1) pen.discs([between(at, adder, share)], 5, { fill: "sample" });
     node(at, i ? `x${SUBSCRIPTS[i]}` : "always", i ? (inputs ? fixed(inputs[i]) : "") : "1", event.phase === "pick" && i > 0 && "sample");
   });

@@ -25,8 +25,10 @@ export function moving({ previous, states, share }, layer, path = between) {
 
 /** A pen for the data's own space. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment
  * @returns {Pen<any>} */
-export function dataPen(context, box, { run, attitude }) {
-  return new Pen(context, run.extent[0].length === 3 ? new SpaceView(box, run.extent, attitude) : new FlatView(box, run.extent));
+export function dataPen(context, box, { run, attitude, zoom }) {
+  // Zooming in closes on the samples, which need not lie in the middle.
+  const [low, high] = run.extent.map((corner) => between(run.focus, corner, 1 / zoom));
+  return new Pen(context, low.length === 3 ? new SpaceView(box, [low, high], attitude) : new FlatView(box, [low, high]));
 }
 
 /** @param {number} count */
@@ -65,10 +67,8 @@ export function drawGround(pen, { data, run }) {
 /** @param {Pen} pen @param {Moment} moment */
 export function drawChosen(pen, { event, data, share }, point = data.samples[event.sample ?? -1]) {
   if (!point) return;
-  const radius = 10 + (event.phase === "pick" ? 22 * (1 - share) : 0);
-  pen.discs([point], radius, { stroke: "paper", width: 5 });
+  const radius = 11 + (event.phase === "pick" ? 22 * (1 - share) : 0);
   pen.discs([point], radius, { stroke: data.classes ? "ink" : "sample", width: 2.5 });
-  if (!data.classes) pen.discs([point], 3.5, { fill: "sample" });
 }
 
 /** @param {Pen} pen @param {Moment} moment @param {string} layer @param {Point[]} now */
@@ -95,7 +95,7 @@ export function drawHalfPlanes(pen, weights, stroke = "vector") {
   pen.lines(boundary(pen, weights), { stroke, width: 2 });
 }
 
-/** Small boxes of text that name the lines in a pane. @param {Pen} pen @param {[string, string][]} entries colour and name */
+/** Names the colours in a pane, in its top right corner. @param {Pen} pen @param {[string, string][]} entries colour and name */
 export function drawKey(pen, entries) {
   const { x, y, width } = pen.view.box;
   const corner = new Pen(pen.context, { box: pen.view.box, scale: 1, toScreen: (point) => point });

@@ -29,6 +29,7 @@ function drawNetwork(pen, moment) {
   const { run, event } = moment;
   const layers = run.layers.filter((layer) => layer !== "output");
   const [first] = layers;
+  if (event.x && !moment.data.classes) pen.discs([event.x], 4, { fill: "sample" });
   if (first === "sammon") drawPoints(pen, moment, moment.data.samples);
   else if (run.supervised && layers.length > 1) drawTogether(pen, moment, layers);
   else if (run.supervised) {

@@ -1,0 +1,127 @@
+import io
+from base64 import b64encode
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lab_driver import ask, runs_of
+
+from somlab.lab.course.controls import controls
+from somlab.lab.course.outline import RUNNABLE
+from somlab.lab.scenario import NETWORKS, Scenario
+
+
+def test_a_frame_holds_the_published_step():
+    [frame] = ask("frames", lesson="hcl-intro", changes={"steps": 100}, times=[5])["frames"]
+    assert [event["phase"] for event in frame["events"]] == ["pick", "winner", "move"]
+    assert frame["events"][-1]["changes"]["hcl"]["weights"][0] == pytest.approx([0.8765, 0.2255], abs=6e-5)
+
+
+def test_the_curves_are_the_rate_and_the_mean_distance_to_the_winner():
+    history, samples = ask("history", lesson="poor-start"), runs_of("poor-start")[0].data().samples
+    distances = np.linalg.norm(samples[:, None] - np.array(history["trails"]["hcl"])[:, None], axis=3)
+    assert history["plots"]["Quantization error"]["hcl"] == pytest.approx(distances.min(axis=2).mean(axis=1), abs=1e-4)
+    assert history["plots"]["Rate"]["hcl"][1:] == pytest.approx([(600 - t) / 599 for t in history["times"][1:]])
+    assert history["verdict"].startswith("The lesson's effect appears.")
+    assert ask("history", lesson="poor-start", variant=1)["verdict"].startswith("The lesson's effect does not")
+
+
+def test_the_picture_has_room_for_the_dot_construction():
+    low, high = ask("run", lesson="dot-intro")["extent"]
+    sums = [event.vectors["sum"] for event in runs_of("dot-intro")[0].trace() if "sum" in event.vectors]
+    assert (np.greater(sums, low) & np.less(sums, high)).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"steps": 10**7}, "1,000,000 at most"),
+        ({"network": "kohonen", "start": "auto", "rows": 100, "cols": 100}, "1,024 at most"),
+        ({"samples": [[0, 0]] * 20_001}, "20,000 at most"),
+        ({"samples": [[0], [1]], "start": "auto"}, "two coordinates"),
+        ({"edits": [{"after": 30, "neurons": {"hcl": [[0, 0]]}, "origins": {"hcl": [5]}}]}, "origins"),
+    ],
+)
+def test_a_scenario_past_a_limit_is_refused_with_the_limit(changes, words):
+    assert words in ask("run", lesson="hcl-intro", changes=changes)["error"]
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_every_data_layout_and_start_on_offer_runs(network):
+    options = {control["name"]: [value for value, _ in control["options"] or []] for control in controls(network)}
+    usual = {"network": network, "data": options["data"][0], "steps": 3}
+    for name in set(options) & {"data", "start", "dot_start"}:
+        for value in options[name]:
+            assert "error" not in ask("run", lesson="playground", changes={**usual, name: value}), value
+
+
+ODD = st.recursive(
+    st.sampled_from([None, True, -1, 0, 1, 2, 0.5, 1e300, 2**63, "", "hcl", "random", "zeros", "xor", "community"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["after", "hcl", "samples", "neurons", "origins", "classes"]), inner, max_size=3
+        )
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=250)
+@given(
+    st.sampled_from(["run", "frames", "history", "csv"]),
+    st.sampled_from(list(RUNNABLE)),
+    st.dictionaries(st.sampled_from([field.name for field in fields(Scenario)]), ODD, max_size=2),
+    st.dictionaries(st.sampled_from(["t", "times", "every", "variant", "lesson", "changes"]), ODD, max_size=1),
+)
+def test_any_request_gets_an_answer_or_a_sentence(kind, lesson, changes, spoilt):
+    reply = ask(kind, **{"lesson": lesson, "changes": {"steps": 4, **changes}, "times": [1], **spoilt})
+    assert reply
+    assert reply.get("error", ".").endswith(".")
+
+
+def saved(**request):
+    return pd.read_csv(io.StringIO(ask("csv", **request)["text"]))
+
+
+def test_a_saved_run_has_a_row_for_each_neuron_at_each_iteration():
+    table = saved(lesson="hcl-intro")
+    assert table.columns.tolist() == ["t", "sample", "layer", "rate", "neuron", "wins", "w1", "w2"]
+    assert "".join(f"{sample:.0f}" for sample in table["sample"][1:]) == "0001000000001100100101000010110101111001"
+    last = saved(lesson="poor-start", every=250).query("t > 0")
+    assert last["t"].unique().tolist() == [250, 500, 600]
+    assert last["wins"].tolist()[-6:] == [320, 40, 71, 63, 54, 52]
+    assert saved(lesson="xor", variant=2).columns.tolist()[-4:] == ["mistakes", "b", "w1", "w2"]
+
+
+def test_a_run_too_long_to_save_names_an_interval():
+    request = {"lesson": "kohonen", "changes": {"steps": 2000, "rows": 32, "cols": 32}}
+    assert "draw every 3 iterations" in ask("csv", **request)["error"]
+
+
+def columns(text):
+    return ask("columns", content=b64encode(text.encode()).decode())
+
+
+def test_row_numbers_are_offered_last_and_a_flawed_column_is_named():
+    reply = columns("id,a,b,c\n1,0.5,7,1.5\n2,1.5,,<0.01\n3,2.5,9.5,2\n4,3,1,4\n")
+    assert [column["name"] for column in reply["numbers"]] == ["a", "b", "id"]
+    assert reply["numbers"][1]["values"] == [7, None, 9.5, 1]
+    assert "<0.01" in " ".join(reply["notes"])
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a,b\n", "name,a\nx,1\ny,2\n", "\0\0\0\0", "a,b\n" + "1,2\n" * 20_001], ids=range(5)
+)
+def test_a_file_that_will_not_do_gets_a_sentence(text):
+    assert columns(text)["error"].endswith(".")
+
+
+def test_a_file_without_a_header_keeps_its_first_row():
+    assert [column["values"] for column in columns("0.5,1.5\n2.5,3.5\n4.5,0.25\n")["numbers"]] == [
+        [0.5, 2.5, 4.5],
+        [1.5, 3.5, 0.25],
+    ]

@@ -1,0 +1,51 @@
+"""The widget, with its own front end in a browser and its own Python behind it."""
+
+import numpy as np
+import pytest
+
+from somlab.errors import SomlabError
+from somlab.lab.run import Run
+from somlab.lab.scenario import Scenario
+
+pytest.importorskip("anywidget")
+from somlab.lab.notebook import show
+
+# The part of Jupyter's widget protocol that carries messages.
+HOST = """async ({ module, traits }) => {
+    const widget = (await import(URL.createObjectURL(new Blob([module], { type: "text/javascript" })))).default;
+    let heard;
+    async function send(message) {
+        const [reply, text] = await toKernel(message);
+        heard(reply, [new DataView(new TextEncoder().encode(text).buffer)]);
+    }
+    widget.render({ model: { get: (name) => traits[name], on: (_, hear) => (heard = hear), send }, el: document.body });
+}"""
+
+
+def test_the_player_shows_a_run_of_ones_own_array(still_page):
+    from playwright.sync_api import expect
+
+    points = np.random.default_rng(0).random((40, 2))
+    player, replies = show(Scenario("kohonen", rows=2, cols=3), samples=points), []
+    player.send = lambda message, buffers: replies.append([message, buffers[0].decode()])
+
+    def to_kernel(message):
+        player._handle_custom_msg(message, [])
+        return replies.pop()
+
+    still_page.route("http://localhost/notebook", lambda route: route.fulfill(body="<body>", content_type="text/html"))
+    still_page.goto("http://localhost/notebook")
+    still_page.expose_function("toKernel", to_kernel)
+    still_page.evaluate(HOST, {"module": player._esm, "traits": {"page": player.page, "address": player.address}})
+    frame = still_page.frame_locator("iframe")
+    frame.locator("#iteration").click()
+    frame.locator("#next").click()
+    run = Run(Scenario("kohonen", rows=2, cols=3, samples=points.tolist()))
+    expect(frame.locator("#formula")).to_have_text(run.events(1)[0].formula)
+
+
+def test_a_mistake_is_raised_in_the_cell():
+    with pytest.raises(SomlabError, match="dot-intro"):
+        show("dot-into")
+    with pytest.raises(SomlabError, match="no setting 'sed'"):
+        show("dot-intro", sed=7)
