@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from somlab.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from somlab.analysis.analyze import analyze as analyze
     from somlab.analysis.group_statistics import indval as indval
@@ -23,8 +25,6 @@ if TYPE_CHECKING:
     from somlab.networks.som_pak import read_cod as read_cod
     from somlab.networks.som_pak import write_cod as write_cod
     from somlab.tables.reading import read_table as read_table
-
-__version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import somlab` and `somlab --help` answer at once.
 _HOMES = {

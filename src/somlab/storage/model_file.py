@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from somlab import __version__
 from somlab.errors import SomlabError
 from somlab.storage.results import replacing_file
 from somlab.storage.values import Decoder, Encoder
+from somlab.version import __version__
 
 FORMAT_VERSION = 1
 _FORMAT, _DOCUMENT = "somlab model", "model.json"
