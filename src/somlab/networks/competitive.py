@@ -13,10 +13,10 @@ from somlab.engine.products import ProductRows, product_distances
 from somlab.engine.sampling import Population
 from somlab.engine.threads import spans
 from somlab.errors import SomlabError
-from somlab.networks.online import OnlineNetwork
+from somlab.networks.online import NearestNetwork, OnlineNetwork
 
 
-class CompetitiveLearning(OnlineNetwork):
+class CompetitiveLearning(NearestNetwork):
     """Hard competitive learning: the unit nearest to each sample moves towards it, w += c (x - w).
 
     Parameters
@@ -40,31 +40,6 @@ class CompetitiveLearning(OnlineNetwork):
     wins_, n_steps_ : how many steps each unit won, and of how many.
     """
 
-    def __init__(
-        self,
-        n_units: int | None = None,
-        *,
-        epochs: int | None = None,
-        learning_rate: tuple[float, float] | None = None,
-        order: Any = "random",
-        init: Any = "sample",
-        metric: str = "euclidean",
-        scaling: Any = None,
-        feature_weights: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_units = n_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.order = order
-        self.init = init
-        self.metric = metric
-        self.scaling = scaling
-        self.feature_weights = feature_weights
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
     def _learner(self, start: Array, n_units: int, total: int) -> HardLearner:
         return HardLearner(start, self.metric_, total, self._rate(HARD_RATE))
 
@@ -80,25 +55,6 @@ class DotProductSOM(OnlineNetwork):
     """
 
     metric = "cosine"
-
-    def __init__(
-        self,
-        n_units: int | None = None,
-        *,
-        epochs: int | None = None,
-        learning_rate: tuple[float, float] | None = None,
-        order: Any = "random",
-        init: Any = "sample",
-        scaling: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_units = n_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.order = order
-        self.init = init
-        self.scaling = scaling
-        self.random_state = random_state
 
     def transform(self, X: Any) -> Array:
         """(rows, units): 1 - x . m / |x|; NaN for a row that has no best unit."""

@@ -1,5 +1,6 @@
 """Neural gas and growing neural gas, as scikit-learn estimators."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from somlab.engine.compiler import Array
@@ -8,13 +9,14 @@ from somlab.engine.growing_gas import GrowingLearner, GrowthSettings
 from somlab.engine.neural_gas import GAS_RATE, GasLearner, usual_lambda
 from somlab.errors import SomlabError, warn
 from somlab.networks import parameters
-from somlab.networks.online import OnlineNetwork
+from somlab.networks.online import NearestNetwork
 
 _OLDEST_EDGE = 2**31 - 3  # ages are kept as int32
 
 
-class _Gas(OnlineNetwork):
-    max_age: int
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Gas(NearestNetwork):
+    max_age: int = EDGE_AGE
     _usual_units = 50
 
     def _checked_age(self, n_units: int) -> int:
@@ -29,6 +31,7 @@ class _Gas(OnlineNetwork):
         self.edges_, self.edge_ages_ = edges_and_ages(learner.links)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class NeuralGas(_Gas):
     """Neural gas: each unit moves towards the sample by rate * exp(-rank / lambda), and the best two are linked.
 
@@ -51,34 +54,7 @@ class NeuralGas(_Gas):
     codebook_, labels_, wins_, n_steps_ : as for `CompetitiveLearning`.
     """
 
-    def __init__(
-        self,
-        n_units: int | None = None,
-        *,
-        epochs: int | None = None,
-        learning_rate: tuple[float, float] | None = None,
-        radius: tuple[float, float] | None = None,
-        max_age: int = EDGE_AGE,
-        order: Any = "random",
-        init: Any = "sample",
-        metric: str = "euclidean",
-        scaling: Any = None,
-        feature_weights: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_units = n_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.radius = radius
-        self.max_age = max_age
-        self.order = order
-        self.init = init
-        self.metric = metric
-        self.scaling = scaling
-        self.feature_weights = feature_weights
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    radius: tuple[float, float] | None = None
 
     def _learner(self, start: Array, n_units: int, total: int) -> GasLearner:
         max_age = self._checked_age(n_units)
@@ -86,6 +62,7 @@ class NeuralGas(_Gas):
         return GasLearner(start, self.metric_, total, self._rate(GAS_RATE), reach, max_age, link_table(n_units))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GrowingNeuralGas(_Gas):
     """Growing neural gas (Fritzke 1995): it starts with two units, and adds one where the most error has gathered.
 
@@ -108,40 +85,10 @@ class GrowingNeuralGas(_Gas):
     codebook_, labels_, edges_, edge_ages_, wins_, n_steps_ : as for `NeuralGas`.
     """
 
-    def __init__(
-        self,
-        n_units: int | None = None,
-        *,
-        epochs: int | None = None,
-        learning_rate: Any = None,
-        neighbor_rate: Any = GrowthSettings.neighbor_rate[0],
-        max_age: int = EDGE_AGE,
-        insert_every: int = GrowthSettings.insert_every,
-        split_decay: float = GrowthSettings.split_decay,
-        error_decay: float = GrowthSettings.error_decay,
-        order: Any = "random",
-        init: Any = "sample",
-        metric: str = "euclidean",
-        scaling: Any = None,
-        feature_weights: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_units = n_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.neighbor_rate = neighbor_rate
-        self.max_age = max_age
-        self.insert_every = insert_every
-        self.split_decay = split_decay
-        self.error_decay = error_decay
-        self.order = order
-        self.init = init
-        self.metric = metric
-        self.scaling = scaling
-        self.feature_weights = feature_weights
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    neighbor_rate: Any = GrowthSettings.neighbor_rate[0]
+    insert_every: int = GrowthSettings.insert_every
+    split_decay: float = GrowthSettings.split_decay
+    error_decay: float = GrowthSettings.error_decay
 
     def _unit_count(self, given: Array | None) -> int:
         starting = 2 if given is None else len(given)

@@ -1,6 +1,7 @@
 """What the networks without a lattice share: a start, an order of samples, and one run of the online loop."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import repeat
 from typing import Any, Self
 
@@ -24,15 +25,19 @@ ORDERS = ("random", "sequential")
 _STEPS_AT_ONCE = 65_536
 
 
+# The fields are the constructor's parameters, so that subclasses add theirs without repeating these.
+@dataclass(repr=False, eq=False)
 class OnlineNetwork(CodebookNetwork):
     """A subclass says how to make its learner, and keeps what the learner has found besides the codebook."""
 
-    n_units: int | None
-    epochs: int | None
-    learning_rate: Any
-    order: Any
-    init: Any
-    random_state: Any
+    n_units: int | None = None
+    _: KW_ONLY
+    epochs: int | None = None
+    learning_rate: Any = None
+    order: Any = "random"
+    init: Any = "sample"
+    scaling: Any = None
+    random_state: Any = 0
     _usual_units = 8
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -106,6 +111,15 @@ class OnlineNetwork(CodebookNetwork):
         counts = (group.stop - group.start for group in spans(epochs, 1 + _STEPS_AT_ONCE // population.size))
         parts = (population.passes(n, rng) if shuffled else np.tile(population.everyone()[0], n) for n in counts)
         return epochs * population.size, parts
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class NearestNetwork(OnlineNetwork):
+    """One whose winner is the nearest unit, in a metric of the user's choice."""
+
+    metric: str = "euclidean"
+    feature_weights: Any = None
+    n_jobs: int | None = None
 
 
 def _is_random(order: Any) -> bool:

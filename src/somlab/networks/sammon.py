@@ -88,7 +88,7 @@ class Sammon(Storable):
         if not isinstance(self.init, str):
             return parameters.codebook("init", self.init, shape[:1], shape[1])[kept]
         if parameters.choice("init", self.init, ("classical", "pca", "auto", "random")) == "random":
-            return flattening.unit * parameters.generator(self.random_state).uniform(-0.5, 0.5, (len(kept), shape[1]))
+            return parameters.generator(self.random_state).uniform(0, float(flattening.unit), (len(kept), shape[1]))
         return flattening.classical_start(shape[1])
 
     def __sklearn_tags__(self) -> Any:
