@@ -161,7 +161,7 @@ LARGE_FILES = {
 
 
 @pytest.mark.parametrize("content", LARGE_FILES.values(), ids=LARGE_FILES)
-def test_a_file_read_in_pieces_is_the_file_read_whole(tmp_path, monkeypatch, content):
+def test_the_quick_way_gives_what_the_slow_way_gives(tmp_path, monkeypatch, content):
     def outcome():
         try:
             table = understood(tmp_path, content)
@@ -179,6 +179,9 @@ def test_a_regular_large_file_takes_the_quick_way(tmp_path, monkeypatch):
     table = measurements(60_000)
     monkeypatch.delattr(delimited, "sheet_of_rows")
     assert_holds(understood(tmp_path, pd.concat([table, table.sum().to_frame("all").T])), table)
+    variables = understood(tmp_path, table).variables
+    variables.iloc[0, 0] = 7
+    assert variables.iloc[0, 0] == 7
 
 
 @pytest.mark.parametrize(("species", "environment"), [("doubs_fish", "doubs_env"), ("varespec", "varechem")])

@@ -64,7 +64,7 @@ def require_numbers(sheet: Sheet, columns: list[Column], options: ReadOptions) -
             _decode_cover(sheet, column, options.cover_scale)
         if column.unread.any():
             raise SomlabError(_complaint(sheet, column, columns))
-        if np.isinf(column.values).any():
+        if not np.isfinite(column.total()) and np.isinf(column.values).any():
             where = sheet.cell(column, int(np.isinf(column.values).argmax()))
             raise SomlabError(f"{where}, which is infinite: correct it, or read it as missing with --missing inf.")
 

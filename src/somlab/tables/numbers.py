@@ -42,6 +42,8 @@ def parse(name: str, text: Any, decimal: str) -> Column:
             return replace(Column.of_numbers(name, np.asarray(pc.cast(text, pa.float64()))), typed=text)
     blank = is_among(text, BLANK)
     no_value = blank | is_among(text, MISSING)
+    if not matches(text, "^[-+\N{MINUS SIGN}.,]*(?:[0-9]|(?i:inf))").any():
+        return Column(name, np.full(len(text), np.nan), blank, ~no_value, text)
     plain = text
     readable = matches(plain, _plain_pattern(decimal))
     if not (readable | no_value).all():

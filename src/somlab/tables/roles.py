@@ -91,7 +91,7 @@ def _kept_rows(sheet: Sheet, options: ReadOptions) -> set[str]:
 
 def _remove_total_rows(sheet: Sheet, roles: Roles, kept: set[str], said: list[str]) -> None:
     naming = (roles.names or sheet.columns)[0]
-    last_rows = naming.unread[-20_000:]
+    last_rows = naming.unread[-5000:]
     start = len(sheet.rows) - len(last_rows)
     words = dict(enumerate(naming.typed[start:].to_pylist(), start)) if last_rows.any() else {}
     words = {row: word for row, word in words.items() if re.search("(?i)tot|sum|mean|aver", word)}

@@ -35,6 +35,7 @@ class Column:
     blank: Mask
     unread: Mask  # neither a number, nor blank, nor a mark for a missing value
     typed: Any = None  # the cells as an Arrow array of text; None where the file stores numbers
+    _summed: tuple[Floats, float] | None = field(default=None, init=False)
 
     @classmethod
     def of_numbers(cls, name: str, values: Floats, blank: Mask | None = None) -> Self:
@@ -49,6 +50,13 @@ class Column:
             return pc.cast(pa.array(self.values.astype(np.int64)), pa.string())
         written = pc.cast(pa.array(self.values, from_pandas=True), pa.string())
         return pc.if_else(pa.array(self.blank), "", written.fill_null("NA"))
+
+    def total(self) -> float:
+        """Finite only if every value is. Summed once, since a large table takes a while."""
+        if self._summed is None or self._summed[0] is not self.values:
+            with np.errstate(all="ignore"):
+                self._summed = self.values, float(self.values.sum())
+        return self._summed[1]
 
     def head(self, count: int) -> Self:
         return self.take(np.arange(min(count, len(self.values))))

@@ -28,7 +28,7 @@ def total_rows(columns: list[Column], name_of: Callable[[int], str]) -> dict[int
         # The middle is folded into one line, which leaves every sum as it is.
         rows = np.r_[0 : 2 * _EDGE + 1, count - 2 * _EDGE : count]
         lines = _finite(np.column_stack([column.values[rows] for column in columns]))
-        lines[2 * _EDGE] = [_sum(column.values[2 * _EDGE : -2 * _EDGE]) for column in columns]
+        lines[2 * _EDGE] += list(map(_finite_total, columns)) - lines.sum(axis=0)
     found = _summaries(lines, lambda line: names_summary(name_of(int(rows[line]))), agreement=0.7)
     return {int(rows[line]): kind for line, kind in found.items() if count <= _LARGE or line != 2 * _EDGE}
 
@@ -41,10 +41,8 @@ def _thinned(rows: Floats) -> Floats:
     return rows[:: 1 + len(rows) // 300]
 
 
-def _sum(values: Floats) -> float:
-    with np.errstate(all="ignore"):
-        total = values.sum()
-    return float(total if np.isfinite(total) else values.sum(where=np.isfinite(values)))
+def _finite_total(column: Column) -> float:
+    return column.total() if np.isfinite(column.total()) else float(_finite(column.values).sum())
 
 
 def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float) -> dict[int, str]:

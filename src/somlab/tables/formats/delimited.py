@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from somlab.tables.formats.large import read_in_pieces
+from somlab.tables.formats.large import read_large
 from somlab.tables.formats.text import decoded, find_separator, split_rows
 from somlab.tables.layout import sheet_of_rows
 from somlab.tables.options import ReadOptions
@@ -13,9 +13,9 @@ LARGE_BYTES = 1 << 20
 
 def read_delimited(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
     if path.stat().st_size > LARGE_BYTES and not options.cover_scale:
-        said_of_pieces: list[str] = []
-        if sheet := read_in_pieces(path, options, said_of_pieces):
-            said += said_of_pieces
+        said_if_read: list[str] = []
+        if sheet := read_large(path, options, said_if_read):
+            said += said_if_read
             return sheet
     text, _ = decoded(path.read_bytes(), options.encoding, said)
     separator = find_separator(text, options)

@@ -1,6 +1,7 @@
-"""Large text files: the head gives the layout, and pandas' C parser reads the body in pieces, on all cores.
+"""Large text files: the head gives the layout, and pandas' C parser reads the body.
 
-A piece that breaks the head's pattern, with a footnote or a word among the numbers, is read the way a small file is.
+If the body breaks the head's pattern, with a footnote or a word among the numbers, it is cut into pieces, and only
+the pieces at fault are read the slow way that a small file is.
 """
 
 import codecs
@@ -25,7 +26,7 @@ from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Column, Sheet, is_whole
 from somlab.tables.vocabulary import names_samples
 
-PIECE_BYTES = 48 << 20
+PIECE_BYTES = 4 << 20
 _LONGEST_LINE = 1 << 22
 
 
@@ -41,30 +42,13 @@ class _Pattern:
     nan_is_blank: bool
     spaced: bool  # a space follows each separator, and takes time to skip
 
-
-@dataclass
-class _Piece:
-    """A stretch of a file. The parser takes its bytes as they are, where a `BytesIO` would be decoded first."""
-
-    file: io.FileIO
-    start: int
-    stop: int
-
-    def __post_init__(self) -> None:
-        self.file.seek(self.start)
-
-    def read(self, size: int) -> bytes:
-        return self.file.read(min(size, self.stop - self.file.tell()))
-
-    def whole(self) -> bytes:
-        self.file.seek(self.start)
-        return b"".join(self)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(lambda: self.read(1 << 20), b"")
+    def bytes_between(self, start: int, stop: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
 
 
-def read_in_pieces(path: Path, options: ReadOptions, said: list[str]) -> Sheet | None:
+def read_large(path: Path, options: ReadOptions, said: list[str]) -> Sheet | None:
     """None if the file has few lines, cannot be cut at their ends, or has a fault, which reading it whole names."""
     with path.open("rb") as file:
         lines = list(islice(iter(lambda: file.readline(_LONGEST_LINE), b""), HEAD_ROWS))
@@ -87,10 +71,12 @@ def read_in_pieces(path: Path, options: ReadOptions, said: list[str]) -> Sheet |
         proven = options.decimal or not all(is_whole(column.values) for column in model.columns)
         decimal = model.decimal if proven else None
         pattern = _Pattern(path, encoding, separator, decimal, layout.header, numeric, not has_na, spaced)
-        pieces = list(_pieces(pattern, sum(map(len, lines[:skipped])), skipped, said))
+        start = sum(map(len, lines[:skipped]))
+        columns = _regular(pattern, start, path.stat().st_size, skipped) or [
+            _concatenated(pieces) for pieces in zip(*_pieces(pattern, start, skipped, said), strict=True)
+        ]
     except (SomlabError, UnicodeError):
         return None
-    columns = list(in_order(_concatenated, list(zip(*pieces, strict=True)), thread_count(None)))
     return Sheet(columns, np.arange(len(columns[0].values)) + skipped + 1, model.decimal)
 
 
@@ -102,24 +88,19 @@ def _holds_plain_numbers(column: Column) -> bool:
 
 
 def _pieces(pattern: _Pattern, start: int, rows_above: int, said: list[str]) -> Iterator[list[Column]]:
-    size, threads = pattern.path.stat().st_size, thread_count(None)
-    # As many pieces for each thread, so that none stands idle at the end.
-    count = -(-size // (PIECE_BYTES * threads)) * threads
+    size = pattern.path.stat().st_size
     cuts = [start]
     with pattern.path.open("rb") as file:
         while cuts[-1] < size:
-            file.seek(cuts[-1] + size // count)
+            file.seek(cuts[-1] + PIECE_BYTES)
             file.readline()
             cuts.append(min(size, file.tell()))
 
-    def read(span: tuple[int, int]) -> list[Column] | bytes:
-        with pattern.path.open("rb", buffering=0) as file:
-            piece = _Piece(file, *span)
-            return _regular(piece, pattern) or piece.whole()
-
-    for piece in in_order(read, list(pairwise(cuts)), threads):
-        if isinstance(piece, bytes):
-            rows = split_rows(piece.decode(pattern.encoding), pattern.separator)
+    spans = list(pairwise(cuts))
+    regular = in_order(lambda span: _regular(pattern, *span), spans, thread_count(None))
+    for span, piece in zip(spans, regular, strict=True):
+        if piece is None:
+            rows = split_rows(pattern.bytes_between(*span).decode(pattern.encoding), pattern.separator)
             sheet = sheet_of_body(rows, Layout(pattern.header, rows_above), pattern.decimal, pattern.separator, said)
             if sheet.decimal != (pattern.decimal or "."):
                 raise SomlabError("The decimal mark differs from the one assumed so far.")
@@ -128,16 +109,19 @@ def _pieces(pattern: _Pattern, start: int, rows_above: int, said: list[str]) -> 
         yield piece
 
 
-def _regular(piece: _Piece, pattern: _Pattern) -> list[Column] | None:
+def _regular(pattern: _Pattern, start: int, stop: int, rows_above: int | None = None) -> list[Column] | None:
+    """With `rows_above`, the stretch is the whole body: given the path, pandas 3.1 reads it on all cores."""
     numeric = [position for position, flag in enumerate(pattern.numeric) if flag]
     try:
         frame = pd.read_csv(
-            piece if pattern.encoding == "utf-8" else io.BytesIO(piece.whole()),
+            io.BytesIO(pattern.bytes_between(start, stop)) if rows_above is None else pattern.path,
+            skiprows=rows_above,
+            compression=None,
             sep=pattern.separator,
             decimal=pattern.decimal or ".",
             encoding=pattern.encoding,
             header=None,
-            dtype={position: float if flag else str for position, flag in enumerate(pattern.numeric)},
+            dtype={position: float if flag else "string[pyarrow]" for position, flag in enumerate(pattern.numeric)},
             keep_default_na=False,
             na_values=dict.fromkeys(numeric, BLANK if pattern.nan_is_blank else MISSING),
             skip_blank_lines=False,
@@ -150,13 +134,17 @@ def _regular(piece: _Piece, pattern: _Pattern) -> list[Column] | None:
     columns = []
     for name, is_numeric, (_, cells) in zip(pattern.header, pattern.numeric, frame.items(), strict=True):
         if is_numeric:
-            gaps = np.isnan(cells.to_numpy()) if pattern.nan_is_blank else None
-            columns.append(Column.of_numbers(name, cells.to_numpy(), gaps if gaps is not None and gaps.any() else None))
+            column = Column.of_numbers(name, cells.to_numpy())
+            if pattern.nan_is_blank and np.isnan(column.total()):
+                column.blank = np.isnan(column.values)
+            columns.append(column)
         else:
             columns.append(parse(name, tidied(pa.array(cells, pa.string())), pattern.decimal or "."))
     # The parser fills out short rows without a word.
     maybe_short = (np.isnan(columns[-1].values) & ~columns[-1].unread).any()
-    if maybe_short and _separators(piece.whole(), pattern, columns) != len(frame) * (len(columns) - 1):
+    if maybe_short and _separators(pattern.bytes_between(start, stop), pattern, columns) != len(frame) * (
+        len(columns) - 1
+    ):
         return None
     return columns
 
