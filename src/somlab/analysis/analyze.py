@@ -29,7 +29,6 @@ from somlab.networks.inputs import as_frame, read_input
 from somlab.networks.som import SOM
 from somlab.tables.environment import join_by_name
 from somlab.tables.kinds import is_sparse
-from somlab.tables.scaling import FOR_COMMUNITIES
 
 MOST_UNITS = 40_000
 
@@ -143,12 +142,7 @@ def analyze(
     """
     check_is_fitted(som)
     check_request(som.shape_, n_clusters, shuffles)
-    community = (
-        som.scaler_.name in FOR_COMMUNITIES
-        or som.metric_.name == "braycurtis"
-        or som.metadata_.get("reading", {}).get("community")
-    )
-    given = read_input(table, getattr(som, "feature_names_in_", None), absent_is_zero=bool(community))
+    given = read_input(table, getattr(som, "feature_names_in_", None), absent_is_zero=som.is_for_communities)
     values = to_host(given.values)
     variables = pd.DataFrame(values, given.index, given.columns or variable_names(som, values.shape[1]), copy=False)
     labels = _labels(as_frame(table), variables, env)
@@ -156,7 +150,8 @@ def analyze(
     study = Study(som, values, som.match(variables), seed, progress)
     if not len(study.placed):
         raise SomlabError("No sample has a place on the map: each is empty or all missing.")
-    if community is None:
+    community = som.is_for_communities
+    if not community and "reading" not in som.metadata_:
         community = is_sparse(values[some_of(study.placed, 10_000, study.generator("kind"))])
     community = bool(community and not (values < 0).any())
 

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from somlab.analysis.consensus import consensus
 from somlab.analysis.distances import between_samples, some_of
 from somlab.analysis.partitions import renaming, silhouette
-from somlab.analysis.refits import Refitter, consensus
+from somlab.analysis.refits import Refitter
 from somlab.analysis.regions import contiguous_clusters
 from somlab.analysis.study import Study
 from somlab.engine.compiler import Array
@@ -55,10 +56,11 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
     refitter = Refitter.like(study.som.grid_, metric, max(counts))
     times = int(np.clip(4_000_000 // (len(study.placed) * scaled.shape[1]), 40, 600))
     refits = study.repeat("Finding clusters", lambda rng: refitter.fit(scaled, study.placed, rng), times)
-    witnesses = scaled[some_of(study.placed, CONSENSUS_ROWS, study.generator("witnesses"))]
+    heard = some_of(np.arange(len(study.placed)), CONSENSUS_ROWS, study.generator("witnesses"))
+    witnesses = scaled[study.placed[heard]]
     opinions = np.stack([refit.clusters_of(witnesses) for refit in refits], axis=1)
-    agreed = {k: consensus(opinions[k - 1], k) for k in counts}
     distances = between_samples(metric, witnesses)
+    agreed = {k: consensus(opinions[k - 1], k, distances) for k in counts}
     silhouettes = {k: silhouette(distances, groups) for k, groups in agreed.items()}
     count = max(silhouettes, key=lambda k: silhouettes[k])
 
@@ -75,6 +77,7 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
     study.each("Scoring stability", vote, range(times))
     units = study.match.unit[study.placed]
     unit_votes = np.column_stack([np.bincount(units, votes, len(study.hits)) for votes in row_votes.T])
+    np.add.at(unit_votes, (units[heard], agreed[count]), times)  # the consensus outweighs a sample's own tally
     # A prototype's own votes settle the empty units, and weigh next to nothing against a sample's.
     clusters = contiguous_clusters(unit_votes + 1e-4 * prototype_votes, study.hits, study.som.grid_.edges)
 

@@ -12,8 +12,10 @@ def some_of(indices: Array, most: int, rng: np.random.Generator) -> Array:
 
 
 def filled(rows: Array) -> Array:
-    """A float64 copy with each gap set to its column's mean."""
+    """The rows, with each gap set to its column's mean."""
     seen = ~np.isnan(rows)
+    if seen.all():
+        return rows
     means = np.nansum(rows, axis=0, dtype=np.float64) / np.maximum(seen.sum(axis=0), 1)
     return np.where(seen, rows, means)
 

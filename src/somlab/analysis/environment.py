@@ -21,7 +21,10 @@ def has_classes(column: pd.Series) -> bool:
     """Whether a column sorts the rows into groups, as a treatment or a year does and a note or a weight does not."""
     classes, present = column.nunique(), column.count()
     if is_measured(column):
-        return bool(1 < classes <= min(30, present / 3) and (column.dropna() % 1 == 0).all())
+        if not 1 < classes <= min(50, present / 3):
+            return False
+        steps = np.diff(np.unique(column.dropna().to_numpy(dtype=float)))
+        return bool((steps == 1).all() or (classes <= 5 and (steps == steps.round()).all()))
     return bool(1 < classes <= MOST_CLASSES and classes < present)
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from somlab.engine.compiler import Array
 from somlab.engine.threads import spans
@@ -17,21 +16,22 @@ def ratio(above: Array, below: Array, otherwise: float = 0.0) -> Array:
 
 
 class GroupMoments:
-    """Each variable's moments in each group, as (groups, variables) arrays. Group -1 is left out."""
+    """Each variable's moments in each group, as (groups, variables) arrays.
+
+    `groups` has a group for each row, or for each value. Group -1 is left out.
+    """
 
     def __init__(self, values: Array, groups: Array, count: int) -> None:
         # Measured from a value of the column, so that a large offset costs no digits and a constant gives zeros.
         self._origin = np.nan_to_num(np.fmin.reduce(values, axis=0)).astype(float)
-        self.sizes, self._present, self._sums, self._squares = np.zeros((4, count, values.shape[1]))
+        totals, groups = np.zeros((4, count, values.shape[1])), groups.reshape(len(values), -1)
         for span in spans(len(values), 1 + 500_000 // values.shape[1]):
-            member = np.flatnonzero(groups[span] >= 0)
-            adding = csr_array((np.ones(len(member)), (groups[span][member], member)), (count, len(groups[span])))
-            seen = ~np.isnan(values[span])
-            offsets = np.where(seen, values[span] - self._origin, 0)
-            self.sizes += adding @ seen
-            self._present += adding @ (values[span] > 0)
-            self._sums += adding @ offsets
-            self._squares += adding @ offsets**2
+            seen = ~np.isnan(values[span]) & (groups[span] >= 0)
+            cells = (groups[span] * values.shape[1] + np.arange(values.shape[1]))[seen]
+            offsets = (values[span] - self._origin)[seen]
+            for total, terms in zip(totals, (None, values[span][seen] > 0, offsets, offsets**2), strict=True):
+                total += np.bincount(cells, terms, total.size).reshape(total.shape)
+        self.sizes, self._present, self._sums, self._squares = totals
 
     @property
     def means(self) -> Array:

@@ -11,15 +11,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from somlab.analysis.distances import some_of
+from somlab.analysis.consensus import consensus
+from somlab.analysis.distances import between_samples, filled, some_of
 from somlab.analysis.group_statistics import GroupMoments
-from somlab.analysis.refits import Refitter, consensus
+from somlab.analysis.refits import Refitter
 from somlab.analysis.significance import p_values, q_values
 from somlab.analysis.study import Study
 from somlab.engine.compiler import Array
 from somlab.errors import SomlabError
 
-NULL_REFITS, MOST_SHUFFLES = 8, 99_999
+NULL_REFITS, MOST_SHUFFLES = 5, 99_999
 _MOST_REFITTED_ROWS, _MOST_REFITTED_CELLS = 300, 60_000
 _MOST_HELD_OUT = 2000
 
@@ -56,8 +57,7 @@ def find_indicators(study: Study, names: pd.Index, groups: Array, community: boo
     if count == 1 or shuffles == 0:
         test, p = "none", np.full(len(names), np.nan)
     elif rows <= _MOST_REFITTED_ROWS and (rows * len(names) <= _MOST_REFITTED_CELLS or rows < 100):
-        null = _refitted_null(study, refitter, statistic, shuffles)
-        test, p = "refit", p_values(statistic(study.values, groups), null)
+        test, p = "refit", _refitted_test(study, refitter, groups, statistic, shuffles)
     else:
         test, p = "held-out", _held_out_test(study, refitter, statistic, shuffles)
     p[moments.total_squares <= 0] = np.nan
@@ -73,21 +73,44 @@ def find_indicators(study: Study, names: pd.Index, groups: Array, community: boo
     return Indicators(table, pd.DataFrame(profiles.T, table.index, range(1, count + 1)), test, shuffles)
 
 
-def _refitted_null(study: Study, refitter: Refitter, statistic: Statistic, shuffles: int) -> Array:
-    """The statistic on tables with each column shuffled, which are scaled, mapped and clustered afresh."""
-    values, count = study.values[study.observed], refitter.most_clusters
+def _refitted_test(study: Study, refitter: Refitter, groups: Array, statistic: Statistic, shuffles: int) -> Array:
+    """Against tables with each column shuffled, which are scaled, mapped and clustered afresh."""
+    table, count = study.values[study.observed], refitter.most_clusters
+
+    def corroborated(values: Array, scaled: Array, groups: Array) -> Array:
+        # Even shuffled, a bold variable splits the samples on its own. A real indicator also has the others' backing.
+        if scaled.shape != values.shape:  # a transformer has mixed the variables
+            return statistic(values, groups)
+        points = filled(scaled) * np.sqrt(refitter.metric.weights)
+        return statistic(values, groups) + statistic(values, _sorted_by_the_others(points, groups, count))
 
     def trial(rng: np.random.Generator) -> Array:
-        shuffled = rng.permuted(values, axis=0)
+        shuffled = rng.permuted(table, axis=0)
         scaled, usable = study.scale(shuffled)
         if len(usable) < count:  # no clusters to compare with: count the trial against every variable
-            return np.ones(values.shape[1])
+            return np.full(table.shape[1], np.inf)
         refits = (refitter.fit(scaled, np.arange(len(scaled)), rng) for _ in range(NULL_REFITS))
-        return statistic(
-            shuffled[usable], consensus(np.array([each.clusters_of(scaled)[-1] for each in refits]), count)
+        opinions = np.array([refit.clusters_of(scaled)[-1] for refit in refits])
+        return corroborated(
+            shuffled[usable], scaled, consensus(opinions, count, between_samples(refitter.metric, scaled))
         )
 
-    return np.array(study.repeat("Testing indicators", trial, shuffles))
+    observed = corroborated(study.values[study.placed], study.rows.data[study.placed], groups[study.placed])
+    return p_values(observed, np.array(study.repeat("Testing indicators", trial, shuffles)))
+
+
+def _sorted_by_the_others(points: Array, groups: Array, count: int) -> Array:
+    """(samples, variables): the group whose mean is nearest when that variable, and the sample itself, are left out."""
+    least, nearest = np.full(points.shape, np.inf), np.zeros(points.shape, np.intp)
+    for group in range(count):
+        own = groups == group
+        if size := int(own.sum()):
+            squares = (points - points[own].mean(axis=0)) ** 2
+            squares[own] *= (size / max(size - 1, 1)) ** 2
+            distances = squares.sum(axis=1, keepdims=True) - squares
+            nearest[distances < least] = group
+            least = np.minimum(least, distances)
+    return nearest
 
 
 def _held_out_test(study: Study, refitter: Refitter, statistic: Statistic, shuffles: int) -> Array:

@@ -1,11 +1,10 @@
-"""Quick maps of resampled rows, each cut into clusters, and the partition that they agree on."""
+"""Quick maps of resampled rows, each cut into clusters."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from somlab.analysis.distances import filled, some_of
-from somlab.analysis.partitions import memberships
 from somlab.engine.compiler import Array
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import Metric, as_rows, from_blocks, scores_for, to_blocks
@@ -61,19 +60,3 @@ class Refitter:
         occupied = codebook[hits > 0]
         cuts = ward_cuts(self.metric.pairwise(occupied, occupied), hits[hits > 0], self.most_clusters)
         return Refit(occupied, cuts, self.metric)
-
-
-def consensus(clusterings: Array, count: int) -> Array:
-    """The partition into `count` groups that best keeps together what the (refits, samples) clusterings do."""
-    votes = memberships(clusterings.T, count).reshape(clusterings.shape[1], -1)
-    together = votes @ votes.T / len(clusterings)
-    groups = ward_cuts(np.sqrt(1 - together), np.ones(len(together)), count)[-1]
-    for _ in range(20):  # k-means on the votes undoes the early merges that Ward's method regrets
-        members = memberships(groups, count)
-        members /= np.maximum(members.sum(axis=0), 1)
-        closeness = together @ members
-        moved = (2 * closeness - (members * closeness).sum(axis=0)).argmax(axis=1)
-        if np.array_equal(moved, groups) or len(np.unique(moved)) < count:
-            break
-        groups = moved
-    return np.asarray(groups)

@@ -18,7 +18,7 @@ from somlab.networks.som import SOM
 _CURVE_ROWS, _CURVE_POINTS = 2000, 200
 _SEARCH_ROWS, _FOLDS = 50_000, 5
 _SIDE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.4)
-MOST_EMPTY_SHARE, TOPOGRAPHIC_SLACK = 0.4, 0.1
+_AS_GOOD = 0.25
 
 
 def fit_with_curve(som: SOM, table: pd.DataFrame) -> SOM:
@@ -44,8 +44,8 @@ def fit_with_curve(som: SOM, table: pd.DataFrame) -> SOM:
 def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress | None = None) -> pd.DataFrame:
     """Five-fold cross-validation of `som`'s settings on several shapes; by default, five around its own.
 
-    The `advised` shape is the smallest whose held-out error is within one standard error of the best, among those
-    that leave at most 40% of their units empty and whose topographic error is within 0.1 of the least.
+    Of the shapes whose held-out error is within 25% or one standard error of the best, the `advised` one has the
+    least sum of topographic error and share of empty units.
     """
     pilot = clone(som).set_params(callback=None, progress=False).fit(table)
     rows = some_of(np.flatnonzero(pilot.labels_ >= 0), _SEARCH_ROWS, np.random.default_rng(0))
@@ -60,10 +60,9 @@ def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress 
         if progress:
             progress("Comparing shapes", len(records), len(shapes))
     scores = pd.DataFrame(records, pd.Index([f"{rows}x{cols}" for rows, cols in shapes], name="shape"))
-    fit = scores[scores["empty_share"] <= max(MOST_EMPTY_SHARE, scores["empty_share"].min())]
-    fit = fit[fit["topographic_error"] <= fit["topographic_error"].min() + TOPOGRAPHIC_SLACK]
-    best = fit.loc[fit["held_out_error"].idxmin()]
-    advised = fit.index[fit["held_out_error"] <= best["held_out_error"] + best["standard_error"]][0]
+    best = scores.loc[scores["held_out_error"].idxmin()]
+    limit = best["held_out_error"] + max(best["standard_error"], _AS_GOOD * best["held_out_error"])
+    advised = (scores["topographic_error"] + scores["empty_share"])[scores["held_out_error"] <= limit].idxmin()
     return scores.assign(advised=scores.index == advised)
 
 

@@ -1,5 +1,6 @@
 """The work behind `somlab map` and `somlab demo`: read, train, analyse and write."""
 
+import gc
 from pathlib import Path
 
 import matplotlib
@@ -53,6 +54,7 @@ def write_results(
 ) -> Analysis:
     check_request(settings.sides, settings.clusters, settings.shuffles)
     matplotlib.use("agg")
+    gc.freeze()  # the libraries' objects live to the end, and need not be swept again for each figure
     with compilation_notice(), progress_bar() as progress:
         with recorded_warnings() as decisions:
             table = read(source, reading)

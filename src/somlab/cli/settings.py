@@ -21,7 +21,7 @@ class MapSettings:
     device: str = "cpu"
     clusters: int | None = None
     shuffles: int = 199
-    figures: str = "png,svg,pdf"
+    figures: str = "png,svg"
     greyscale: bool = False
 
     def __post_init__(self) -> None:

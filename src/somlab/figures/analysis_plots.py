@@ -77,7 +77,9 @@ class AnalysisPlots(MapPlots):
 
     def training(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """The quantization error after each epoch."""
-        return draw_curve(self.analysis.training_curve, ax, Palette(greyscale))
+        return draw_curve(
+            self.analysis.training_curve, self.analysis.quality.quantization_error, ax, Palette(greyscale)
+        )
 
     def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
         return (self.analysis.study.match.unit, self.analysis.table.index) if X is None else super()._place(X)

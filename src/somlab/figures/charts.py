@@ -70,9 +70,11 @@ def draw_dendrogram(
     return ax
 
 
-def draw_curve(curve: pd.Series, ax: Axes | None, palette: Palette) -> Axes:
+def draw_curve(curve: pd.Series, final: float, ax: Axes | None, palette: Palette) -> Axes:
     ax = axes_or_new(ax, 5, 3.2)
     ax.plot(curve, color=palette.colour(0), marker="." if len(curve) < 40 else "")
+    ax.axhline(final, color=MUTED, linestyle="--", linewidth=0.8, label="Finished map")
+    ax.legend(frameon=False, fontsize=9)
     ax.set(xlabel="Epoch", ylabel="Quantization error", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     lighten_frame(ax)

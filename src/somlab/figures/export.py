@@ -21,7 +21,11 @@ from somlab.figures.plots import MOST_PROJECTED_UNITS
 MOST_LABEL_FIGURES = 8
 # Text stays editable, and the same figure gives the same bytes.
 _SAVING: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "somlab"}
-_OPTIONS: Any = {"png": {}, "svg": {"metadata": {"Date": None}}, "pdf": {"metadata": {"CreationDate": None}}}
+_OPTIONS: Any = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 def figure_set(analysis: Analysis) -> dict[str, Callable[..., Axes]]:

@@ -9,19 +9,18 @@ from somlab.figures.fitted_text import FittedText, text_width
 from somlab.figures.lattice import Lattice
 from somlab.figures.style import FAINT, MUTED, Palette, axes_or_new, set_title, shortened
 
-_PANEL_INCHES = 1.45
-
 
 def draw_planes(lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | None, palette: Palette) -> Axes:
     """`planes` has a row a unit and a column a variable. Each panel has its own scale, printed beneath it."""
     width, height = lattice.extent
     room = max(width, 0.8 * height)
-    letter = 0.075 * room
+    letter = (0.075 if planes.shape[1] > 9 else 0.052) * room
     step = np.array([1.15 * room, height + 5.2 * letter])
     count = planes.shape[1]
-    across = count if count <= 4 else int(np.ceil(np.sqrt(count * step[1] / step[0])))
+    across = count if count <= 3 else min(count, int(np.ceil(np.sqrt(count * step[1] / step[0]))))
     page = step * [across, -(-count // across)]
-    ax = axes_or_new(ax, *(page * _PANEL_INCHES / step[0] / 0.77))
+    panel_inches = np.clip(6.5 / across, 1.45, 3.2)
+    ax = axes_or_new(ax, *(page * panel_inches / step[0] / 0.77))
     ax.set(xlim=(0, page[0]), ylim=(page[1], 0), aspect="equal")
     ax.set_axis_off()
     set_title(ax, title)
@@ -47,9 +46,10 @@ def draw_planes(lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | N
 
 
 def scale_ends(least: float, most: float) -> list[str]:
-    """A scale's two ends, to a hundredth of its span."""
-    digits = 2 - int(np.ceil(np.log10(most - least or abs(most) or 1) - 0.3))
-    return [f"{round(value, digits) + 0.0:.7g}" for value in (least, most)]
+    """A scale's two ends, to the third figure of its span."""
+    digits = 2 - int(np.floor(np.log10(most - least or abs(most) or 1)))
+    digits = max(digits, 0) if max(-least, most) < 1e6 else digits
+    return [f"{round(float(value), digits) + 0.0:.{12 if digits >= 0 else 6}g}" for value in (least, most)]
 
 
 def _draw_scales(ax: Axes, centres: np.ndarray, width: float, height: float, palette: Palette) -> None:

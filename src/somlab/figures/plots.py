@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from somlab.analysis.distances import between_samples, principal_coordinates
+from somlab.analysis.distances import between_samples
 from somlab.analysis.environment import counts_by, is_measured, means_by
 from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, prototype_units, prototypes
 from somlab.engine.compiler import Array
@@ -19,6 +19,7 @@ from somlab.figures.names import draw_names
 from somlab.figures.planes import draw_planes
 from somlab.figures.scatter import draw_projection
 from somlab.figures.style import Palette
+from somlab.networks.sammon import Sammon
 from somlab.networks.som import SOM
 from somlab.tables.environment import join_by_name
 
@@ -95,8 +96,9 @@ class MapPlots:
         """The units placed by their distances from each other, joined as on the map."""
         if self.som.grid_.n_units > MOST_PROJECTED_UNITS:
             raise SomlabError(f"A projection shows at most {MOST_PROJECTED_UNITS:,} units: use plot.umatrix.")
-        points = principal_coordinates(between_samples(self.som.metric_, self.som.codebook_))[0][:, :2]
-        return draw_projection(self.lattice, points, "The units on principal coordinates", ax, Palette(greyscale))
+        sammon = Sammon(metric="precomputed", tol=1e-4).fit(between_samples(self.som.metric_, self.som.codebook_))
+        title = f"Sammon's projection of the units (stress {sammon.stress_:.3f})"
+        return draw_projection(self.lattice, sammon.embedding_, title, ax, Palette(greyscale))
 
     def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
         """Each row's unit, and the rows' names if they are known."""

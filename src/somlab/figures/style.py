@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, ListedColormap, to_rgb
 from matplotlib.patches import Patch
 
-INK, MUTED, FAINT = "#1d2329", "#5d6772", "#d3d8dd"
+INK, MUTED, FAINT = "#222222", "#666666", "#d7d7d7"
 # Okabe and Ito's colour-blind safe set, continued from Paul Tol's muted set.
 CLASS_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),

@@ -64,7 +64,8 @@ def _clusters(analysis: Analysis) -> str:
     return (
         f"Units were grouped into {clusters.count} contiguous clusters by the consensus of {clusters.refits} maps "
         f"of at most {MOST_UNITS} units, each trained on a random {share} "
-        f"of the samples and cut by Ward's method; the number of clusters {choice}. "
+        f"of the samples and cut by Ward's method, with close votes settled by the least sum of squares; "
+        f"the number of clusters {choice}. "
         "A sample's stability is the share of those maps that put it in its cluster."
     )
 
@@ -91,7 +92,8 @@ def _indicators(analysis: Analysis) -> str:
     )
     if markers.test == "refit":
         return (
-            f"{statistic} was tested against {markers.shuffles:,} tables in which every column was shuffled "
+            f"{statistic}, added to its value when the samples are reassigned to cluster means by the other columns, "
+            f"was tested against {markers.shuffles:,} tables in which every column was shuffled "
             f"independently, with maps and clusters refitted to each (a consensus of {NULL_REFITS} maps)."
         )
     return (

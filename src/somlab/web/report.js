@@ -110,6 +110,7 @@ function show() {
     element.classList.toggle("lit", own.some((unit) => lit.has(unit)));
     if (element.dataset.unit) element.hidden = pinned.size > 0 && !pinned.has(own[0]);
   }
+  for (const row of all("#sample-table tr.weak")) row.hidden = pinned.size > 0;
   all("#readout")[0].textContent = describe([...lit]);
 }
 

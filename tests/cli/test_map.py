@@ -1,0 +1,141 @@
+import re
+import shlex
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
+
+from somlab import SOM, load, read_table
+from somlab.cli.main import main
+from somlab.cli.messages import compilation_notice
+from somlab.tables.demo import simulated_meadows
+
+QUICK = ("--shuffles=9", "--figures=none")
+pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+
+
+@pytest.fixture
+def somlab(monkeypatch, capsys, tmp_path):
+    """Runs the command in an empty folder, and returns its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["somlab", *map(str, words)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+def result(name):
+    return pd.read_csv(name, index_col=0)
+
+
+def test_doubs_shows_the_rivers_order_and_equals_the_library(somlab, reference_data, tmp_path):
+    table = reference_data / "doubs_fish.csv"
+    status, out, err = somlab("map", table, "--env", reference_data / "doubs_env.csv", "--shuffles=19")
+    assert status == 0
+    assert "chose hellinger" in err
+    assert err.count("'8'") == 1
+    assert "Sample 8 is empty" in out
+    samples, som = result("doubs_fish-map/samples.csv"), load("doubs_fish-map/model.somlab")
+    np.testing.assert_array_equal(som.codebook_, SOM(scaling="hellinger").fit(read_table(table)).codebook_)
+    np.testing.assert_array_equal(samples["unit"], som.labels_)
+    assert som.metadata_["unit_clusters"] == result("doubs_fish-map/units.csv")["cluster"].tolist()
+    placed = samples.drop(8)
+    assert spearmanr(pdist(placed.index.to_numpy()[:, None]), pdist(som.positions_[placed["unit"]])).statistic > 0.5
+    assert result("doubs_fish-map/environment.csv").loc["dfs", "q_value"] < 0.01
+    assert (tmp_path / "doubs_fish-map" / "figures" / "umatrix.svg").is_file()
+
+
+def test_penguins_are_standardised_and_their_units_come_back_in_grams(somlab, reference_data):
+    status, _, err = somlab("map", reference_data / "penguins.csv", "-o", "out", "--shape=4x6", *QUICK)
+    assert (status, "chose standardize" in err) == (0, True)
+    assert (result("out/samples.csv")["unit"] < 0).value_counts().tolist() == [342, 2]
+    assert result("out/units.csv")["body_mass_g"].between(2700, 6300).all()
+    assert result("out/counts_by_cluster.csv").loc["species"].set_index("class").sum(axis=1).tolist() == [151, 68, 123]
+
+
+def test_the_reported_command_repeats_the_result(somlab, tmp_path):
+    table = simulated_meadows(14, 9)[0].add(1).rename(index={"S01": "=1+1"})
+    table.to_csv("my table; x.csv")
+    flags = ["--shape=search", "--algorithm=online", "--scaling=total", "--seed=3", "--drop", table.columns[0], *QUICK]
+    assert somlab("map", "my table; x.csv", "-o", "first", *flags)[0] == 0
+    command = re.search('<pre id="command">(.*)</pre>', (tmp_path / "first" / "report.html").read_text("utf-8"))[1]
+    assert somlab(*shlex.split(command.replace("&#39;", "'"))[1:], "-o", "second")[0] == 0
+    for file in (tmp_path / "first").glob("*.*[vl]"):
+        assert file.read_bytes() == (tmp_path / "second" / file.name).read_bytes(), file.name
+    assert result("first/samples.csv").index[0] == "'=1+1"
+    assert result("first/shapes.csv")["advised"].sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [("name,a,b\nx,1,2\n", ()), ("name,a,b\n" + "x,1.5,2\ny,1.5,2\nz,1.5,2\nw,1.5,2\n" * 2, ("--grid=rect",))],
+    ids=["one row", "equal rows"],
+)
+def test_a_degenerate_table_still_gets_a_report(somlab, tmp_path, text, flags):
+    (tmp_path / "t.csv").write_text(text)
+    status, out, _ = somlab("map", "t.csv", *flags, *QUICK)
+    assert (status, "not divided" in out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("map absent.csv", "absent.csv"),
+        ("map t.csv --shape 6by4", "such as 6x4"),
+        ("map t.csv --shape 10000x10000", "too large"),
+        ("map t.csv --metric nearness", "braycurtis"),
+        ("map t.csv --scaling big", "hellinger"),
+        ("map t.csv --device abacus", "device"),
+        ("map t.csv --figures gif", "png,svg,pdf"),
+        ("map t.csv --clusters 0", "from 1 to 30"),
+        ("map t.csv --clusters 9 --shape 2x2", "larger map"),
+        ("map t.csv --env-sheet 2", "--env"),
+        ("map t.csv -o t.csv", "not an earlier"),
+        ("demo tulips", "meadows or wine"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_leaves_nothing(somlab, tmp_path, words, cause):
+    simulated_meadows(20, 10)[0].to_csv("t.csv")
+    status, out, err = somlab(*words.split())
+    assert (status, out) == (2, "")
+    assert err.splitlines()[-1].startswith("Error: ")
+    assert cause in err.splitlines()[-1]
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in browser is a shell command")
+def test_the_demo_opens_its_report_and_does_not_wait_for_the_browser(somlab, tmp_path, monkeypatch):
+    opened, closed = tmp_path / "opened", tmp_path / "closed"
+    monkeypatch.setenv("BROWSER", "sh -c 'echo \"$0\" > url; mv url opened; sleep 5; touch closed' %s")
+    status, out, _ = somlab("demo")
+    assert (status, "4 clusters" in out, closed.exists()) == (0, True, False)
+    for _ in range(300):
+        if not opened.exists():
+            time.sleep(0.1)
+    assert opened.read_text().strip() == (tmp_path / "somlab-demo" / "report.html").resolve().as_uri()
+
+
+def test_help_loads_nothing_heavy():
+    words = [sys.executable, "-X", "importtime", "-c", "from somlab.cli.main import main; main()", "map", "--help"]
+    run = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert "--device" in run.stdout
+    assert not re.findall(r"\| +(numpy|numba|pandas|matplotlib|sklearn)$", run.stderr, re.MULTILINE)
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
+    from numba import njit
+
+    double = njit(lambda value: 2 * value)
+    for announcements in (1, 0):
+        with compilation_notice():
+            double(1), double(1.0)
+        assert capsys.readouterr().err.count("Compiling") == announcements

@@ -1,0 +1,123 @@
+from io import BytesIO
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+
+from somlab import SOM, SomlabError, analyze
+from somlab.figures.export import figure_set, write_figures
+from somlab.figures.planes import scale_ends
+from somlab.tables.demo import simulated_meadows
+
+AWKWARD = ["$x^$", "_under", "<b>&"]
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    table, env = simulated_meadows(24, 8)
+    table = table.add(1).rename(columns=dict(zip(table, AWKWARD, strict=False)), index={"S01": "$x^$"})
+    env = env.set_axis(table.index).assign(habitat=AWKWARD * 8).rename(columns={"slope": "$x^$", "habitat": "../$y^$"})
+    return analyze(SOM((4, 4), scaling="hellinger").fit(table), table, env, 3, shuffles=19)
+
+
+def line_of_units(**params):
+    return SOM.from_codebook(pd.DataFrame({"x": np.arange(10.0)}), (2, 5), **params)
+
+
+def centres(cells):
+    return np.array([path.vertices[:-1].mean(axis=0) for path in cells.get_paths()])
+
+
+def test_every_figure_draws_on_the_given_axes_without_colour(analysis):
+    for name, draw in figure_set(analysis).items():
+        ax, file = Figure().subplots(), BytesIO()
+        assert draw(ax=ax, greyscale=True) is ax
+        ax.figure.savefig(file, format="raw", dpi=60)
+        pixels = np.frombuffer(file.getvalue(), np.uint8).reshape(-1, 4)[:, :3]
+        assert np.ptp(pixels, axis=1).max() <= 1, name
+        assert pixels.min() < 128, name
+    assert pyplot.get_fignums() == []
+
+
+def test_files_keep_names_as_text_and_stay_in_their_folder(analysis, tmp_path):
+    pictures = write_figures(analysis, tmp_path / "figures", ["svg", "pdf"], greyscale=False)
+    assert {path.stem for path in (tmp_path / "figures").glob("*.pdf")} == set(pictures)
+    assert [path.name for path in tmp_path.iterdir()] == ["figures"]
+    for stem in ("planes", "classes-1-y"):
+        assert set(AWKWARD) <= set(ElementTree.parse(tmp_path / "figures" / f"{stem}.svg").getroot().itertext())
+
+
+def test_a_sample_is_drawn_at_its_row_and_column():
+    ax = line_of_units().plot.samples(pd.DataFrame({"x": [7.0]}, index=["seven"]))
+    (text,) = ax.texts
+    assert (text.get_text(), text.get_position()) == ("seven", (2.5, pytest.approx(np.sqrt(0.75))))
+    assert ax.yaxis_inverted()
+
+
+@pytest.mark.parametrize("inches", [3, 9])
+@pytest.mark.parametrize("grid", ["hex", "rect"])
+def test_names_never_leave_their_unit(inches, grid):
+    units = np.repeat(np.arange(10), [1, 1, 2, 3, 5, 8, 13, 21, 400, 0])
+    stems = ["Évian-les-Bains, rivière en aval de la cascade ", "WWWWMMMM", "", "a\nb"]
+    table = pd.DataFrame({"x": units}, index=[f"{stems[row % 4]}{row}" for row in range(len(units))])
+    ax = line_of_units(grid=grid).plot.samples(table, ax=Figure((inches, inches), dpi=200).subplots())
+    ax.figure.draw_without_rendering()
+    assert len(ax.texts) == 9
+    for text, cell in zip(ax.texts, ax.collections[0].get_paths(), strict=False):
+        assert Path(ax.transData.transform(cell.vertices)).contains_points(text.get_window_extent().corners()).all()
+    assert ax.texts[-1].get_text() == "n=400"
+
+
+@pytest.mark.parametrize("grid", ["hex", "rect"])
+def test_each_umatrix_cell_lies_between_its_units(grid):
+    units = np.random.default_rng(0).random((12, 1))
+    som = SOM.from_codebook(units, (4, 3), grid=grid)
+    cells = som.plot.umatrix().collections[0]
+    for pair in som.grid_.edges:
+        (cell,) = np.flatnonzero(np.isclose(centres(cells), som.positions_[pair].mean(axis=0)).all(axis=1))
+        assert cells.get_array()[cell] == pytest.approx(np.ptp(units[pair]))
+
+
+def test_borders_follow_the_clusters_and_do_not_cross_a_torus():
+    som = line_of_units(grid="rect", toroidal=True)
+    som.metadata_["unit_clusters"] = [1, 1, 2, 2, 2] * 2
+    np.testing.assert_allclose(som.plot.lattice.borders(), [[[1.5, -0.5], [1.5, 0.5]], [[1.5, 0.5], [1.5, 1.5]]])
+
+
+def test_planes_are_in_original_units_and_overlays_are_joined_by_name():
+    table = pd.DataFrame({"mass": [3000.0, 3000, 6000, 6000]}, index=list("abcd"))
+    som = SOM((1, 2), scaling="standardize", algorithm="batch", radius=0).fit(table)
+    assert sorted(som.plot.plane("mass").collections[0].get_array()) == pytest.approx([3000, 6000])
+    assert [text.get_text() for text in som.plot.planes().texts] == ["mass", "3000", "6000"]
+    shown = som.plot.overlay(pd.Series([9, 7, 1, 3], index=list("dcba")), table).collections[0].get_array()
+    assert shown[som.labels_].tolist() == [2, 2, 8, 8]
+
+
+def test_the_ends_of_a_scale_can_be_told_apart():
+    assert scale_ends(1.7e9, 1.7e9 + 3) == ["1700000000", "1700000003"]
+    assert scale_ends(-1e-19, 0.31234) == ["0", "0.312"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "cause"),
+    [
+        (lambda plot: plot.hits(), "pass a table"),
+        (lambda plot: plot.plane("y"), "no variable 'y'"),
+        (lambda plot: plot.overlay([1, 2], [[1.0]]), "one value for each"),
+        (lambda plot: plot.overlay(["a"], [[1.0]]), "plot.pies"),
+    ],
+)
+def test_mistakes_are_explained(draw, cause):
+    with pytest.raises(SomlabError, match=cause):
+        draw(line_of_units().plot)
