@@ -7,7 +7,7 @@ import numpy as np
 from somlab.engine.grid import GRIDS
 from somlab.engine.metrics import METRICS
 from somlab.engine.neighborhood import NEIGHBORHOODS
-from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
 from somlab.lab.scenario import NETWORKS, ORDERS
 from somlab.lab.stream import Stream

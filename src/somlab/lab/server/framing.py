@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from somlab.engine.compiler import Array
-from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.run import Run
 
 _EARLY_STEPS = 24  # the rate is highest here, so the constructions are longest

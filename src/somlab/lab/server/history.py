@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from somlab.lab.course.outline import PLAYGROUND
-from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.lessons import Lesson
 from somlab.lab.run import Run
 

@@ -5,8 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from somlab.errors import SomlabError
 from somlab.lab import limits
 from somlab.tables.cells import is_text, require_numbers
@@ -55,5 +53,5 @@ def own_columns(content: Any) -> dict[str, Any]:
 
 def _classes(name: str, values: Any) -> dict[str, Any]:
     codes, (lower, higher) = values.factorize(sort=True)
-    signs = np.where(codes < 0, None, 2 * codes - 1)  # type: ignore[call-overload]
-    return {"name": name, "values": signs.tolist(), "meaning": f"Class +1 is “{higher}”, and -1 is “{lower}”."}
+    signs = [None if code < 0 else 2 * code - 1 for code in codes.tolist()]
+    return {"name": name, "values": signs, "meaning": f"Class +1 is “{higher}”, and -1 is “{lower}”."}

@@ -8,8 +8,8 @@ import orjson
 
 from somlab.figures.lattice import Lattice
 from somlab.lab.events import Data, Event, State
-from somlab.lab.layers import PERCEPTRONS
 from somlab.lab.layers.kohonen import KohonenLayer
+from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.picking import on_offer
 from somlab.lab.run import Run
 from somlab.lab.server.framing import framing, sheet_extent
@@ -37,6 +37,7 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
         view = "space" if features == 3 else "table"
     elif view not in ("flow", "angle") or not supervised or len(run.layers) > 1:
         view = "plane"
+    edits = sorted({edit.after for edit in scenario.edits if 0 < edit.after <= run.steps})
     payload = {
         "settings": {
             item.name: getattr(scenario, item.name) for item in fields(scenario) if item.name not in _DRAWINGS
@@ -50,7 +51,8 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
         "view": view,
         **framing(run),
         "tools": _tools(run) if features == 2 and layer.name != "sammon" else [],
-        "edits": sorted({edit.after for edit in scenario.edits if 0 < edit.after <= run.steps}),
+        "edits": edits,
+        "redrawn": [{"after": t, "data": run.data(t)} for t in edits if run.data(t) is not run.data(t - 1)],
         "frames": [frame(run, t) for t in times],
     }
     if isinstance(layer, KohonenLayer):
@@ -58,7 +60,7 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
         payload["lattice"] = {"centres": grid.positions, "outline": Lattice(grid).outline, "edges": grid.edges}
     if layer.name == "sammon":
         payload["sheet"] = sheet_extent(run)
-    if supervised and scenario.train and not payload["edits"]:
+    if supervised and scenario.train and not payload["redrawn"]:
         payload["trained"] = on_offer(data, scenario.train)
     if "output" in run.layers:
         payload["hidden"] = Data(run.layers["output"].inputs(data), data.classes)
@@ -70,10 +72,6 @@ def frame(run: Run, t: int) -> dict[str, Any]:
     earlier = max(t - 1, 0)
     before, data, layer = run.state(earlier), run.data(earlier), run.layers.get("kohonen")
     payload = {"t": t, "before": _slim(before), "events": [_slim_event(event) for event in run.events(t)]}
-    if data is not run.data():
-        payload["data"] = data
-    if run.data(t) is not data:
-        payload["edited"] = run.data(t)
     if isinstance(layer, KohonenLayer) and data.names:
         payload["homes"] = layer.winners(before["kohonen"], data)
     return payload

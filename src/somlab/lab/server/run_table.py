@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from somlab.errors import SomlabError
-from somlab.lab.layers import PERCEPTRONS
+from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.run import Run
 from somlab.storage.safe_csv import write_csv
 

@@ -2,8 +2,21 @@
 
 /** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
 export const USUAL = {
-  page: "", lesson: "", variant: 0, question: 1, t: 0, phase: 0,
-  speed: 2, fast: false, every: 50, cells: false, trails: false, curves: true, zoom: 0, turn: -62, tilt: 22,
+  page: "",
+  lesson: "",
+  variant: 0,
+  question: 1,
+  t: 0,
+  phase: 0,
+  speed: 2,
+  fast: false,
+  every: 50,
+  cells: false,
+  trails: false,
+  curves: true,
+  zoom: 0,
+  turn: -62,
+  tilt: 22,
 };
 
 export const FIRST_LESSON = "hcl-intro";
@@ -35,7 +48,9 @@ export function readAddress(hash) {
 
 /** @param {Address} address */
 export function writeAddress({ changes, ...own }) {
-  const unusual = Object.entries(own).filter(([key, value]) => value !== USUAL[/** @type {keyof typeof USUAL} */ (key)]);
+  const unusual = Object.entries(own).filter(
+    ([key, value]) => value !== USUAL[/** @type {keyof typeof USUAL} */ (key)],
+  );
   const pairs = [...unusual.slice(0, 1), ...Object.entries(changes), ...unusual.slice(1)].map(([key, value]) => {
     const text = encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value));
     // Escaping these would double the length of a drawing.

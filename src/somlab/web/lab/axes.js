@@ -37,10 +37,16 @@ export function boxEdges(extent) {
 export function drawBox(pen, extent, names) {
   const edges = boxEdges(extent);
   pen.lines(edges, { stroke: "rule", width: 1 });
-  names.forEach((label, axis) => pen.arrow(edges[axis][0], edges[axis][1], { stroke: "muted", width: 1, label, side: axis === 2 ? 14 : -14 }));
+  names.forEach((label, axis) =>
+    pen.arrow(edges[axis][0], edges[axis][1], { stroke: "muted", width: 1, label, side: axis === 2 ? 14 : -14 }),
+  );
 }
 
 /** A pane's name, in its top left corner. @param {Pen} pen @param {string} title */
-export function drawTitle({ context, view: { box } }, title) {
-  new Pen(context, pixelView(box)).text([16, 12], title, { colour: "muted", align: "left", most: box.width - 24 });
+export function drawTitle({ context, view: { box } }, title, line = 0) {
+  new Pen(context, pixelView(box)).text([line ? 44 : 16, 12 + 18 * line], title, {
+    colour: "muted",
+    align: "left",
+    most: box.width - 24,
+  });
 }

@@ -32,4 +32,8 @@ export function download(name, content) {
 }
 
 /** With a true minus sign, and never "−0.00". @param {number} value */
-export const fixed = (value, digits = 2) => value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+export const fixed = (value, digits = 2) =>
+  value
+    .toFixed(digits)
+    .replace(/^-(?=[0.]*$)/, "")
+    .replace("-", "−");

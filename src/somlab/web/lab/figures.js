@@ -7,13 +7,13 @@ import { Pen, blank } from "somlab/lab/pen.js";
 import { ARROWS, pixelOf } from "somlab/lab/pointer.js";
 import { FlatView } from "somlab/lab/views.js";
 
-
 /** @param {number} value */
 const factor = (value) => (value < 0 ? `(${fixed(value)})` : fixed(value));
 /** @param {Point} w @param {Point} x */
 const products = (w, x) => `${fixed(w[0])} × ${factor(x[0])} + ${factor(w[1])} × ${factor(x[1])}`;
 
-/** Each draws itself and returns its arithmetic. @type {Record<string, (pen: Pen<FlatView>, x: Point, w: Point) => string>} */
+/** Each draws itself and returns its arithmetic.
+ * @type {Record<string, (pen: Pen<FlatView>, x: Point, w: Point) => string>} */
 const FIGURES = {
   distance(pen, x, w) {
     const [across, up] = minus(x, w).map(Math.abs);
@@ -44,10 +44,23 @@ const FIGURES = {
 
 /** @param {HTMLElement} holder */
 function mount(holder) {
-  const canvas = element("canvas", { tabIndex: 0, role: "application", ariaLabel: "A figure. Arrow keys move x; with Shift, w." });
+  const canvas = element("canvas", {
+    tabIndex: 0,
+    role: "application",
+    ariaLabel: "A figure. Arrow keys move x; with Shift, w.",
+  });
   const output = element("output");
   holder.append(canvas, output);
-  const handles = holder.dataset.figure === "distance" ? [[0.9, 0.7], [-0.7, -0.5]] : [[0.3, 0.9], [0.96, 0.28]];
+  const handles =
+    holder.dataset.figure === "distance"
+      ? [
+          [0.9, 0.7],
+          [-0.7, -0.5],
+        ]
+      : [
+          [0.3, 0.9],
+          [0.96, 0.28],
+        ];
   let held = 0;
   /** @type {FlatView} */
   let view;
@@ -55,10 +68,19 @@ function mount(holder) {
   function draw() {
     if (!canvas.clientWidth) return;
     const { context, box } = blank(canvas);
-    const pen = new Pen(context, (view = new FlatView(box, [[-1.05, -1.05], [1.05, 1.05]])));
+    const pen = new Pen(
+      context,
+      (view = new FlatView(box, [
+        [-1.05, -1.05],
+        [1.05, 1.05],
+      ])),
+    );
     drawPaper(pen);
     output.textContent = FIGURES[holder.dataset.figure ?? ""](pen, handles[0], handles[1]);
-    for (const [i, [name, colour]] of [["x", "sample"], ["w", "vector"]].entries()) {
+    for (const [i, [name, colour]] of [
+      ["x", "sample"],
+      ["w", "vector"],
+    ].entries()) {
       pen.discs([handles[i]], 11, { fill: colour, alpha: 0.25 });
       pen.discs([handles[i]], 3, { fill: colour });
       const outwards = times(handles[i], 22 / (length(handles[i]) || 1));

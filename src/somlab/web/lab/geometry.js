@@ -1,6 +1,5 @@
 // Arithmetic on points, for drawing only.
 
-
 /** @param {Point} a @param {Point} b */
 export const plus = (a, b) => a.map((value, axis) => value + b[axis]);
 /** @param {Point} a @param {Point} b */
@@ -41,29 +40,43 @@ export function nearest(points, to) {
 /** The part of a convex polygon where normal · point + offset ≥ 0.
  * @param {Point[]} polygon @param {Point} normal @param {number} offset */
 export function clipped(polygon, normal, offset) {
-  const heights = polygon.map((point) => dot(normal, point) + offset);
-  if (heights.every((height) => height >= 0)) return polygon;
-  return polygon.flatMap((point, i) => {
-    const next = (i + 1) % polygon.length;
-    const crosses = heights[i] >= 0 !== heights[next] >= 0;
-    const cut = crosses ? [between(point, polygon[next], heights[i] / (heights[i] - heights[next]))] : [];
-    return heights[i] >= 0 ? [point, ...cut] : cut;
-  });
+  // Plain loops: a picture of Voronoi cells comes here thousands of times.
+  const kept = [];
+  for (let i = 0; i < polygon.length; i++) {
+    const from = polygon[i];
+    const to = polygon[(i + 1) % polygon.length];
+    const here = normal[0] * from[0] + normal[1] * from[1] + offset;
+    const there = normal[0] * to[0] + normal[1] * to[1] + offset;
+    if (here >= 0) kept.push(from);
+    if (here >= 0 !== there >= 0) kept.push(between(from, to, here / (here - there)));
+  }
+  return kept;
 }
 
 /** Each site's Voronoi cell within a frame. @param {Point[]} sites @param {Point[]} frame */
 export function voronoi(sites, frame) {
-  const squares = new Float64Array(sites.length);
-  return sites.map(([x, y], own) => {
-    sites.forEach((other, i) => (squares[i] = i === own ? Infinity : (other[0] - x) ** 2 + (other[1] - y) ** 2));
-    // Nearest first: once a site is twice as far as the cell's farthest corner, none of the rest can cut it.
-    for (let cell = frame; ; ) {
-      let next = 0;
-      for (let i = 1; i < squares.length; i++) if (squares[i] < squares[next]) next = i;
-      if (!cell.some((corner) => 4 * ((corner[0] - x) ** 2 + (corner[1] - y) ** 2) > squares[next])) return cell;
-      const [u, v] = sites[next];
-      cell = squares[next] === 0 && next < own ? [] : clipped(cell, [x - u, y - v], (u * u + v * v - x * x - y * y) / 2);
-      squares[next] = Infinity;
+  const byX = [...sites.keys()].sort((a, b) => sites[a][0] - sites[b][0]);
+  const cells = sites.map(() => frame);
+  byX.forEach((own, place) => {
+    const [x, y] = sites[own];
+    // A site more than twice as far away as the cell's farthest corner cannot cut it. `reach` is that, squared.
+    let reach = Infinity;
+    for (let step = 1, near = true; near; step++) {
+      near = false;
+      for (let side = -1; side <= 1; side += 2) {
+        const other = byX[place + side * step];
+        if (other === undefined) continue;
+        const [u, v] = sites[other];
+        near ||= (u - x) ** 2 < reach;
+        if ((u - x) ** 2 + (v - y) ** 2 >= reach) continue;
+        const tied = u === x && v === y && other < own;
+        cells[own] = tied ? [] : clipped(cells[own], [x - u, y - v], (u * u + v * v - x * x - y * y) / 2);
+        reach = cells[own].reduce(
+          (most, corner) => Math.max(most, 4 * ((corner[0] - x) ** 2 + (corner[1] - y) ** 2)),
+          0,
+        );
+      }
     }
   });
+  return cells;
 }

@@ -44,7 +44,10 @@ export class Lab {
   #current() {
     const { player } = this.stage;
     if (!player || this.address.page) return this.address;
-    return Object.assign(this.address, { t: player.frame.t, phase: player.skimming && player.frame.t ? -1 : player.phase });
+    return Object.assign(this.address, {
+      t: player.frame.t,
+      phase: player.skimming && player.frame.t ? -1 : player.phase,
+    });
   }
 
   /** @param {unknown} error */
@@ -103,7 +106,7 @@ export class Lab {
     if (preparing !== this.#preparing) return undefined;
     this.#preparing = undefined;
     byId("main").ariaBusy = "false";
-    if (outcome instanceof Error) return this.failed(outcome), outcome;
+    if (outcome instanceof Error) return (this.failed(outcome), outcome);
     this.address = address;
     showPlace(address);
     showSwitches(address);

@@ -11,11 +11,13 @@ import { Refusal } from "somlab/lab/sources.js";
  * @param {Lab} lab @param {import("somlab/lab/address.js").Address} address */
 export async function prepareLesson(lab, address) {
   const { lessons } = lab.catalogue;
-  if (!Object.hasOwn(lessons, address.lesson)) throw new Refusal(`The lab has no lesson “${address.lesson}”: choose one from the course.`);
+  if (!Object.hasOwn(lessons, address.lesson))
+    throw new Refusal(`The lab has no lesson “${address.lesson}”: choose one from the course.`);
   const lesson = lessons[address.lesson];
   const own = lesson.variants[address.variant]?.settings;
   if (!own) throw new Refusal(`This lesson has no variant ${address.variant}.`);
-  const differs = (/** @type {[string, any]} */ [name, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(own[name]);
+  const differs = (/** @type {[string, any]} */ [name, value]) =>
+    value !== undefined && JSON.stringify(value) !== JSON.stringify(own[name]);
   address.changes = Object.fromEntries(Object.entries(address.changes).filter(differs));
 
   const request = { lesson: address.lesson, variant: address.variant, changes: address.changes };
@@ -32,7 +34,8 @@ export async function prepareLesson(lab, address) {
   };
 }
 
-/** The curves need the whole run, so they come after the first picture. @param {Lab} lab @param {Reel} reel @param {RunRequest} request */
+/** The curves need the whole run, so they come after the first picture.
+ * @param {Lab} lab @param {Reel} reel @param {RunRequest} request */
 async function addHistory(lab, reel, request) {
   const current = () => lab.stage.player?.reel === reel;
   // A visitor who holds down a key on a setting should not queue a whole run for each value.
@@ -52,7 +55,9 @@ function describe(lab, { title, text, watch, variants }, run) {
   const buttons = byId("variants");
   if (buttons.dataset.lesson !== address.lesson) {
     const choose = (/** @type {number} */ variant) => lab.go({ variant, changes: {}, t: 0, phase: 0 });
-    buttons.replaceChildren(...variants.map(({ caption }, i) => element("button", { onclick: () => choose(i) }, caption)));
+    buttons.replaceChildren(
+      ...variants.map(({ caption }, i) => element("button", { onclick: () => choose(i) }, caption)),
+    );
     buttons.dataset.lesson = address.lesson;
     buttons.hidden = variants.length < 2;
   }

@@ -20,7 +20,10 @@ export function showPlace(address) {
   const link = page ? `#page=${page}` : `#lesson=${address.lesson}`;
   const place = stops.findIndex((stop) => stop.hash === link);
   stops.forEach((stop, i) => (stop.ariaCurrent = i === place ? "page" : null));
-  for (const [id, stop, words] of /** @type {const} */ ([["previous-stop", stops[place - 1], "← $"], ["next-stop", stops[place + 1], "$ →"]])) {
+  for (const [id, stop, words] of /** @type {const} */ ([
+    ["previous-stop", stops[place - 1], "← $"],
+    ["next-stop", stops[place + 1], "$ →"],
+  ])) {
     Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
   }
   if (shown !== link) byId("course").scrollTop = stops[place].offsetTop - byId("course").clientHeight / 2;
@@ -45,7 +48,10 @@ export function connectFrame(redraw) {
   paint(darkSystem.matches);
   darkSystem.addEventListener("change", () => paint(darkSystem.matches));
   byId("theme").addEventListener("click", () => paint(byId("theme").ariaPressed !== "true"));
-  byId("menu").addEventListener("click", () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")));
+  byId("menu").addEventListener(
+    "click",
+    () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")),
+  );
   byId("skip").addEventListener("click", () => byId("main").focus());
   byId("dismiss").addEventListener("click", () => (byId("notice").hidden = true));
 }

@@ -33,15 +33,29 @@ export function offerOwnTable(lab) {
   async function use() {
     const columns = ["across", "up"].map((id) => table.numbers[Number(byId(id).value)]);
     const classes = supervised() ? table.classes[Number(byId("classes").value)] : undefined;
-    if (supervised() && !classes) throw new Refusal("A perceptron needs a column with exactly two values, for the classes, and this file has none.");
-    const rows = [...columns[0].values.keys()].filter((row) => [...columns, classes].every((column) => column?.values[row] !== null));
+    if (supervised() && !classes)
+      throw new Refusal(
+        "A perceptron needs a column with exactly two values, for the classes, and this file has none.",
+      );
+    const rows = [...columns[0].values.keys()].filter((row) =>
+      [...columns, classes].every((column) => column?.values[row] !== null),
+    );
     if (!rows.length) throw new Refusal("No row has a value in each of the chosen columns: choose others.");
     const [across, up] = columns.map(({ values }) => fitted(rows.map((row) => Number(values[row]))));
     const lacking = columns[0].values.length - rows.length;
     const used = `${rows.length} rows, each column rescaled to run from −${HALF_WIDTH} to ${HALF_WIDTH}.`;
-    write("rows-used", [used, lacking ? `Left out for lack of a value: ${lacking}.` : "", classes?.meaning, ...table.notes].join(" "));
+    write(
+      "rows-used",
+      [used, lacking ? `Left out for lack of a value: ${lacking}.` : "", classes?.meaning, ...table.notes].join(" "),
+    );
     const { settings } = /** @type {Overview} */ (lab.stage.player?.reel.run);
-    const changes = withSetting(lab.address.changes, settings, lab.catalogue, "data", classes ? "mirrored-discs" : "square");
+    const changes = withSetting(
+      lab.address.changes,
+      settings,
+      lab.catalogue,
+      "data",
+      classes ? "mirrored-discs" : "square",
+    );
     const samples = rows.map((_, i) => rounded([across[i], up[i]]));
     await lab.change({ ...changes, samples, classes: classes && rows.map((row) => classes.values[row]) }, { t: 0 });
     byId("columns").hidden = lab.address.changes.samples !== samples;
@@ -52,7 +66,10 @@ export function offerOwnTable(lab) {
     const [file] = byId("file").files ?? [];
     byId("file").value = "";
     if (!file) return;
-    if (file.size > lab.catalogue.mostFileBytes) throw new Refusal(`The file is larger than ${lab.catalogue.mostFileBytes / 1e6} MB: keep only the rows and columns that you need.`);
+    if (file.size > lab.catalogue.mostFileBytes)
+      throw new Refusal(
+        `The file is larger than ${lab.catalogue.mostFileBytes / 1e6} MB: keep only the rows and columns that you need.`,
+      );
     table = await lab.ask("columns", { content: await base64(file) });
     for (const [id, columns] of Object.entries({ across: table.numbers, up: table.numbers, classes: table.classes })) {
       byId(id).replaceChildren(...columns.map(({ name }, index) => new Option(name, String(index))));

@@ -8,9 +8,11 @@ const [MOST_LISTED, LONG_FORMULA] = [24, 88];
 function tally(run, wins) {
   if (run.sheet) return "";
   if (run.supervised) return `mistakes so far: ${wins[0]}`;
+  if (wins.length > MOST_LISTED && !wins.some(Boolean)) return "wins per neuron: none yet";
   if (wins.length <= MOST_LISTED) return `wins per neuron: ${wins.join(", ")}`;
   const idle = wins.filter((count) => !count).length;
-  return `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}${idle ? `; none yet for ${idle} of the ${wins.length}` : ""}`;
+  const range = `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}`;
+  return idle ? `${range}; none yet for ${idle} of the ${wins.length}` : range;
 }
 
 /** @param {Overview} run @param {PhaseEvent} event */
@@ -31,7 +33,9 @@ export function writePanel({ run, frame, event, states }, player) {
   write("rate", distinct.size ? `rate c = ${[...distinct].join(" and ")}` : "");
   const tallies = run.layers.map((layer) => (several ? `${NAMES[layer]}, ` : "") + tally(run, states[layer].wins));
   write("wins", tallies.map((text) => text.charAt(0).toUpperCase() + text.slice(1)).join("  ·  "));
-  byId("progress").replaceChildren(...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })));
+  byId("progress").replaceChildren(
+    ...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })),
+  );
 
   const { upcoming } = player;
   write("next", upcoming ? `Next: ${titled(run, upcoming)} →` : "The end");
@@ -39,16 +43,27 @@ export function writePanel({ run, frame, event, states }, player) {
   // Not `disabled`, which would take the keyboard's focus away.
   for (const id of ["next", "iteration"]) byId(id).ariaDisabled = String(player.atEnd);
   byId("back").ariaDisabled = String(player.atStart);
-  Object.assign(byId("scrubber"), { max: run.steps, value: player.sought ?? frame.t, ariaValueText: `${frame.t} of ${run.steps}` });
+  Object.assign(byId("scrubber"), {
+    max: run.steps,
+    value: player.sought ?? frame.t,
+    ariaValueText: `${frame.t} of ${run.steps}`,
+  });
 }
 
-/** Straight borders are right only where neurons compete in a plane, by Euclid's distance or the dot product. @param {Overview} run */
-export const hasCells = (run) => run.view === "plane" && !run.supervised && !run.sheet && run.settings.metric === "euclidean";
+/** Straight borders are right only where neurons compete in a plane, by Euclid's distance or the dot product.
+ * @param {Overview} run */
+export const hasCells = (run) =>
+  run.view === "plane" && !run.supervised && !run.sheet && run.settings.metric === "euclidean";
 
-/** What holds for a whole run: the switches that it has a use for, and where it was changed by hand. @param {Overview} run */
+/** What holds for a whole run: the switches that it has a use for, and where it was changed by hand.
+ * @param {Overview} run */
 export function fitPanel(run) {
   const { edits, steps, view, supervised } = run;
-  for (const [id, useful] of Object.entries({ cells: hasCells(run), trails: view !== "table" && !supervised, zoom: view !== "table" })) {
+  for (const [id, useful] of Object.entries({
+    cells: hasCells(run),
+    trails: view !== "table" && !supervised,
+    zoom: view !== "table",
+  })) {
     /** @type {HTMLElement} */ (byId(id).parentElement).hidden = !useful;
   }
   byId("marks").replaceChildren(...edits.map((after) => element("i", { style: `left: ${(100 * after) / steps}%` })));

@@ -78,7 +78,9 @@ export class Pen {
     for (const point of points) {
       const [x, y] = this.view.toScreen(point);
       this.#paint(style, (path) =>
-        square ? path.rect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius) : path.arc(x, y, radius, 0, 2 * Math.PI),
+        square
+          ? path.rect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius)
+          : path.arc(x, y, radius, 0, 2 * Math.PI),
       );
     }
   }
@@ -90,7 +92,12 @@ export class Pen {
 
   /** @param {Point[][]} lines @param {Style} style */
   lines(lines, style, closed = false) {
-    for (const line of lines) this.#screenLine(line.map((point) => this.view.toScreen(point)), style, closed);
+    for (const line of lines)
+      this.#screenLine(
+        line.map((point) => this.view.toScreen(point)),
+        style,
+        closed,
+      );
   }
 
   /** @param {Point[]} pixels @param {Style} style */
@@ -110,7 +117,14 @@ export class Pen {
   crosses(points, reach, style) {
     for (const point of points) {
       const [x, y] = this.view.toScreen(point);
-      for (const side of [-reach, reach]) this.#screenLine([[x - reach, y - side], [x + reach, y + side]], style);
+      for (const side of [-reach, reach])
+        this.#screenLine(
+          [
+            [x - reach, y - side],
+            [x + reach, y + side],
+          ],
+          style,
+        );
     }
   }
 
@@ -129,7 +143,10 @@ export class Pen {
     const barbs = [0.4, -0.4].map((spread) => plus(neck, times(left, spread * head)));
     this.#screenLine([tip, ...barbs], { fill: style.stroke, alpha: style.alpha });
     if (!label) return;
-    const offset = plus(times(along, Math.min(0.55 * size, 130)), times(left, side * (1 + 0.22 * Math.abs(left[0]) * (label.length - 1))));
+    const offset = plus(
+      times(along, Math.min(0.55 * size, 130)),
+      times(left, side * (1 + 0.22 * Math.abs(left[0]) * (label.length - 1))),
+    );
     this.text(from, label, { colour: style.stroke, bold: true, size: 14, offset });
   }
 
@@ -144,12 +161,26 @@ export class Pen {
     this.text(at(0.5, radius + 20), `${Math.abs((turn * 180) / Math.PI).toFixed(0)}°`, { colour: name });
   }
 
-  /** Text that stays inside the box while its point is. @param {Point} point @param {string} text @param {Lettering} lettering */
-  text(point, text, { colour: name = "ink", size = 12, bold = false, offset = [0, 0], align = "center", most, halo = true } = {}) {
-    const { context, view: { box } } = this;
+  /** Text that stays inside the box while its point is.
+   * @param {Point} point @param {string} text @param {Lettering} lettering */
+  text(
+    point,
+    text,
+    { colour: name = "ink", size = 12, bold = false, offset = [0, 0], align = "center", most, halo = true } = {},
+  ) {
+    const {
+      context,
+      view: { box },
+    } = this;
     const [anchor, y] = plus(offset, this.view.toScreen(point));
     const font = `${bold ? 600 : 400} ${size}px system-ui, sans-serif`;
-    Object.assign(context, { font, textAlign: "left", fillStyle: colour(name), strokeStyle: colour("paper"), lineWidth: 3.5 });
+    Object.assign(context, {
+      font,
+      textAlign: "left",
+      fillStyle: colour(name),
+      strokeStyle: colour("paper"),
+      lineWidth: 3.5,
+    });
     const width = Math.min(most ?? box.width, context.measureText(text).width);
     const left = anchor - width * (align === "center" ? 0.5 : Number(align === "right"));
     const x = clamp(left, Math.min(box.x + 2, anchor + 24), Math.max(box.x + box.width - 2, anchor - 24) - width);

@@ -39,7 +39,10 @@ export class Player {
 
   /** The phase that the Next button leads to. All iterations of a run open with the same one. */
   get upcoming() {
-    return this.frame.events[this.phase + 1] ?? (this.atEnd ? undefined : this.reel.run.frames.find(({ t }) => t > 0)?.events[0]);
+    return (
+      this.frame.events[this.phase + 1] ??
+      (this.atEnd ? undefined : this.reel.run.frames.find(({ t }) => t > 0)?.events[0])
+    );
   }
 
   /** Milliseconds that playing spends on each picture. */
@@ -49,7 +52,8 @@ export class Player {
     return stride ? Math.max(16, phase / 10) : phase;
   }
 
-  /** Moves wait their turn, so that no key press is lost while a frame is on its way. @param {() => Promise<void>} move */
+  /** Moves wait their turn, so that no key press is lost while a frame is on its way.
+   * @param {() => Promise<void>} move */
   #inTurn(move) {
     const done = () => (this.#closed ? undefined : move());
     return (this.#queue = this.#queue.then(done).catch((error) => (this.pause(), this.host.failed(error))));
@@ -141,7 +145,8 @@ export class Player {
     if (due) {
       // At the highest speeds several phases pass between two pictures.
       const count = stride ? 1 : Math.max(1, Math.round(17 / dwell));
-      for (let i = 0; i < count; i++) await this.#inTurn(async () => (this.playing ? (stride ? this.#skim(stride) : this.#forward()) : undefined));
+      for (let i = 0; i < count; i++)
+        await this.#inTurn(async () => (this.playing ? (stride ? this.#skim(stride) : this.#forward()) : undefined));
       if (this.atEnd) this.playing = false;
       if (dwell < 100) this.share = 1;
     } else if (this.share < 1) {

@@ -19,7 +19,15 @@ export function drawPlots(canvas, history, t) {
     const pen = new Pen(context, pixelView({ ...box, x: place * width, width }));
     const [left, right, top, bottom] = [16, width - 16, 28, box.height - 10];
     const highest = Math.max(...Object.values(byLayer).flat()) || 1;
-    pen.lines([[[left, bottom], [right, bottom]]], { stroke: "rule", width: 1 });
+    pen.lines(
+      [
+        [
+          [left, bottom],
+          [right, bottom],
+        ],
+      ],
+      { stroke: "rule", width: 1 },
+    );
     for (const [i, [layer, values]] of curves.entries()) {
       const line = values.map((value, j) => [
         left + ((right - left) * times[j]) / times[times.length - 1],
@@ -30,7 +38,9 @@ export function drawPlots(canvas, history, t) {
       pen.lines([line.slice(0, now + 1)], { ...style, width: 2 });
       pen.discs([line[now]], 3, { fill: style.stroke });
     }
-    const readings = curves.map(([layer, values]) => (curves.length > 1 ? `${NAMES[layer]} ` : "") + brief(values[now]));
+    const readings = curves.map(
+      ([layer, values]) => (curves.length > 1 ? `${NAMES[layer]} ` : "") + brief(values[now]),
+    );
     const text = `${title}${times[now] === t ? "" : ` at t = ${times[now]}`}: ${readings.join(", ")}`;
     pen.text([left, 14], text, { colour: "muted", align: "left", most: right - left });
     return text;

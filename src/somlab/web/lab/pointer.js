@@ -61,7 +61,9 @@ export class Pointer {
       else this.#drag = this.press(this.crossHair, true);
     } else if (this.crossHair && ARROWS[event.key]) {
       const step = event.shiftKey ? 40 : 8;
-      this.crossHair = this.crossHair.map((value, axis) => clamp(value + step * ARROWS[event.key][axis], 0, size[axis]));
+      this.crossHair = this.crossHair.map((value, axis) =>
+        clamp(value + step * ARROWS[event.key][axis], 0, size[axis]),
+      );
       this.#drag?.move(this.crossHair);
     } else if (this.crossHair && event.key === "Escape") this.#leave();
     else return;

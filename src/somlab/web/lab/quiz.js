@@ -37,7 +37,9 @@ export class Quiz {
     write("feedback", "");
     this.#writeScore();
     const buttons = question.kind === "point" ? [] : question.answers;
-    byId("choices").replaceChildren(...buttons.map((answer) => element("button", { onclick: () => this.#mark(question, answer) }, answer.label)));
+    byId("choices").replaceChildren(
+      ...buttons.map((answer) => element("button", { onclick: () => this.#mark(question, answer) }, answer.label)),
+    );
     byId("lab").classList.add("asking");
     stage.open(new Reel({ ...question.run, recorded: [frame.t] }, async () => []), frame, question.shown);
     stage.press = (pixel) => void this.#press(question, pixel);
@@ -81,7 +83,10 @@ export class Quiz {
     const last = this.lab.address.question === this.questions.length;
     const right = [...this.marks.values()].filter(Boolean).length;
     const answered = !byId("lab").matches(".asking") && byId("feedback").textContent;
-    write("next-question", last ? (this.lab.live ? "New questions" : "Start again") : answered ? "Next question" : "Skip");
+    write(
+      "next-question",
+      last ? (this.lab.live ? "New questions" : "Start again") : answered ? "Next question" : "Skip",
+    );
     write("score", this.marks.size ? `${right} right of ${this.marks.size}` : "");
   }
 }

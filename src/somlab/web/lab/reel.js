@@ -13,15 +13,20 @@ export class Reel {
     this.frames = new Map(run.frames.map((frame) => [frame.t, frame]));
   }
 
-  /** The iteration `stride` on from `t`, or the next that way which the run has. @param {number} t @param {number} stride */
+  /** The iteration `stride` on from `t`, or the next that way which the run has.
+   * @param {number} t @param {number} stride */
   toward(t, stride) {
     const wanted = Math.min(this.run.steps, Math.max(0, t + stride));
     const { recorded } = this.run;
     if (!recorded) return wanted;
-    return (stride > 0 ? recorded.find((each) => each >= wanted) : recorded.findLast((each) => each <= wanted)) ?? Math.max(t, 0);
+    return (
+      (stride > 0 ? recorded.find((each) => each >= wanted) : recorded.findLast((each) => each <= wanted)) ??
+      Math.max(t, 0)
+    );
   }
 
-  /** Fetches what is lacking of `t` and of those that follow it at this stride. @param {number} t @param {number} stride */
+  /** Fetches what is lacking of `t` and of those that follow it at this stride.
+   * @param {number} t @param {number} stride */
   async #fill(t, stride) {
     const times = new Set(Array.from({ length: stride ? AHEAD : 1 }, (_, i) => this.toward(t, i * stride)));
     const lacking = [...times].filter((each) => !this.frames.has(each));
@@ -36,11 +41,16 @@ export class Reel {
     if (!this.frames.has(t)) await this.#fill(t, stride);
     if (stride && !this.#fetching && !this.frames.has(this.toward(t, (stride * AHEAD) / 2))) {
       // A failure here shows when the frame is needed and asked for again.
-      this.#fetching = this.#fill(t, stride).catch(() => {}).finally(() => (this.#fetching = undefined));
+      this.#fetching = this.#fill(t, stride)
+        .catch(() => {})
+        .finally(() => (this.#fetching = undefined));
     }
     return /** @type {Frame} */ (this.frames.get(t));
   }
 }
+
+/** The samples once iteration `t` is over. @param {Overview} run @param {number} t */
+export const dataAfter = (run, t) => run.redrawn.findLast(({ after }) => after <= t)?.data ?? run.data;
 
 /** Every layer once the first `count` phases are done. @param {Frame} frame @param {number} count @returns {States} */
 export function statesAfter(frame, count) {

@@ -17,10 +17,19 @@ export function withSetting(changes, settings, { controls, fixedStarts }, name, 
   const own = name === "data" ? undefined : ownData(changes);
   Object.assign(next, { edits: undefined, neurons: {}, samples: own?.samples, classes: own?.classes });
   if (name === "data") next.metric = "euclidean";
-  for (const start of name === "units" ? ["start", "dot_start"] : []) if (fixedStarts.includes(settings[start])) next[start] = "auto";
+  for (const start of name === "units" ? ["start", "dot_start"] : [])
+    if (fixedStarts.includes(settings[start])) next[start] = "auto";
   if (name === "network") {
     const layouts = controls[value].find((control) => control.name === "data")?.options ?? [];
-    const usual = { start: "auto", dot_start: "auto", rate: null, dot_rate: null, last_rate: null, radius: null, last_radius: null };
+    const usual = {
+      start: "auto",
+      dot_start: "auto",
+      rate: null,
+      dot_rate: null,
+      last_rate: null,
+      radius: null,
+      last_radius: null,
+    };
     Object.assign(next, usual, { metric: "euclidean" });
     if (!layouts.some(([layout]) => layout === settings.data)) next.data = layouts[0][0];
     if (controls[value].some((control) => control.name === "bias") && !own?.classes) next.samples = undefined;
@@ -30,12 +39,16 @@ export function withSetting(changes, settings, { controls, fixedStarts }, name, 
 
 /** @param {Control} control @param {(value: any) => void} changed */
 function field({ name, label, kind, options, step }, changed) {
-  const input = options ? element("select") : element("input", { type: kind === "flag" ? "checkbox" : "number", step, min: 0 });
+  const input = options
+    ? element("select")
+    : element("input", { type: kind === "flag" ? "checkbox" : "number", step, min: 0 });
   input.append(...(options ?? []).map(([value, text]) => new Option(text, value)));
   input.name = name;
   input.addEventListener("input", () => (input.dataset.typing = "true"));
   for (const ending of ["change", "blur"]) input.addEventListener(ending, () => delete input.dataset.typing);
-  input.addEventListener("change", () => changed(options ? input.value : kind === "flag" ? input.checked : input.value === "" ? null : Number(input.value)));
+  input.addEventListener("change", () =>
+    changed(options ? input.value : kind === "flag" ? input.checked : input.value === "" ? null : Number(input.value)),
+  );
   return element("label", {}, element("span", {}, label), input);
 }
 
@@ -46,11 +59,15 @@ export function showSettings(lab, { settings, usual, units }) {
   /** @param {string} name @param {any} value */
   async function changed(name, value) {
     while (lab.busy) await lab.settled();
-    lab.change(withSetting(lab.address.changes, lab.stage.player?.reel.run.settings ?? settings, lab.catalogue, name, value));
+    lab.change(
+      withSetting(lab.address.changes, lab.stage.player?.reel.run.settings ?? settings, lab.catalogue, name, value),
+    );
   }
   if (form.dataset.network !== settings.network) {
     const focused = form.contains(document.activeElement);
-    form.replaceChildren(...controls[settings.network].map((control) => field(control, (value) => changed(control.name, value))));
+    form.replaceChildren(
+      ...controls[settings.network].map((control) => field(control, (value) => changed(control.name, value))),
+    );
     form.dataset.network = settings.network;
     if (focused) form.querySelector("select")?.focus();
   }
@@ -61,6 +78,11 @@ export function showSettings(lab, { settings, usual, units }) {
     const own = input.name === "data" && ownData(changes);
     if (own) input.append(Object.assign(new Option("Your own", OWN), { disabled: true }));
     const value = own ? OWN : input.name === "units" ? units : settings[input.name];
-    Object.assign(input, input.type === "checkbox" ? { checked: value } : { value: value ?? "", placeholder: usual[input.name] ?? "usual" });
+    Object.assign(
+      input,
+      input.type === "checkbox"
+        ? { checked: value }
+        : { value: value ?? "", placeholder: usual[input.name] ?? "usual" },
+    );
   }
 }

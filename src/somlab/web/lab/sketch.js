@@ -1,7 +1,7 @@
 // The visitor's changes to samples and neurons, from the first press until Python has taken them.
 import { notify } from "somlab/lab/dom.js";
 import { distance, nearest, plus } from "somlab/lab/geometry.js";
-import { statesAfter } from "somlab/lab/reel.js";
+import { dataAfter, statesAfter } from "somlab/lab/reel.js";
 
 /** @typedef {import("somlab/lab/views.js").FlatView} FlatView */
 
@@ -15,11 +15,14 @@ export class Sketch {
 
   /** A change is made between iterations: after this one if it has moved anything yet, else before it.
    * @param {Moment} moment @param {number} phase */
-  constructor({ frame, data, run, states }, phase) {
-    const done = frame.t === 0 || phase === frame.events.length - 1 || run.layers.some((layer) => states[layer] !== frame.before[layer]);
+  constructor({ frame, run, states }, phase) {
+    const done =
+      frame.t === 0 ||
+      phase === frame.events.length - 1 ||
+      run.layers.some((layer) => states[layer] !== frame.before[layer]);
     this.edit = { after: done ? frame.t : frame.t - 1 };
     this.states = statesAfter(frame, done ? Infinity : 0);
-    this.data = done ? (frame.edited ?? data) : data;
+    this.data = dataAfter(run, this.edit.after);
     this.layers = run.layers;
   }
 
@@ -36,7 +39,9 @@ export class Sketch {
   /** @param {string} layer @param {Point[]} weights @param {number[]} [origins] each neuron's earlier number, or -1 */
   #setNeurons(layer, weights, origins) {
     const state = this.states[layer];
-    this.states[layer] = origins ? { weights, wins: origins.map((origin) => state.wins[origin] ?? 0) } : { ...state, weights };
+    this.states[layer] = origins
+      ? { weights, wins: origins.map((origin) => state.wins[origin] ?? 0) }
+      : { ...state, weights };
     Object.assign(this.edit, { neurons: { [layer]: weights } }, origins && { origins: { [layer]: origins } });
   }
 
@@ -44,8 +49,16 @@ export class Sketch {
   #grab(view, pixel) {
     const neurons = this.layers
       .filter((layer) => layer !== "output")
-      .flatMap((layer) => this.states[layer].weights.map((weights, index) => ({ layer, index, at: view.toScreen(weights.slice(-2)) })));
-    const found = neurons[nearest(neurons.map(({ at }) => at), pixel)];
+      .flatMap((layer) =>
+        this.states[layer].weights.map((weights, index) => ({ layer, index, at: view.toScreen(weights.slice(-2)) })),
+      );
+    const found =
+      neurons[
+        nearest(
+          neurons.map(({ at }) => at),
+          pixel,
+        )
+      ];
     return distance(found.at, pixel) <= GRAB ? found : undefined;
   }
 
@@ -59,12 +72,22 @@ export class Sketch {
       /** @param {Point} pixel */
       const carried = (pixel) => [...weights[held.index].slice(0, -2), ...rounded(view.toData(pixel))];
       if (tool === "move") return (pixel) => this.#setNeurons(held.layer, weights.with(held.index, carried(pixel)));
-      if (weights.length === 1) return void notify("A network needs one neuron at least: add another before you delete this one.");
+      if (weights.length === 1)
+        return void notify("A network needs one neuron at least: add another before you delete this one.");
       const kept = [...weights.keys()].filter((index) => index !== held.index);
-      this.#setNeurons(held.layer, kept.map((index) => weights[index]), kept);
+      this.#setNeurons(
+        held.layer,
+        kept.map((index) => weights[index]),
+        kept,
+      );
       return () => {};
     }
-    const stroke = tool === "add" ? this.#adding(view) : tool === "erase" ? this.#erasing(view) : this.#drawing(view, tool === "draw" ? 1 : -1);
+    const stroke =
+      tool === "add"
+        ? this.#adding(view)
+        : tool === "erase"
+          ? this.#erasing(view)
+          : this.#drawing(view, tool === "draw" ? 1 : -1);
     stroke(start);
     return stroke;
   }
@@ -84,19 +107,30 @@ export class Sketch {
     return (/** @type {Point} */ pixel) => {
       const { samples, classes } = this.data;
       const kept = samples.map((sample) => distance(view.toScreen(sample), pixel) > BRUSH);
-      if (kept.includes(false)) this.setSamples(samples.filter((_, i) => kept[i]), classes?.filter((_, i) => kept[i]));
+      if (kept.includes(false))
+        this.setSamples(
+          samples.filter((_, i) => kept[i]),
+          classes?.filter((_, i) => kept[i]),
+        );
     };
   }
 
-  /** A click puts one sample exactly there; a stroke sprays them along its way. @param {FlatView} view @param {number} sign */
+  /** A click puts one sample exactly there; a stroke sprays them along its way.
+   * @param {FlatView} view @param {number} sign */
   #drawing(view, sign) {
     /** @type {Point | undefined} */
     let last;
     return (/** @type {Point} */ pixel) => {
       if (last && distance(last, pixel) < SPACING) return;
       const { samples, classes } = this.data;
-      const spray = () => plus(pixel, [0, 0].map(() => BRUSH * (Math.random() - Math.random())));
-      const added = (last ? Array.from({ length: classes ? 1 : 3 }, spray) : [pixel]).map((at) => rounded(view.toData(at)));
+      const spray = () =>
+        plus(
+          pixel,
+          [0, 0].map(() => BRUSH * (Math.random() - Math.random())),
+        );
+      const added = (last ? Array.from({ length: classes ? 1 : 3 }, spray) : [pixel]).map((at) =>
+        rounded(view.toData(at)),
+      );
       this.setSamples([...samples, ...added], classes && [...classes, ...added.map(() => sign)]);
       last = pixel;
     };
@@ -110,6 +144,8 @@ export function withEdit(edits, edit) {
   /** @param {Settings} other */
   const replaced = (other) =>
     other.after === edit.after &&
-    (other.samples ? edit.samples && !other.neurons : !other.origins && !edit.origins && Object.keys(other.neurons ?? {}).every((layer) => edit.neurons?.[layer]));
+    (other.samples
+      ? edit.samples && !other.neurons
+      : !other.origins && !edit.origins && Object.keys(other.neurons ?? {}).every((layer) => edit.neurons?.[layer]));
   return [...earlier.filter((other) => !replaced(other)), edit];
 }

@@ -5,7 +5,8 @@ import { element } from "somlab/lab/dom.js";
 export class Refusal extends Error {}
 
 export class ServerGone extends Refusal {
-  message = "The lab's server has stopped. Run “somlab lab” again; this page's address, from “#” onwards, brings you back here.";
+  message =
+    "The lab's server has stopped. Run “somlab lab” again; this page's address, from “#” onwards, brings you back here.";
 }
 
 /** @param {any} reply */
@@ -36,7 +37,8 @@ const recordings = new Map();
 async function unpack(name) {
   const script = element("script", { src: `runs/${name}.js` });
   await new Promise((onload, reject) => {
-    const onerror = () => reject(new Refusal(`The file runs/${name}.js is missing: keep the exported folder together.`));
+    const onerror = () =>
+      reject(new Refusal(`The file runs/${name}.js is missing: keep the exported folder together.`));
     document.head.append(Object.assign(script, { onload, onerror }));
   });
   script.remove();
@@ -47,7 +49,9 @@ async function unpack(name) {
 /** @param {string} kind @param {any} request */
 async function askFiles(kind, request) {
   if (Object.keys(request.changes ?? {}).length) {
-    throw new Refusal("A changed run needs Python: open this link in “somlab lab”. Here is the lesson as it was recorded.");
+    throw new Refusal(
+      "A changed run needs Python: open this link in “somlab lab”. Here is the lesson as it was recorded.",
+    );
   }
   const lesson = `${request.lesson}.${request.variant}`;
   const name = { quiz: "quiz", csv: `${lesson}.csv` }[kind] ?? lesson;

@@ -6,7 +6,7 @@ import { Pen } from "somlab/lab/pen.js";
 import { Player } from "somlab/lab/player.js";
 import { drawPlots } from "somlab/lab/plot.js";
 import { Pointer } from "somlab/lab/pointer.js";
-import { statesAfter } from "somlab/lab/reel.js";
+import { dataAfter, statesAfter } from "somlab/lab/reel.js";
 import { drawScene } from "somlab/lab/scenes/scene.js";
 import { pixelView } from "somlab/lab/views.js";
 
@@ -21,12 +21,17 @@ export class Stage {
   /** @type {Pen<any> | undefined} */ pen;
   /** Shown in place of the run's own samples and neurons. @type {{data: Data, states: States} | undefined} */ draft;
   /** @type {((pen: Pen<any>) => void) | undefined} */ overlay;
-  /** @type {(pixel: Point, byKey: boolean) => import("somlab/lab/pointer.js").Drag | undefined} */ press = () => undefined;
+  /** @type {(pixel: Point, byKey: boolean) => import("somlab/lab/pointer.js").Drag | undefined} */ press = () =>
+    undefined;
 
   /** @param {{address: Address, moved(): void, failed(error: unknown): void}} host */
   constructor(host) {
     this.host = host;
-    this.pointer = new Pointer(this.canvas, (pixel, byKey) => this.press(pixel, byKey), () => this.draw());
+    this.pointer = new Pointer(
+      this.canvas,
+      (pixel, byKey) => this.press(pixel, byKey),
+      () => this.draw(),
+    );
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
@@ -35,7 +40,11 @@ export class Stage {
     const { host } = this;
     this.close();
     this.player = new Player(reel, {
-      pace: () => ({ speed: host.address.speed, stride: host.address.fast ? Math.max(1, host.address.every) : 0, still: reducedMotion.matches }),
+      pace: () => ({
+        speed: host.address.speed,
+        stride: host.address.fast ? Math.max(1, host.address.every) : 0,
+        still: reducedMotion.matches,
+      }),
       moved: () => (this.draw(), host.moved()),
       failed: (error) => host.failed(error),
     });
@@ -53,14 +62,22 @@ export class Stage {
   moment({ reel: { run, history }, frame, phase, share, skimming }) {
     const { cells, trails, zoom, turn, tilt } = this.host.address;
     const states = statesAfter(frame, phase + 1);
-    const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; step on to see the phases of the next.`;
-    const event = (skimming && frame.t) || this.draft ? { phase: "state", title: `After iteration ${frame.t}`, caption } : frame.events[phase];
-    const edited = frame.edited && (skimming || event.phase === "edited");
+    const hint = frame.t < run.steps ? "step on to see the phases of the next" : "step back to see how it came here";
+    const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; ${hint}.`;
+    const event =
+      (skimming && frame.t) || this.draft
+        ? { phase: "state", title: `After iteration ${frame.t}`, caption }
+        : frame.events[phase];
+    const over = skimming || event.phase === "edited";
     return {
-      run, history, frame, event, trails,
+      run,
+      history,
+      frame,
+      event,
+      trails,
       cells: cells && hasCells(run),
       zoom: 1.3 ** clamp(zoom, -4, 4),
-      data: this.draft?.data ?? (edited ? frame.edited : frame.data) ?? run.data,
+      data: this.draft?.data ?? dataAfter(run, over ? frame.t : frame.t - 1),
       states: this.draft?.states ?? states,
       previous: statesAfter(frame, phase),
       share: this.draft || event.phase === "edited" ? 1 : share * share * (3 - 2 * share),
@@ -83,7 +100,19 @@ export class Stage {
     if (!crossHair) return;
     const screen = new Pen(this.pen.context, pixelView({ ...this.pen.view.box, x: 0, y: 0 }));
     const [x, y] = crossHair;
-    screen.lines([[[x - 16, y], [x + 16, y]], [[x, y - 16], [x, y + 16]]], { stroke: "ink" });
+    screen.lines(
+      [
+        [
+          [x - 16, y],
+          [x + 16, y],
+        ],
+        [
+          [x, y - 16],
+          [x, y + 16],
+        ],
+      ],
+      { stroke: "ink" },
+    );
     screen.discs([crossHair], 8, { stroke: "ink" });
   }
 }

@@ -34,7 +34,9 @@ export class Tools {
   offer({ tools }) {
     for (const radio of radios) /** @type {HTMLElement} */ (radio.parentElement).hidden = !tools.includes(radio.value);
     byId("clear").hidden = !tools.includes("erase");
-    /** @type {HTMLElement} */ (radios[1].nextElementSibling).textContent = tools.includes("draw-negative") ? "Draw +1" : "Draw";
+    /** @type {HTMLElement} */ (radios[1].nextElementSibling).textContent = tools.includes("draw-negative")
+      ? "Draw +1"
+      : "Draw";
     this.#choose(tools.includes(this.tool) ? this.tool : "move");
   }
 

@@ -23,14 +23,22 @@ const ACTIONS = {
 
 /** @type {Record<string, string>} */
 const KEYS = {
-  ArrowRight: "next", ArrowLeft: "back", "Shift ArrowRight": "iteration", "Shift ArrowLeft": "rewind",
-  " ": "play", Home: "restart", End: "finish", f: "fast",
+  ArrowRight: "next",
+  ArrowLeft: "back",
+  "Shift ArrowRight": "iteration",
+  "Shift ArrowLeft": "rewind",
+  " ": "play",
+  Home: "restart",
+  End: "finish",
+  f: "fast",
 };
 
 /** Whether the focused control has its own use for this key. @param {KeyboardEvent} event */
 function isTaken({ target, key }) {
   const control = /** @type {Element} */ (target);
-  return control.matches("select, input:not([type=checkbox])") || (key === " " && control.matches("button, input, summary"));
+  return (
+    control.matches("select, input:not([type=checkbox])") || (key === " " && control.matches("button, input, summary"))
+  );
 }
 
 /** @param {Lab} lab */
@@ -52,7 +60,11 @@ export function connectTransport(lab) {
     act(action);
   });
   for (const id of SWITCHES) byId(id).addEventListener("change", () => lab.set({ [id]: byId(id).checked }));
-  for (const id of NUMBERS) byId(id).addEventListener("input", () => byId(id).validity.valid && byId(id).value && lab.set({ [id]: Number(byId(id).value) }));
+  for (const id of NUMBERS)
+    byId(id).addEventListener(
+      "input",
+      () => byId(id).validity.valid && byId(id).value && lab.set({ [id]: Number(byId(id).value) }),
+    );
 
   const name = () => `somlab-${lab.address.lesson}`;
   byId("save-picture").addEventListener("click", () => {

@@ -3,47 +3,142 @@
 type Point = number[];
 type Settings = Record<string, any>;
 
-interface Data { samples: Point[]; classes?: number[]; names?: string[]; features?: string[]; links?: number[][] }
-interface State { weights: Point[]; wins: number[]; edges?: number[][]; ages?: number[]; errors?: number[]; pending?: Point }
+interface Data {
+  samples: Point[];
+  classes?: number[];
+  names?: string[];
+  features?: string[];
+  links?: number[][];
+}
+interface State {
+  weights: Point[];
+  wins: number[];
+  edges?: number[][];
+  ages?: number[];
+  errors?: number[];
+  pending?: Point;
+}
 type States = Record<string, State>;
 
 interface PhaseEvent {
-  phase: string; title: string; caption: string; layer?: string; formula?: string;
-  sample?: number; x?: Point; winner?: number; second?: number; rate?: number;
-  scores?: number[]; ranks?: number[]; pulls?: number[];
-  vectors?: Record<string, Point>; numbers?: Record<string, number>; changes?: States;
+  phase: string;
+  title: string;
+  caption: string;
+  layer?: string;
+  formula?: string;
+  sample?: number;
+  x?: Point;
+  winner?: number;
+  second?: number;
+  rate?: number;
+  scores?: number[];
+  ranks?: number[];
+  pulls?: number[];
+  vectors?: Record<string, Point>;
+  numbers?: Record<string, number>;
+  changes?: States;
 }
 
-/** One iteration. `data` come where they are not the run's first, and `edited` where an edit at its end changes them. */
-interface Frame { t: number; before: States; events: PhaseEvent[]; data?: Data; edited?: Data; homes?: number[] }
+/** One iteration. */
+interface Frame {
+  t: number;
+  before: States;
+  events: PhaseEvent[];
+  homes?: number[];
+}
 
-interface Lattice { centres: [number, number][]; outline: [number, number][]; edges: number[][] }
+interface Lattice {
+  centres: [number, number][];
+  outline: [number, number][];
+  edges: number[][];
+}
 
 interface Overview {
-  settings: Settings; steps: number; data: Data; layers: string[]; view: string; extent: [Point, Point]; focus: Point;
-  usual: Settings; units: number; supervised: boolean; hidden?: Data; sheet?: [Point, Point];
-  tools: string[]; edits: number[]; lattice?: Lattice; trained?: number[]; frames: Frame[];
+  settings: Settings;
+  steps: number;
+  data: Data;
+  layers: string[];
+  view: string;
+  extent: [Point, Point];
+  focus: Point;
+  usual: Settings;
+  units: number;
+  supervised: boolean;
+  hidden?: Data;
+  sheet?: [Point, Point];
+  tools: string[];
+  edits: number[];
+  redrawn: { after: number; data: Data }[];
+  lattice?: Lattice;
+  trained?: number[];
+  frames: Frame[];
   /** The iterations that a recording holds, where it does not hold them all. */
   recorded?: number[];
 }
 
-interface RunHistory { times: number[]; plots: Record<string, Record<string, number[]>>; trails: Record<string, Point[][]>; verdict: string }
+interface RunHistory {
+  times: number[];
+  plots: Record<string, Record<string, number[]>>;
+  trails: Record<string, Point[][]>;
+  verdict: string;
+}
 
-interface Control { name: string; label: string; kind: string; options?: [string, string][]; step?: string }
-interface Lesson { title: string; text: string; watch: string; variants: { caption: string; settings: Settings }[] }
-interface Catalogue { lessons: Record<string, Lesson>; controls: Record<string, Control[]>; fixedStarts: string[]; mostFileBytes: number }
+interface Control {
+  name: string;
+  label: string;
+  kind: string;
+  options?: [string, string][];
+  step?: string;
+}
+interface Lesson {
+  title: string;
+  text: string;
+  watch: string;
+  variants: { caption: string; settings: Settings }[];
+}
+interface Catalogue {
+  lessons: Record<string, Lesson>;
+  controls: Record<string, Control[]>;
+  fixedStarts: string[];
+  mostFileBytes: number;
+}
 
-interface RunRequest { lesson: string; variant: number; changes: Settings }
+interface RunRequest {
+  lesson: string;
+  variant: number;
+  changes: Settings;
+}
 type Ask = (kind: string, request: object) => Promise<any>;
 
 /** All that one picture is drawn from. `share` is how far the phase's animation has come. */
 interface Moment {
-  run: Overview; history?: RunHistory; frame: Frame; data: Data; event: PhaseEvent;
-  previous: States; states: States; share: number; cells: boolean; trails: boolean; attitude: Point; zoom: number;
+  run: Overview;
+  history?: RunHistory;
+  frame: Frame;
+  data: Data;
+  event: PhaseEvent;
+  previous: States;
+  states: States;
+  share: number;
+  cells: boolean;
+  trails: boolean;
+  attitude: Point;
+  zoom: number;
 }
 
-interface Answer { label: string; right: boolean; why: string; point?: Point }
+interface Answer {
+  label: string;
+  right: boolean;
+  why: string;
+  point?: Point;
+}
 interface Question {
-  text: string; kind: "neuron" | "point" | "choice"; run: Overview;
-  shown: number; revealing: number; answers: Answer[]; reach?: number; miss?: string;
+  text: string;
+  kind: "neuron" | "point" | "choice";
+  run: Overview;
+  shown: number;
+  revealing: number;
+  answers: Answer[];
+  reach?: number;
+  miss?: string;
 }

@@ -26,14 +26,22 @@ export class FlatView {
 
   /** @param {Point} pixel */
   toData([x, y]) {
-    const upright = [(x - this.centre[0]) / this.scale + this.middle[0], (this.centre[1] - y) / this.scale + this.middle[1]];
+    const upright = [
+      (x - this.centre[0]) / this.scale + this.middle[0],
+      (this.centre[1] - y) / this.scale + this.middle[1],
+    ];
     return turned(upright, -this.turn);
   }
 
   /** The visible rectangle, in the data's coordinates. */
   get frame() {
     const { x, y, width, height } = this.box;
-    return [[x, y + height], [x + width, y + height], [x + width, y], [x, y]].map((corner) => this.toData(corner));
+    return [
+      [x, y + height],
+      [x + width, y + height],
+      [x + width, y],
+      [x, y],
+    ].map((corner) => this.toData(corner));
   }
 }
 
@@ -58,11 +66,20 @@ export class SpaceView {
 }
 
 /** For diagrams that are laid out in pixels. @param {Box} box */
-export const pixelView = (box) => ({ box, scale: 1, toScreen: (/** @type {Point} */ [x, y]) => [box.x + x, box.y + y] });
+export const pixelView = (box) => ({
+  box,
+  scale: 1,
+  toScreen: (/** @type {Point} */ [x, y]) => [box.x + x, box.y + y],
+});
 
 /** Two panes: side by side where there is room, else one above the other. @param {Box} box @param {number} share */
 export function split(box, share = 0.58) {
-  const [start, size] = /** @type {["x" | "y", "width" | "height"]} */ (box.width > box.height ? ["x", "width"] : ["y", "height"]);
+  const [start, size] = /** @type {["x" | "y", "width" | "height"]} */ (
+    box.width > box.height ? ["x", "width"] : ["y", "height"]
+  );
   const first = Math.round(box[size] * share);
-  return [{ ...box, [size]: first }, { ...box, [start]: box[start] + first, [size]: box[size] - first }];
+  return [
+    { ...box, [size]: first },
+    { ...box, [start]: box[start] + first, [size]: box[size] - first },
+  ];
 }

@@ -4,8 +4,11 @@ export default {
   /** @param {{model: any, el: HTMLElement}} widget */
   render({ model, el }) {
     const page = URL.createObjectURL(new Blob([model.get("page")], { type: "text/html" }));
-    const frame = Object.assign(document.createElement("iframe"), { src: page + model.get("address"), title: "somlab" });
-    frame.style.cssText = "width: 100%; height: 44rem; border: 0";
+    const frame = Object.assign(document.createElement("iframe"), {
+      src: page + model.get("address"),
+      title: "somlab",
+    });
+    frame.style.cssText = "width: 100%; height: 50rem; border: 0";
     /** @type {Map<number, MessagePort>} */
     const waiting = new Map();
 

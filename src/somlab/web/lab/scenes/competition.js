@@ -12,12 +12,13 @@ export function drawCompetitors(pen, moment, layer) {
   const { event, states, run } = moment;
   const weights = moving(moment, layer);
   const radius = clamp(30 / weights.length ** 0.42, 2.5, 9);
-  if (moment.cells && pen.view.frame) pen.lines(voronoi(weights, pen.view.frame), { stroke: "data", width: 1, alpha: 0.7 }, true);
+  if (moment.cells && pen.view.frame) drawCells(pen, weights);
   drawTrails(pen, moment, layer, weights);
   drawEdges(pen, weights, run.lattice?.edges ?? states[layer].edges ?? [], states[layer].ages);
   drawErrors(pen, weights, states[layer].errors, radius, moment);
 
-  if (event.phase === "units-from-samples") pen.discs(weights, radius + 3 + 10 * (1 - moment.share), { stroke: "sample", width: 2 });
+  if (event.phase === "units-from-samples")
+    pen.discs(weights, radius + 3 + 10 * (1 - moment.share), { stroke: "sample", width: 2 });
   const active = event.layer === layer && event.winner !== undefined;
   if (active) PHASES[event.phase]?.(pen, moment, weights, radius);
   if (active && event.phase !== "distances" && event.phase !== "insert") {
@@ -26,21 +27,42 @@ export function drawCompetitors(pen, moment, layer) {
     pen.discs([winner], radius + 6, { stroke: "winner", width: 2 });
     if (second) pen.discs([second], radius + 5, { stroke: "winner", width: 1.5, dashed: true });
   }
-  pen.discs(weights, radius, { fill: "neuron", stroke: "paper", width: 1 });
+  pen.discs(weights, radius, { fill: "neuron", stroke: radius > 3 ? "paper" : undefined, width: 1 });
   if (radius < 8.5) return;
-  weights.forEach((point, i) => pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] }));
+  weights.forEach((point, i) =>
+    pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] }),
+  );
 }
 
-/** Pruning may number the neurons anew, so these are looked up as they were before it. @param {Moment} moment @param {Point[]} weights */
+/** Neighbours go along their border in opposite ways, so drawing one way draws it once.
+ * @param {Pen} pen @param {Point[]} weights */
+function drawCells(pen, weights) {
+  const sides = voronoi(weights, pen.view.frame).flatMap((cell) =>
+    cell.map((corner, i) => [corner, cell[(i + 1) % cell.length]]),
+  );
+  pen.lines(
+    sides.filter(([from, to]) => to[0] - from[0] > 0.01 * (from[1] - to[1])),
+    { stroke: "muted", width: 1, alpha: 0.6 },
+  );
+}
+
+/** Pruning may number the neurons anew, so these are looked up as they were before it.
+ * @param {Moment} moment @param {Point[]} weights */
 function bestTwo({ event, previous }, weights) {
   const known = event.phase === "link" ? previous[event.layer ?? ""].weights : weights;
   return [known[event.winner ?? -1], known[event.second ?? -1]];
 }
 
-/** An edge fades with its age. @param {Pen} pen @param {Point[]} weights @param {number[][]} edges @param {number[]} [ages] */
+/** An edge fades with its age.
+ * @param {Pen} pen @param {Point[]} weights @param {number[][]} edges @param {number[]} [ages] */
 function drawEdges(pen, weights, edges, ages) {
+  const width = edges.length > 300 ? 1 : 1.3; // a line of one pixel is far cheaper to draw
   edges.forEach(([from, to], i) => {
-    pen.lines([[weights[from], weights[to]]], { stroke: "neuron", width: 1.3, alpha: Math.max(0.2, 0.75 - (ages?.[i] ?? 0) / 80) });
+    pen.lines([[weights[from], weights[to]]], {
+      stroke: "neuron",
+      width,
+      alpha: Math.max(0.2, 0.75 - (ages?.[i] ?? 0) / 80),
+    });
   });
 }
 
@@ -53,7 +75,8 @@ function drawErrors(pen, weights, errors, radius, { event }) {
   weights.forEach((point, i) => {
     const outer = radius * Math.sqrt(1 + (9 * errors[i]) / most);
     pen.discs([point], outer, { fill: "vector", alpha });
-    if (weights.length <= 8) pen.text(point, fixed(errors[i]), { colour: "vector", offset: [0, outer + 9] });
+    if (weights.length <= 8 && !event.scores && event.phase !== "insert")
+      pen.text(point, fixed(errors[i]), { colour: "vector", offset: [0, outer + 9] });
   });
 }
 
@@ -63,7 +86,9 @@ function measure(pen, { event: { x = [], scores = [], phase, winner, second }, s
   const alpha = weights.length > 60 ? 0.22 : 0.55;
   weights.forEach((point, i) => {
     if (phase !== "distances" && weights.length > MOST_LABELLED && !best.includes(i)) return;
-    const style = best.includes(i) ? { stroke: "winner", width: i === winner ? 3 : 1.5 } : { stroke: "muted", width: 1, alpha };
+    const style = best.includes(i)
+      ? { stroke: "winner", width: i === winner ? 3 : 1.5 }
+      : { stroke: "muted", width: 1, alpha };
     pen.lines([[x, between(x, point, share)]], style);
   });
   if (weights.length > MOST_LABELLED || phase === "rank") return;
@@ -76,7 +101,10 @@ function measure(pen, { event: { x = [], scores = [], phase, winner, second }, s
 /** @type {Drawing} */
 function shadePulls(pen, { event: { pulls = [] } }, weights, radius) {
   const most = Math.max(...pulls) || 1;
-  pulls.forEach((pull, i) => pull / most > 0.02 && pen.discs([weights[i]], radius + 6, { fill: "winner", alpha: (0.55 * pull) / most }));
+  pulls.forEach(
+    (pull, i) =>
+      pull / most > 0.02 && pen.discs([weights[i]], radius + 6, { fill: "winner", alpha: (0.55 * pull) / most }),
+  );
 }
 
 /** @typedef {(pen: Pen, moment: Moment, weights: Point[], radius: number) => void} Drawing */
@@ -91,7 +119,8 @@ const PHASES = {
   rank(pen, moment, weights, radius) {
     measure(pen, moment, weights, radius);
     moment.event.ranks?.forEach((rank, i) => {
-      if (rank < MOST_LABELLED) pen.text(weights[i], `#${rank}`, { colour: "winner", bold: true, offset: [0, -radius - 14] });
+      if (rank < MOST_LABELLED)
+        pen.text(weights[i], `#${rank}`, { colour: "winner", bold: true, offset: [0, -radius - 14] });
     });
   },
 
@@ -102,14 +131,20 @@ const PHASES = {
     shadePulls(pen, moment, weights, radius);
     pen.lines([[old[winner], event.x ?? []]], { stroke: "muted", width: 1, dashed: true });
     pen.discs([old[winner]], radius, { stroke: "neuron", dashed: true });
-    weights.forEach((point, i) => pen.arrow(old[i], point, { stroke: "winner", width: i === winner ? 2.5 : 1.2, short: radius }));
+    weights.forEach((point, i) =>
+      pen.arrow(old[i], point, { stroke: "winner", width: i === winner ? 2.5 : 1.2, short: radius }),
+    );
   },
 
   "add-error"(pen, { event, states }, weights, radius) {
     const winner = event.winner ?? 0;
     pen.lines([[event.x ?? [], weights[winner]]], { stroke: "vector", width: 3 });
     const error = states[event.layer ?? ""].errors?.[winner] ?? 0;
-    pen.text(weights[winner], `error ${error.toPrecision(3)}`, { colour: "vector", bold: true, offset: [0, -radius - 24] });
+    pen.text(weights[winner], `error ${error.toPrecision(3)}`, {
+      colour: "vector",
+      bold: true,
+      offset: [0, -radius - 24],
+    });
   },
 
   link(pen, moment, weights) {
@@ -119,7 +154,11 @@ const PHASES = {
     const kept = new Set(segments(now).map(String));
     const cut = segments(old).filter((segment) => !kept.has(String(segment)));
     pen.lines(cut, { stroke: "sample", width: 2, dashed: true });
-    pen.crosses(cut.map(([from, to]) => between(from, to, 0.5)), 5, { stroke: "sample", width: 2 });
+    pen.crosses(
+      cut.map(([from, to]) => between(from, to, 0.5)),
+      5,
+      { stroke: "sample", width: 2 },
+    );
     const [winner, second] = bestTwo(moment, weights);
     if (second) pen.lines([[winner, between(winner, second, moment.share)]], { stroke: "winner", width: 4 });
   },

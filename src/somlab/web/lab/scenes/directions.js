@@ -18,7 +18,8 @@ export function drawDirections(pen, moment, layer) {
   if (flat) pen.circle(origin, 1, { stroke: "vector", width: 1, alpha: 0.55 });
   if (flat && moment.cells) drawSectors(pen, weights);
   drawTrails(pen, moment, layer, weights);
-  if (active && event.x) pen.arrow(origin, event.x, { stroke: "sample", alpha: part ? 0.45 : 1, width: 2, label: part ? "" : "x" });
+  if (active && event.x)
+    pen.arrow(origin, event.x, { stroke: "sample", alpha: part ? 0.45 : 1, width: 2, label: part ? "" : "x" });
 
   weights.forEach((m, i) => {
     const wins = active && i === event.winner;
@@ -36,12 +37,20 @@ export function drawDirections(pen, moment, layer) {
 
 /** Where each neuron has the greatest dot product. @param {Pen} pen @param {Point[]} weights */
 function drawSectors(pen, weights) {
-  const sectors = weights.map((own) => weights.reduce((cell, other) => clipped(cell, minus(own, other), 0), pen.view.frame));
+  const sectors = weights.map((own) =>
+    weights.reduce((cell, other) => clipped(cell, minus(own, other), 0), pen.view.frame),
+  );
   pen.lines(sectors, { stroke: "vector", width: 1, alpha: 0.5, dashed: true }, true);
 }
 
-/** Each part keeps those before it, and grows its own. @param {Pen} pen @param {Moment} moment @param {number} part @param {Point} origin */
-function drawConstruction(pen, { event: { vectors: { m, x, cx, sum, new: unit } = {}, x: sample = [] }, share }, part, origin) {
+/** Each part keeps those before it, and grows its own.
+ * @param {Pen} pen @param {Moment} moment @param {number} part @param {Point} origin */
+function drawConstruction(
+  pen,
+  { event: { vectors: { m, x, cx, sum, new: unit } = {}, x: sample = [] }, share },
+  part,
+  origin,
+) {
   /** @param {number} own @param {Point} from @param {Point} to */
   const growing = (own, from, to) => (own === part ? between(from, to, share) : to);
   // Labels go on the outside of the triangle m, c x, m + c x.
@@ -53,7 +62,8 @@ function drawConstruction(pen, { event: { vectors: { m, x, cx, sum, new: unit } 
   }
   if (part === 3) pen.arrow(m, plus(m, x), { stroke: "sample", alpha: 0.5, dashed: true });
   if (part >= 3) pen.arrow(m, plus(m, growing(3, x, cx)), { stroke: "sample", width: 2.5, label: "c x", side });
-  if (part === 4) pen.arrow(origin, growing(4, origin, sum), { stroke: "ink", width: 2.5, label: "m + c x", side: -side });
+  if (part === 4)
+    pen.arrow(origin, growing(4, origin, sum), { stroke: "ink", width: 2.5, label: "m + c x", side: -side });
   if (part === 5) {
     pen.arrow(origin, sum, { stroke: "ink", alpha: 0.5, dashed: true });
     pen.arrow(origin, growing(5, sum, unit), { stroke: "winner", width: 3, label: "length 1", side: -side });

@@ -7,7 +7,8 @@ import { FlatView } from "somlab/lab/views.js";
 
 const MOST_SPOKES = 60;
 
-/** Points are tinted by their last coordinate, so that they can be found in both panes. @param {Pen} pen @param {Moment} moment @param {Point[]} places */
+/** Points are tinted by their last coordinate, so that they can be found in both panes.
+ * @param {Pen} pen @param {Moment} moment @param {Point[]} places */
 export function drawPoints(pen, { data: { samples }, event, frame, states, run }, places) {
   const heights = samples.map((sample) => sample[sample.length - 1]);
   const [low, high] = [Math.min(...heights), Math.max(...heights)];
@@ -18,7 +19,12 @@ export function drawPoints(pen, { data: { samples }, event, frame, states, run }
     for (let i = 0; i < samples.length; i += Math.ceil(samples.length / MOST_SPOKES)) {
       const ratio = distance(flat[i], flat[hub]) / distance(samples[i], samples[hub]) || 1;
       const alpha = Math.min(0.9, 0.12 + 2.5 * Math.abs(ratio - 1));
-      pen.lines([[places[hub], places[i]]], { stroke: ratio < 1 ? "vector" : "winner", dashed: ratio > 1, width: 1.2, alpha });
+      pen.lines([[places[hub], places[i]]], {
+        stroke: ratio < 1 ? "vector" : "winner",
+        dashed: ratio > 1,
+        width: 1.2,
+        alpha,
+      });
     }
   }
   places.forEach((place, i) => {
@@ -34,10 +40,18 @@ export function drawSheet(context, box, moment) {
   new Pen(context, new FlatView(box, run.sheet ?? run.extent)).within((pen) => {
     drawPaper(pen);
     drawTrails(pen, moment, "sammon", places);
-    pen.lines((data.links ?? []).map((link) => link.map((end) => places[end])), { stroke: "data", width: 1 });
-    if (event.phase === "flatten") places.forEach((place, i) => pen.arrow(previous.sammon.weights[i], place, { stroke: "winner", width: 1 }));
+    pen.lines(
+      (data.links ?? []).map((link) => link.map((end) => places[end])),
+      { stroke: "data", width: 1 },
+    );
+    if (event.phase === "flatten")
+      places.forEach((place, i) => pen.arrow(previous.sammon.weights[i], place, { stroke: "winner", width: 1 }));
     drawPoints(pen, moment, places);
     drawTitle(pen, "Their places on a flat sheet");
-    if (event.phase === "measure" && run.settings.metric === "euclidean") drawKey(pen, [["vector", "— too short"], ["winner", "- - too long"]]);
+    if (event.phase === "measure" && run.settings.metric === "euclidean")
+      drawKey(pen, [
+        ["vector", "— too short"],
+        ["winner", "- - too long"],
+      ]);
   });
 }

@@ -33,21 +33,57 @@ export function drawFlow(context, box, moment) {
     const label = between(at, adder, 0.42);
     // A slanting line is labelled on its outer side, and a level one above and below.
     const slant = Math.sign(Math.round(at[1] - middle));
-    const lines = slant ? [[24, 28 * slant - 8], [24, 28 * slant + 8]] : [[0, -14], [0, 14]];
+    const lines = slant
+      ? [
+          [24, 28 * slant - 8],
+          [24, 28 * slant + 8],
+        ]
+      : [
+          [0, -14],
+          [0, 14],
+        ];
     const name = i ? `w${SUBSCRIPTS[i]}` : "b";
     const change = event.phase.endsWith("correction") ? event.vectors?.correction[i] : undefined;
-    const note = change === undefined ? event.vectors?.terms && `gives ${fixed(event.vectors.terms[i])}` : `${change < 0 ? "−" : "+"} ${fixed(Math.abs(change))}`;
+    const note =
+      change === undefined
+        ? event.vectors?.terms && `gives ${fixed(event.vectors.terms[i])}`
+        : `${change < 0 ? "−" : "+"} ${fixed(Math.abs(change))}`;
     pen.text(label, `${name} = ${fixed(weight)}`, { colour: "vector", bold: true, size: 13, offset: lines[0] });
-    if (note) pen.text(label, note, { colour: change === undefined ? "ink" : "sample", bold: change !== undefined, offset: lines[1] });
+    if (note)
+      pen.text(label, note, {
+        colour: change === undefined ? "ink" : "sample",
+        bold: change !== undefined,
+        offset: lines[1],
+      });
     if (event.phase === "weighted-sum" && share < 1) pen.discs([between(at, adder, share)], 5, { fill: "sample" });
-    node(at, i ? `x${SUBSCRIPTS[i]}` : "always", i ? (inputs ? fixed(inputs[i]) : "") : "1", event.phase === "pick" && i > 0 && "sample");
+    node(
+      at,
+      i ? `x${SUBSCRIPTS[i]}` : "always",
+      i ? (inputs ? fixed(inputs[i]) : "") : "1",
+      event.phase === "pick" && i > 0 && "sample",
+    );
   });
   pen.arrow(adder, [sign[0] - radius, middle], { stroke: "muted" });
   pen.arrow(sign, [out[0] - radius, middle], { stroke: "muted" });
   node(adder, "sum", sum === undefined ? "Σ" : fixed(sum), event.phase === "weighted-sum" && "sample");
   node(sign, "sign", "", event.phase === "sign" && "sample");
-  pen.lines([[[-0.55, 0.35], [0, 0.35], [0, -0.35], [0.55, -0.35]].map(([x, y]) => [sign[0] + x * radius, middle + y * radius])], { stroke: "ink", width: 2 });
+  pen.lines(
+    [
+      [
+        [-0.55, 0.35],
+        [0, 0.35],
+        [0, -0.35],
+        [0.55, -0.35],
+      ].map(([x, y]) => [sign[0] + x * radius, middle + y * radius]),
+    ],
+    { stroke: "ink", width: 2 },
+  );
   const judged = target !== undefined && (output === target ? "winner" : "sample");
   node(out, "output", output ? (output > 0 ? "+1" : "−1") : "", judged);
-  if (judged) pen.text(out, `class ${target > 0 ? "+1" : "−1"} ${output === target ? "✓" : "✗"}`, { colour: judged, bold: true, offset: [0, radius + 14] });
+  if (judged)
+    pen.text(out, `class ${target > 0 ? "+1" : "−1"} ${output === target ? "✓" : "✗"}`, {
+      colour: judged,
+      bold: true,
+      offset: [0, radius + 14],
+    });
 }

@@ -1,6 +1,6 @@
 // The Kohonen map as its units sit on the lattice, with the distances or the neighbourhood shaded.
 import { drawTitle } from "somlab/lab/axes.js";
-import { plus } from "somlab/lab/geometry.js";
+import { between, plus } from "somlab/lab/geometry.js";
 import { Pen } from "somlab/lab/pen.js";
 import { moving } from "somlab/lab/scenes/marks.js";
 import { Layout } from "somlab/map-canvas.js";
@@ -16,11 +16,16 @@ function latticeView(box, layout) {
   const zoom = Math.max(0.01, Math.min((box.width - 24) / layout.width, (box.height - 40) / layout.height));
   const corner = [box.x + (box.width - zoom * layout.width) / 2, box.y + 10 + (box.height - zoom * layout.height) / 2];
   /** @param {Point} point */
-  const toScreen = ([x, y]) => plus(corner, layout.toPixels([x, y]).map((value) => value * zoom));
+  const toScreen = ([x, y]) =>
+    plus(
+      corner,
+      layout.toPixels([x, y]).map((value) => value * zoom),
+    );
   return { box, scale: layout.scale * zoom, toScreen };
 }
 
-/** A long chain snakes down the pane, or its cells would be specks. @param {Lattice} lattice @param {Settings} settings */
+/** A long chain snakes down the pane, or its cells would be specks.
+ * @param {Lattice} lattice @param {Settings} settings */
 function seats(lattice, { rows, cols }) {
   if (rows > 1 || cols <= LONGEST_ROW) return lattice;
   const across = Math.ceil(1.5 * Math.sqrt(cols));
@@ -52,21 +57,24 @@ export function drawLattice(context, box, moment, lattice) {
   const [strengths, fill, meaning] = shading(moment);
   const profiles = run.view === "table";
   if (centres !== lattice.centres) pen.lines([centres], { stroke: "data" });
-  centres.forEach((_, unit) => {
-    pen.polygon(layout.ring(unit), { fill: "grid" });
-    if (strengths[unit] > 0.01) pen.polygon(layout.ring(unit), { fill, alpha: (profiles ? 0.45 : 0.8) * strengths[unit] });
+  const gap = Math.min(0.08, 2 / pen.view.scale);
+  centres.forEach((centre, unit) => {
+    const cell = layout.ring(unit).map((corner) => between(centre, corner, 1 - gap));
+    pen.polygon(cell, { fill: "grid" });
+    if (strengths[unit] > 0.01) pen.polygon(cell, { fill, alpha: (profiles ? 0.45 : 0.8) * strengths[unit] });
   });
-  pen.lines(centres.map((_, unit) => layout.ring(unit)), { stroke: "paper", width: Math.min(2, pen.view.scale / 12) });
   if (profiles) drawProfiles(pen, moment, centres);
   if (event.winner !== undefined && event.phase !== "distances") {
     pen.polygon(layout.ring(event.winner), { stroke: "ink", width: 2.5 });
     const radius = event.numbers?.radius;
-    if (radius && centres === lattice.centres && !profiles) pen.within(() => pen.circle(centres[event.winner ?? 0], radius, { stroke: "ink", dashed: true, width: 1 }));
+    if (radius && centres === lattice.centres && !profiles)
+      pen.within(() => pen.circle(centres[event.winner ?? 0], radius, { stroke: "ink", dashed: true, width: 1 }));
   }
   drawTitle(pen, `${profiles ? "Output layer: virtual sites" : "The map"}, shaded by ${meaning}`);
 }
 
-/** Each unit's abundances as bars, over the names of the sites that match it best. @param {Pen} pen @param {Moment} moment @param {Point[]} centres */
+/** Each unit's abundances as bars, over the names of the sites that match it best.
+ * @param {Pen} pen @param {Moment} moment @param {Point[]} centres */
 function drawProfiles(pen, moment, centres) {
   const { data, frame, event } = moment;
   const most = Math.max(...data.samples.flat());
@@ -75,11 +83,23 @@ function drawProfiles(pen, moment, centres) {
     const step = 0.7 / weights.length;
     weights.forEach((value, i) => {
       const [left, right, top] = [x - 0.35 + i * step, x - 0.35 + (i + 0.8) * step, y + 0.05 - (0.36 * value) / most];
-      pen.polygon([[left, y + 0.06], [right, y + 0.06], [right, top], [left, top]], { fill: "neuron" });
+      pen.polygon(
+        [
+          [left, y + 0.06],
+          [right, y + 0.06],
+          [right, top],
+          [left, top],
+        ],
+        { fill: "neuron" },
+      );
     });
     const lettering = { size: Math.min(11, pen.view.scale / 6), halo: false, most: 0.8 * pen.view.scale };
     const names = data.names?.filter((_, sample) => frame.homes?.[sample] === unit) ?? [];
-    const lines = event.scores ? [event.scores[unit].toFixed(2)] : names.length > 2 ? [names[0], `+ ${names.length - 1}`] : names;
+    const lines = event.scores
+      ? [event.scores[unit].toFixed(2)]
+      : names.length > 2
+        ? [names[0], `+ ${names.length - 1}`]
+        : names;
     lines.forEach((line, i) => pen.text([x, y + 0.18 + 0.16 * i], line, { ...lettering, bold: Boolean(event.scores) }));
   });
 }

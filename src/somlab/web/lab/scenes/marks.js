@@ -10,12 +10,19 @@ export const ORIGIN = [0, 0];
 
 /** What layers are called where several run together. @type {Record<string, string>} */
 export const NAMES = {
-  hcl: "distance", dot: "dot product", perceptron: "online", "batch-perceptron": "batch", or: "OR", nand: "NAND", output: "output",
+  hcl: "distance",
+  dot: "dot product",
+  perceptron: "online",
+  "batch-perceptron": "batch",
+  or: "OR",
+  nand: "NAND",
+  output: "output",
 };
 
 /** @param {string} layer */
 export const layerColour = (layer) =>
-  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner" })[layer] ?? "neuron";
+  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner" })[layer] ??
+  "neuron";
 
 /** A layer's neurons, part of the way through this phase's move. @param {Moment} moment @param {string} layer */
 export function moving({ previous, states, share }, layer, path = between) {
@@ -28,7 +35,10 @@ export function moving({ previous, states, share }, layer, path = between) {
 export function dataPen(context, box, { run, attitude, zoom }) {
   // Zooming in closes on the samples, which need not lie in the middle.
   const [low, high] = run.extent.map((corner) => between(run.focus, corner, 1 / zoom));
-  return new Pen(context, low.length === 3 ? new SpaceView(box, [low, high], attitude) : new FlatView(box, [low, high]));
+  return new Pen(
+    context,
+    low.length === 3 ? new SpaceView(box, [low, high], attitude) : new FlatView(box, [low, high]),
+  );
 }
 
 /** @param {number} count */
@@ -37,8 +47,12 @@ export const sampleRadius = (count) => clamp(26 / count ** 0.4, 1.3, 5.5);
 /** @param {Pen} pen @param {Data} data @param {number[]} [trained] the others are drawn hollow */
 export function drawSamples(pen, { samples, classes, links }, trained) {
   const radius = sampleRadius(samples.length);
-  if (links) pen.lines(links.map((link) => link.map((end) => samples[end])), { stroke: "data", width: 1 });
-  if (!classes) return pen.discs(samples, radius, { fill: "data", alpha: 0.75 });
+  if (links)
+    pen.lines(
+      links.map((link) => link.map((end) => samples[end])),
+      { stroke: "data", width: 1 },
+    );
+  if (!classes) return pen.discs(samples, radius, { fill: "data", alpha: samples.length > 2000 ? 0.4 : 0.75 });
   const solid = trained && new Set(trained);
   samples.forEach((sample, i) => {
     const style = { [solid?.has(i) === false ? "stroke" : "fill"]: classes[i] > 0 ? "neuron" : "sample", width: 1 };
@@ -48,7 +62,8 @@ export function drawSamples(pen, { samples, classes, links }, trained) {
 
 const ground = { canvas: document.createElement("canvas"), samples: /** @type {Point[]} */ ([]), key: "" };
 
-/** The paper and the samples. They rarely change, so they are drawn once and then copied. @param {Pen<any>} pen @param {Moment} moment */
+/** The paper and the samples. They rarely change, so they are drawn once and then copied.
+ * @param {Pen<any>} pen @param {Moment} moment */
 export function drawGround(pen, { data, run }) {
   const { box } = pen.view;
   const key = JSON.stringify([pen.view, colour("paper"), devicePixelRatio]);
@@ -81,7 +96,8 @@ export function drawTrails(pen, { history, frame, trails, run }, layer, now) {
   pen.lines(lines, { stroke: layerColour(layer), width: 1, alpha: 0.35 });
 }
 
-/** The visible stretch of the line b + w · x = 0. @param {Pen<FlatView>} pen @param {Point} weights with the bias first */
+/** The visible stretch of the line b + w · x = 0.
+ * @param {Pen<FlatView>} pen @param {Point} weights with the bias first */
 export function boundary(pen, [bias, ...w]) {
   const on = clipped(pen.view.frame, w, bias).filter((corner) => Math.abs(dot(w, corner) + bias) < 1e-9 * length(w));
   return on.length > 1 ? [on] : [];
@@ -91,13 +107,23 @@ export function boundary(pen, [bias, ...w]) {
 export function drawHalfPlanes(pen, weights, stroke = "vector") {
   const [bias, ...w] = weights;
   if (length(w) || bias > 0) pen.polygon(clipped(pen.view.frame, w, bias), { fill: "neuron", alpha: 0.09 });
-  pen.polygon(clipped(pen.view.frame, w.map((value) => -value), -bias), { fill: "sample", alpha: 0.07 });
+  pen.polygon(
+    clipped(
+      pen.view.frame,
+      w.map((value) => -value),
+      -bias,
+    ),
+    { fill: "sample", alpha: 0.07 },
+  );
   pen.lines(boundary(pen, weights), { stroke, width: 2 });
 }
 
-/** Names the colours in a pane, in its top right corner. @param {Pen} pen @param {[string, string][]} entries colour and name */
+/** Names the colours in a pane, in its top right corner.
+ * @param {Pen} pen @param {[string, string][]} entries colour and name */
 export function drawKey(pen, entries) {
   const { x, y, width } = pen.view.box;
   const corner = new Pen(pen.context, { box: pen.view.box, scale: 1, toScreen: (point) => point });
-  entries.forEach(([name, text], i) => corner.text([x + width - 14, y + 30 + 18 * i], text, { colour: name, bold: true, align: "right" }));
+  entries.forEach(([name, text], i) =>
+    corner.text([x + width - 14, y + 30 + 18 * i], text, { colour: name, bold: true, align: "right" }),
+  );
 }

@@ -3,10 +3,24 @@ import { boxEdges, drawPaper, drawTitle } from "somlab/lab/axes.js";
 import { fixed } from "somlab/lab/dom.js";
 import { angle, between, clipped, dot, length, minus, plus, times } from "somlab/lab/geometry.js";
 import { Pen } from "somlab/lab/pen.js";
-import { NAMES, ORIGIN, boundary, drawChosen, drawHalfPlanes, drawKey, drawSamples, layerColour, moving, sampleRadius } from "somlab/lab/scenes/marks.js";
+import {
+  NAMES,
+  ORIGIN,
+  boundary,
+  drawChosen,
+  drawHalfPlanes,
+  drawKey,
+  drawSamples,
+  layerColour,
+  moving,
+  sampleRadius,
+} from "somlab/lab/scenes/marks.js";
 import { FlatView } from "somlab/lab/views.js";
 
 /** @typedef {import("somlab/lab/views.js").Box} Box */
+
+/** In space, a stalk to the plane shows which side a sample is on. */
+const MOST_STALKS = 60;
 
 /** @param {Pen<any>} pen @param {Moment} moment @param {string} layer */
 export function drawPerceptron(pen, moment, layer, shaded = true) {
@@ -25,34 +39,78 @@ export function drawPerceptron(pen, moment, layer, shaded = true) {
     const astray = data.samples.filter((sample, i) => dot(w, sample) + bias > 0 !== (data.classes?.[i] ?? 0) > 0);
     pen.crosses(astray, sampleRadius(data.samples.length) + 1.5, { stroke: "ink", width: 1.3 });
   }
-  pen.arrow(origin, w, { stroke, width: 3, label: "w" });
-  if (active) drawWorking(pen, moment, weights, origin);
+  if (!flat && data.samples.length <= MOST_STALKS) {
+    pen.lines(
+      data.samples.map((sample) => [sample, foot(sample, weights)]),
+      { stroke: "data", width: 1, alpha: 0.6 },
+    );
+  }
+  const shrink = active && event.vectors?.old ? fitting(pen, moment) : 1;
+  pen.arrow(origin, times(w, shrink), { stroke, width: 3, label: "w" });
+  if (shrink < 1) drawTitle(pen, `Arrows at 1/${1 / shrink} of their length`, 1);
+  if (active) drawWorking(pen, moment, weights, shrink);
 }
 
-/** @param {Pen<any>} pen @param {Moment} moment @param {Point} weights @param {Point} origin */
-function drawWorking(pen, { event, share }, [bias, ...w], origin) {
-  const { x = [], numbers = {}, phase } = event;
-  const { old, correction, new: corrected } = Object.fromEntries(Object.entries(event.vectors ?? {}).map(([name, vector]) => [name, vector.slice(1)]));
+/** The nearest point of the boundary. @param {Point} point @param {Point} weights with the bias first */
+const foot = (point, [bias, ...w]) => minus(point, times(w, (dot(w, point) + bias) / (dot(w, w) || 1)));
+
+/** w can outgrow the picture, so a correction is halved until it is in view. @param {Pen} pen @param {Moment} moment */
+function fitting({ view }, { frame, event }) {
+  const own = frame.events.filter(({ layer, vectors }) => layer === event.layer && vectors?.new);
+  const tips = own.flatMap(({ vectors = {} }) => [vectors.old.slice(1), vectors.new.slice(1)]);
+  const { x, y, width, height } = view.box;
+  const inside = (/** @type {Point} */ [across, down]) =>
+    across > x && across < x + width && down > y && down < y + height;
+  return (
+    [1, 1 / 2, 1 / 4, 1 / 8, 1 / 16].find((factor) => tips.every((tip) => inside(view.toScreen(times(tip, factor))))) ??
+    1
+  );
+}
+
+/** @param {Pen<any>} pen @param {Moment} moment @param {Point} weights @param {number} shrink */
+function drawWorking(pen, { event, share }, weights, shrink) {
+  const { x = [], numbers = {}, vectors = {}, phase } = event;
+  const [old, correction, corrected] = ["old", "correction", "new"].map(
+    (name) => vectors[name] && times(vectors[name].slice(1), shrink),
+  );
+  const origin = times(x, 0);
   const batch = event.layer === "batch-perceptron";
-  if (phase === "turn") return pen.arrow(origin, old, { stroke: layerColour(event.layer ?? ""), dashed: true, alpha: 0.6 });
+  if (phase === "turn")
+    return pen.arrow(origin, old, { stroke: layerColour(event.layer ?? ""), dashed: true, alpha: 0.6 });
   pen.arrow(origin, x, { stroke: "ink", alpha: correction ? 0.35 : 1, label: correction ? "" : "x", side: -12 });
   if (correction) {
     if (batch) pen.arrow(origin, old, { stroke: "muted", width: 2, label: "so far" });
     const tail = phase === "correction" ? between(origin, old, share) : old;
     pen.arrow(tail, plus(tail, correction), { stroke: "sample", width: 2.5, label: numbers.target > 0 ? "+x" : "−x" });
-    if (corrected) pen.arrow(origin, times(corrected, share), { stroke: "ink", width: 2.5, label: batch ? "sum" : "new w", side: -14 });
+    if (corrected)
+      pen.arrow(origin, times(corrected, share), {
+        stroke: "ink",
+        width: 2.5,
+        label: batch ? "sum" : "new w",
+        side: -14,
+      });
     return;
   }
   // The sum is |w| times the sample's height above the boundary.
-  if (length(w)) pen.lines([[x, minus(x, times(w, (dot(w, x) + bias) / dot(w, w)))]], { stroke: "ink", dashed: true, width: 1.2 });
+  pen.lines([[x, foot(x, weights)]], { stroke: "ink", dashed: true, width: 1.2 });
   const output = numbers.output > 0 ? "+1" : "−1";
   const right = numbers.output === numbers.target;
-  const words = { "weighted-sum": `sum ${fixed(numbers.sum)}`, sign: `output ${output}`, compare: `${output}: ${right ? "✓ right" : "✗ wrong"}` };
+  const words = {
+    "weighted-sum": `sum ${fixed(numbers.sum)}`,
+    sign: `output ${output}`,
+    compare: `${output}: ${right ? "✓ right" : "✗ wrong"}`,
+  };
   const colour = phase !== "compare" ? "ink" : right ? "winner" : "sample";
-  pen.text(x, words[/** @type {keyof typeof words} */ (phase)] ?? "", { colour, bold: true, size: 13, offset: [0, x[1] < 0 ? 24 : -24] });
+  pen.text(x, words[/** @type {keyof typeof words} */ (phase)] ?? "", {
+    colour,
+    bold: true,
+    size: 13,
+    offset: [0, x[1] < 0 ? 24 : -24],
+  });
 }
 
-/** The boundary's cut through the box. @param {Pen} pen @param {[Point, Point]} extent @param {Point} weights @param {string} stroke */
+/** The boundary's cut through the box.
+ * @param {Pen} pen @param {[Point, Point]} extent @param {Point} weights @param {string} stroke */
 function drawPlane(pen, extent, [bias, ...w], stroke) {
   const corners = boxEdges(extent).flatMap((edge) => {
     const [from, to] = edge.map((end) => dot(w, end) + bias);
@@ -67,17 +125,24 @@ function drawPlane(pen, extent, [bias, ...w], stroke) {
   pen.polygon(corners, { stroke });
 }
 
-/** Several on one panel, each in its own colour. @param {Pen<any>} pen @param {Moment} moment @param {string[]} layers */
+/** Several on one panel, each in its own colour.
+ * @param {Pen<any>} pen @param {Moment} moment @param {string[]} layers */
 export function drawTogether(pen, moment, layers) {
   if (moment.run.layers.includes("output") && pen.view instanceof FlatView) {
-    const both = layers.map((layer) => moving(moment, layer)[0]).reduce((part, [bias, ...w]) => clipped(part, w, bias), pen.view.frame);
+    const both = layers
+      .map((layer) => moving(moment, layer)[0])
+      .reduce((part, [bias, ...w]) => clipped(part, w, bias), pen.view.frame);
     pen.polygon(both, { fill: "neuron", alpha: 0.09 });
   }
   for (const layer of layers) drawPerceptron(pen, moment, layer, false);
-  drawKey(pen, layers.map((layer) => [layerColour(layer), NAMES[layer]]));
+  drawKey(
+    pen,
+    layers.map((layer) => [layerColour(layer), NAMES[layer]]),
+  );
 }
 
-/** The unit circle, and the angle whose cosine gives the sign. @param {Pen<any>} pen @param {Moment} moment @param {string} layer */
+/** The unit circle, and the angle whose cosine gives the sign.
+ * @param {Pen<any>} pen @param {Moment} moment @param {string} layer */
 export function drawAngle(pen, moment, layer) {
   const w = moving(moment, layer)[0].slice(1);
   const { x, vectors } = moment.event;
@@ -91,11 +156,22 @@ export function drawAngle(pen, moment, layer) {
   if (pen.view.turn) drawKey(pen, [["winner", `cosine ${fixed(cosine)}`]]);
 }
 
-/** The same picture, turned so that w points right. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
+/** The same picture, turned so that w points right.
+ * @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
 export function drawTurned(context, box, moment) {
   const [layer] = moment.run.layers;
   const turn = -angle([1, 0], moving(moment, layer)[0].slice(1));
-  new Pen(context, new FlatView(box, [[-1.15, -1.15], [1.15, 1.15]], turn || 1e-9)).within((pen) => {
+  new Pen(
+    context,
+    new FlatView(
+      box,
+      [
+        [-1.15, -1.15],
+        [1.15, 1.15],
+      ],
+      turn || 1e-9,
+    ),
+  ).within((pen) => {
     drawPaper(pen);
     drawSamples(pen, moment.data);
     drawPerceptron(pen, moment, layer);
@@ -105,10 +181,17 @@ export function drawTurned(context, box, moment) {
   });
 }
 
-/** What the output perceptron sees. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
+/** What the output perceptron sees.
+ * @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment */
 export function drawHidden(context, box, moment) {
   const { hidden } = moment.run;
-  new Pen(context, new FlatView(box, [[-1.7, -1.7], [1.7, 1.7]])).within((pen) => {
+  new Pen(
+    context,
+    new FlatView(box, [
+      [-1.7, -1.7],
+      [1.7, 1.7],
+    ]),
+  ).within((pen) => {
     drawPaper(pen);
     if (hidden) drawSamples(pen, hidden);
     drawPerceptron(pen, moment, "output");

@@ -17,7 +17,8 @@ import { split } from "somlab/lab/views.js";
 /** The pane beside the data's own, and the share of the picture that the data keep. @param {Overview} run
  * @returns {[Pane, number] | undefined} */
 export function secondPane({ lattice, layers, view }) {
-  if (lattice) return [(context, box, moment) => drawLattice(context, box, moment, lattice), view === "table" ? 0.46 : 0.6];
+  if (lattice)
+    return [(context, box, moment) => drawLattice(context, box, moment, lattice), view === "table" ? 0.46 : 0.6];
   if (layers.includes("sammon")) return [drawSheet, 0.5];
   if (layers.includes("output")) return [drawHidden, 0.55];
   if (view === "flow") return [drawFlow, 0.46];
@@ -39,7 +40,11 @@ function drawNetwork(pen, moment) {
     // Where two networks run, each has the panel to itself for its own phases.
     const shown = layers.filter((layer) => !event.layer || event.layer === layer);
     for (const layer of shown.toReversed()) (layer === "dot" ? drawDirections : drawCompetitors)(pen, moment, layer);
-    if (layers.length > 1) drawKey(pen, shown.map((layer) => (layer === "dot" ? ["vector", "➝ dot product"] : ["neuron", "● least distance"])));
+    if (layers.length > 1)
+      drawKey(
+        pen,
+        shown.map((layer) => (layer === "dot" ? ["vector", "➝ dot product"] : ["neuron", "● least distance"])),
+      );
   }
   drawChosen(pen, moment);
 }
