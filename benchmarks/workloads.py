@@ -36,6 +36,15 @@ def mixture(n_rows, n_features, seed, device=None):
     return rows
 
 
+def photograph_patches(n_rows, side):
+    """Square colour patches of the photograph that scikit-learn ships."""
+    from sklearn.datasets import load_sample_image
+    from sklearn.feature_extraction.image import extract_patches_2d
+
+    patches = extract_patches_2d(load_sample_image("china.jpg"), (side, side), max_patches=n_rows, random_state=0)
+    return patches.reshape(n_rows, -1).astype(np.float32) / 255
+
+
 def sampled_start(rows, side):
     return rows[np.random.default_rng(0).choice(len(rows), side * side, replace=False)]
 
@@ -55,9 +64,9 @@ def fastersom_batch(rows, start, side, **params):
     return SOM(side, side, 10, side / 4, (4 / side) ** (1 / 9), init=start, **params).fit(rows)
 
 
-def median_seconds(job, repeats=3):
-    """The median time of `job` after one call to warm it up, and its result."""
-    result, seconds = job(), []
+def median_seconds(job, repeats=3, warm=True):
+    """The median time of `job` and its result. With `warm`, one call goes first, untimed."""
+    result, seconds = job() if warm else None, []
     for _ in range(repeats):
         began = time.perf_counter()
         result = job()

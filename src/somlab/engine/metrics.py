@@ -153,19 +153,37 @@ def _angular_distances(metric: int, sample: Array, weights: Array, block: Array)
 
 
 @inline
-def block_distances(metric: int, sample: Array, weights: Array, block: Array) -> Vector:
-    """The sample's distance to each unit of one block, over the features that the sample has."""
-    if is_angular(metric):
-        return _angular_distances(metric, sample, weights, block)
+def is_plain(sample: Array, weights: Array) -> bool:
+    """No gaps and no weights. Such a sample gets a loop compiled without them, which is twice as quick."""
+    plain = True
+    for k in range(len(sample)):
+        plain &= (sample[k] == sample[k]) & (weights[k] == 1)
+    return plain
+
+
+@inline
+def pulled(block: Array, k: int, target: Array, pulls: Vector, plain: bool) -> Vector:
+    """Feature k of a block's units, after w += pull (target - w). A gap in the target moves nothing."""
+    units = load(block, k * BLOCK)
+    if plain or target[k] == target[k]:
+        units = multiply_add(pulls * -1.0, units - target[k], units)
+        store(block, k * BLOCK, units)
+    return units
+
+
+@inline
+def _summed_distances(
+    metric: int, sample: Array, weights: Array, block: Array, plain: bool, target: Array | None, pulls: Vector
+) -> Vector:
     zero = total = abundance = filled(0.0)
     observed = missing = 0.0
     for k in range(len(sample)):
-        value, weight = sample[k], weights[k]
-        if value != value:
+        value, weight = sample[k], 1.0 if plain else weights[k]
+        units = load(block, k * BLOCK) if target is None else pulled(block, k, target, pulls, plain)
+        if not plain and value != value:
             missing += weight
             continue
-        observed += weight
-        units = load(block, k * BLOCK)
+        observed += 0.0 if plain else weight
         gap = units - value
         if metric == EUCLIDEAN:
             total = multiply_add(gap * weight, gap, total)
@@ -183,9 +201,28 @@ def block_distances(metric: int, sample: Array, weights: Array, block: Array) ->
 
 
 @inline
+def block_distances(
+    metric: int, sample: Array, weights: Array, block: Array, plain: bool, target: Array | None, pulls: Vector
+) -> Vector:
+    """The sample's distance to each unit of one block, over the features that the sample has.
+
+    With a `target`, the units are first `pulled` towards it, in the same pass through memory.
+    """
+    if is_angular(metric):
+        if target is not None:
+            for k in range(len(sample)):
+                pulled(block, k, target, pulls, plain)
+        return _angular_distances(metric, sample, weights, block)
+    if plain:
+        return _summed_distances(metric, sample, weights, block, True, target, pulls)
+    return _summed_distances(metric, sample, weights, block, False, target, pulls)
+
+
+@inline
 def measure_all(metric: int, sample: Array, weights: Array, blocks: Array, distances: Array) -> None:
+    plain = is_plain(sample, weights)
     for block in range(len(blocks)):
-        store(distances, block * BLOCK, block_distances(metric, sample, weights, blocks[block]))
+        store(distances, block * BLOCK, block_distances(metric, sample, weights, blocks[block], plain, None, None))
 
 
 @inline
@@ -223,5 +260,7 @@ def _paired(
     for row in range(len(rows)):
         result[row] = np.nan
         if chosen[row] >= 0:
-            store(scratch, 0, block_distances(metric, rows[row], weights, blocks[chosen[row] // BLOCK]))
+            store(
+                scratch, 0, block_distances(metric, rows[row], weights, blocks[chosen[row] // BLOCK], False, None, None)
+            )
             result[row] = scratch[chosen[row] % BLOCK]

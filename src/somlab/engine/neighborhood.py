@@ -18,11 +18,12 @@ def _fill_profile(bubble: bool, radius: float, step: float, profile: Array) -> N
         return
     # exp(-(i step)^2 / 2 r^2) = q^(i^2), and (i + 1)^2 - i^2 = 2 i + 1: one exp serves the whole axis.
     q = np.exp(-step * step / (2 * radius * radius)) if radius > 0 else 0.0
-    value, ratio = 1.0, q
-    for i in range(len(profile)):
-        profile[i] = value
-        value = value * ratio if value * ratio > FAINTEST else 0.0
-        ratio = ratio * q * q if value > 0 else 0.0
+    value, ratio, reached = 1.0, q, 0
+    while reached < len(profile) and value > FAINTEST:
+        profile[reached] = value
+        value, ratio, reached = value * ratio, ratio * (q * q), reached + 1
+    for i in range(reached, len(profile)):
+        profile[i] = 0.0
 
 
 @inline

@@ -11,21 +11,35 @@ import numpy as np
 
 from somlab.engine.compiler import Array, inline, kernel
 from somlab.engine.grid import Grid
-from somlab.engine.metrics import BLOCK, Metric, lowest, measure_all, scores_for
+from somlab.engine.metrics import BLOCK, Metric, block_distances, is_plain, lowest, measure_all, pulled, scores_for
 from somlab.engine.neighborhood import fill_profiles, strength
-from somlab.engine.vectors import load, multiply_add, store
+from somlab.engine.vectors import filled, lanes_below, load, prefetch, store
 
 _NO_PULL = 1e-18  # moves a unit by less than float64 resolves, at the scale of the data
 
 
-def online_loop(compete: Callable[..., int], adapt: Callable[..., None]) -> Callable[..., None]:
-    """A kernel that presents `rows[order]` one by one, changes `blocks` in place and notes each step's winner."""
+@inline
+def _nothing_owed(blocks: Array, rule: Any) -> None:
+    return
+
+
+def online_loop(
+    compete: Callable[..., int], adapt: Callable[..., None], finish: Callable[..., None] = _nothing_owed
+) -> Callable[..., None]:
+    """A kernel that presents `rows[order]` one by one, changes `blocks` in place and notes each step's winner.
+
+    An adaptation may leave its move to the next competition; `finish(blocks, rule)` then makes the last one.
+    """
 
     def loop(metric: int, rows: Array, order: Array, blocks: Array, scores: Array, rule: Any, winners: Array) -> None:
         for step in range(len(order)):
+            following = order[min(step + 1, len(order) - 1)] * rows.shape[1]
+            for at in range(following, following + rows.shape[1] + 8, 8):
+                prefetch(rows, at)
             sample = rows[order[step]]
             winners[step] = compete(metric, sample, blocks, scores, rule)
             adapt(sample, blocks, scores, winners[step], step, rule)
+        finish(blocks, rule)
 
     loop.__qualname__ = f"online_{compete.__name__}_{adapt.__name__}"  # its name in the cache
     return kernel(loop)
@@ -38,18 +52,18 @@ def nearest(metric: int, sample: Array, blocks: Array, scores: Array, rule: Any)
 
 
 @inline
+def _moves(pulls: Array, block: int) -> bool:
+    return bool(lanes_below(filled(_NO_PULL), load(pulls, block * BLOCK)))
+
+
+@inline
 def move(sample: Array, blocks: Array, pulls: Array) -> None:
     """w += pull (x - w), for each unit and each feature that the sample has."""
     for block in range(len(blocks)):
-        moving = False
-        for lane in range(BLOCK):
-            moving |= pulls[np.uint64(block * BLOCK + lane)] > _NO_PULL
-        if moving:
-            pull, values = load(pulls, block * BLOCK), blocks[block]
+        if _moves(pulls, block):
+            units, block_pulls = blocks[block], load(pulls, block * BLOCK)
             for k in range(len(sample)):
-                if sample[k] == sample[k]:
-                    units = load(values, k * BLOCK)
-                    store(values, k * BLOCK, multiply_add(pull * -1.0, units - sample[k], units))
+                pulled(units, k, sample, block_pulls, False)
 
 
 class Kohonen(NamedTuple):
@@ -65,6 +79,8 @@ class Kohonen(NamedTuple):
     by_rows: Array
     by_half_cols: Array
     pulls: Array  # after a step: rate * neighbourhood, for each unit
+    owed: Array  # the sample that the pulls are towards, until that move is made; NaN if none is owed
+    sample: Array
 
 
 def kohonen_rule(grid: Grid, metric: Metric, neighborhood: str, blocks: Array, rates: Array, radii: Array) -> Kohonen:
@@ -81,7 +97,25 @@ def kohonen_rule(grid: Grid, metric: Metric, neighborhood: str, blocks: Array, r
         by_rows=np.empty(grid.rows),
         by_half_cols=np.empty(2 * grid.cols),
         pulls=scores_for(blocks),
+        owed=np.full(blocks.shape[1], np.nan),
+        sample=np.empty(blocks.shape[1]),
     )
+
+
+@inline
+def move_and_find_nearest(metric: int, sample: Array, blocks: Array, scores: Array, rule: Kohonen) -> int:
+    """The last step's move and this step's distances, in one pass through the codebook."""
+    for k in range(len(sample)):
+        rule.sample[k] = sample[k]
+    plain = is_plain(rule.sample, rule.weights) & is_plain(rule.owed, rule.weights)
+    for block in range(len(blocks)):
+        if _moves(rule.pulls, block):
+            pulls = load(rule.pulls, block * BLOCK)
+            distances = block_distances(metric, rule.sample, rule.weights, blocks[block], plain, rule.owed, pulls)
+        else:
+            distances = block_distances(metric, rule.sample, rule.weights, blocks[block], plain, None, None)
+        store(scores, block * BLOCK, distances)
+    return lowest(metric, scores, rule.n_units)
 
 
 @inline
@@ -95,7 +129,15 @@ def draw_neighborhood(sample: Array, blocks: Array, scores: Array, winner: int, 
         for col in range(cols):
             horizontal = rule.by_half_cols[rule.half_cols_apart[np.uint64(abs(2 * col + shift))]]
             rule.pulls[np.uint64(row * cols + col)] = rate * strength(rule.bubble, vertical, horizontal)
-    move(sample, blocks, rule.pulls)
+    for k in range(len(sample)):
+        rule.owed[k] = sample[k]
 
 
-kohonen_steps = online_loop(nearest, draw_neighborhood)
+@inline
+def make_last_move(blocks: Array, rule: Kohonen) -> None:
+    move(rule.owed, blocks, rule.pulls)
+    for k in range(len(rule.owed)):
+        rule.owed[k] = np.nan
+
+
+kohonen_steps = online_loop(move_and_find_nearest, draw_neighborhood, make_last_move)

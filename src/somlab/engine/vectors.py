@@ -134,6 +134,36 @@ def filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _as_vector(context, builder, values[0], signature.args[0], signature.return_type)
 
 
+@_primitive(lambda array, offset: types.void)
+def prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """prefetch(array, offset): ask for a cache line ahead of its use. Past the array's end, nothing happens."""
+    array, offset = values
+    address = builder.bitcast(_address(context, builder, signature.args[0], array, offset, 1), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+    read, second_level, data = _INT32(0), _INT32(2), _INT32(1)
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, read, second_level, data]
+    )
+    return context.get_dummy_value()
+
+
+@_primitive(lambda vector: vector.dtype)
+def total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """total(vector): the sum of its lanes, added in pairs."""
+    vector = values[0]
+    while (half := vector.type.count // 2) > 0:
+        halves = (_shuffle(builder, vector, vector, list(range(start, start + half))) for start in (0, half))
+        vector = builder.fadd(*halves)
+    return builder.extract_element(vector, _INT32(0))
+
+
+@_primitive(lambda left, right: types.int64)
+def lanes_below(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """lanes_below(left, right): a bit for each lane in which left < right."""
+    below = builder.fcmp_ordered("<", *values)
+    return builder.zext(builder.bitcast(below, ir.IntType(below.type.count)), ir.IntType(64))
+
+
 @_primitive(lambda source, offset, stride, centre, scale, column, target, target_offset: types.void)
 def transpose_square(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Read 8 rows of 8 values, `stride` apart, and write (value - centre) * scale as 8 float32 columns, LANES apart."""

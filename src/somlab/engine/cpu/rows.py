@@ -7,12 +7,10 @@ import numpy as np
 
 from somlab.engine.backend import GAPS, UNPLACEABLE, Match
 from somlab.engine.compiler import Array, kernel
-from somlab.engine.cpu.search import pack, scratch_for, search
+from somlab.engine.cpu.search import plan_search
 from somlab.engine.cpu.survey import survey
-from somlab.engine.metrics import LARGEST_VALUE, Metric, as_rows, lowest, measure_all, scores_for, to_blocks
+from somlab.engine.metrics import LARGEST_VALUE, Metric, as_rows, to_blocks
 from somlab.engine.threads import for_each, in_order, spans
-
-_WORTH_A_SCREEN = 500_000  # rows x units x features; below it, measuring everything is quicker than packing
 
 
 class CpuRows:
@@ -73,18 +71,11 @@ class CpuRows:
 
     def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], Array]:
         """A function from a span of rows to their best one or two units."""
-        metric, screened = self.metric, self.n_rows * codebook.size >= _WORTH_A_SCREEN
-        packed = pack(metric, codebook, blocks, self.data.dtype, self.has_gaps) if screened else None
+        search = plan_search(self.metric, self.data, self.has_gaps, codebook, blocks)
 
         def rank(span: slice, ranks: int) -> Array:
-            rows, findings = self.data[span], self.findings[span]
-            ranked = np.empty((ranks, len(rows)), np.intp)
-            if packed is None:
-                _rank_all(
-                    metric.code, rows, findings, metric.weights, blocks, len(codebook), scores_for(blocks), ranked
-                )
-            else:
-                search(metric.code, rows, findings, packed, scratch_for(packed), ranked)
+            ranked = np.empty((ranks, span.stop - span.start), np.intp)
+            search(self.data[span], self.findings[span], ranked)
             return ranked
 
         return rank
@@ -92,21 +83,8 @@ class CpuRows:
     def _spans(self, codebook: Array) -> list[slice]:
         """Spans depend on the sizes alone, never on the threads, so sums are always added in the same order."""
         worth_a_thread, interruptible = 30_000_000 // codebook.size, 2_000_000_000 // codebook.size
-        size = min(max(self.n_rows // 16, worth_a_thread, 512), interruptible, 32_768)
+        size = min(max(self.n_rows // 8, worth_a_thread, 512), interruptible, 32_768)
         return spans(self.n_rows, 64 * (1 + size // 64))
-
-
-@kernel
-def _rank_all(
-    metric: int, rows: Array, findings: Array, weights: Array, blocks: Array, n_units: int, scores: Array, ranked: Array
-) -> None:
-    for row in range(len(rows)):
-        measure_all(metric, rows[row], weights, blocks, scores)
-        for rank in range(len(ranked)):
-            ranked[rank, row] = -1
-            if findings[row] <= GAPS and rank < n_units:
-                ranked[rank, row] = lowest(metric, scores, n_units)
-                scores[ranked[rank, row]] = np.inf
 
 
 @kernel

@@ -1,0 +1,108 @@
+"""A codebook laid out for the float32 screen, and the scratch that a thread needs to search it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from somlab.engine.compiler import Array
+from somlab.engine.metrics import Metric, aligned_zeros, scores_for, to_blocks
+from somlab.engine.screening import ROUNDING, difference_bounds, frame
+from somlab.engine.vectors import LANES
+
+PANEL = 6  # units scored at once: their running sums fill the registers
+_SIZE = 2.0**20  # of the largest value in the screen, far from float32's overflow and underflow alike
+
+
+class Panels(NamedTuple):
+    values: Array  # (panels, depth, PANEL): what each vector of a tile is combined with
+    bias: Array  # for each slot; infinite for padding
+    units: Array  # the unit in each slot
+
+
+class Packed(NamedTuple):
+    n_units: int
+    centre: Array
+    scale: Array
+    framed: Array  # (units, features), float32
+    bias: Array
+    blocks: Array
+    weights: Array
+    # A unit may be the true best if its score <= the least score * ratio + the row's size * spread + floor.
+    ratio: float
+    spread: float
+    floor: float
+
+
+class Scratch(NamedTuple):
+    tile: Array
+    directions: Array
+    sizes: Array
+    visited: Array  # the panels that the tile is scored against: all of them, unless a search narrows them down
+    scores: Array  # (slots of the visited panels, LANES)
+    score_bits: Array
+    totals: Array
+    leaders: Array  # (2, LANES): the least score and the next
+    leader_bits: Array
+    leading_slot: Array
+    distances: Array
+    wanted_blocks: Array
+
+
+def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floating], gaps: bool) -> Packed:
+    n_units, n_features = codebook.shape
+    view = frame(metric, metric.weights, codebook, _SIZE, single=dtype == np.float32 and not metric.angular)
+    framed = view.units.astype(np.float32)
+    framed *= np.abs(framed) >= 1e-12  # subnormal products are slow; `floor` covers the loss
+    if metric.squared:
+        # |x - w|^2 = |x|^2 + x . (-2 w) + |w|^2, off by at most accumulated (|x| + |w|)^2, and
+        # (|x| + |w|)^2 <= 5 (|x|^2 + |x - w|^2). Either of two scores may be off, hence twice that, and a tenth spare.
+        accumulated = (n_features * (1 + gaps) + 12) * ROUNDING
+        ratio, spread, floor = 1 + 11 * accumulated, 11 * accumulated, 1e-15 * n_features
+        bias = np.einsum("ij,ij->i", view.units, view.units) + view.penalty
+    else:
+        ratio, spread, floor = difference_bounds(metric, n_features)
+        bias = view.units.sum(axis=1)
+    if ratio > 1.1:  # too many features for these bounds: measure every unit
+        floor = np.inf
+    return Packed(
+        n_units, view.centre, view.scale, framed, bias.astype(np.float32), blocks, metric.weights, ratio, spread, floor
+    )
+
+
+def to_panels(values: Array, bias: Array, units: Array | None = None) -> Panels:
+    """Row i of `values` goes into slot i."""
+    panels = to_blocks(values, PANEL, np.float32)
+    padded_bias, padded_units = np.full(len(panels) * PANEL, np.inf, np.float32), np.zeros(len(panels) * PANEL, np.intp)
+    padded_bias[: len(values)] = bias
+    padded_units[: len(values)] = np.arange(len(values)) if units is None else units
+    return Panels(panels, padded_bias, padded_units)
+
+
+def all_panels(metric: Metric, packed: Packed, gaps: bool) -> Panels:
+    """With gaps, |w|^2 over the features present is a second product: present . w^2."""
+    units = packed.framed
+    if metric.squared:
+        units = np.hstack([-2 * units, units * units]) if gaps else -2 * units
+    return to_panels(units, packed.bias)
+
+
+def scratch_for(packed: Packed, n_panels: int) -> Scratch:
+    n_features = len(packed.centre)
+    tile = aligned_zeros((2 * n_features, LANES), np.float32)
+    tile[n_features:] = 1
+    scores, totals = aligned_zeros((2, n_panels * PANEL, LANES), np.float32)
+    leaders = np.zeros((2, LANES), np.float32)
+    return Scratch(
+        tile=tile,
+        directions=np.zeros((LANES, n_features)),
+        sizes=np.zeros(LANES, np.float32),
+        visited=np.arange(n_panels),
+        scores=scores,
+        score_bits=scores.view(np.int32),
+        totals=totals,
+        leaders=leaders,
+        leader_bits=leaders.view(np.int32),
+        leading_slot=np.zeros(LANES, np.int32),
+        distances=scores_for(packed.blocks),
+        wanted_blocks=np.zeros(len(packed.blocks), np.bool_),
+    )

@@ -1,0 +1,99 @@
+"""The searches that pass over units must still find the oracle's, on the inputs that strain their bounds."""
+
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from somlab.engine.cpu import groups, projection, search
+from somlab.engine.cpu.packing import pack
+from somlab.engine.cpu.rows import CpuRows
+from somlab.engine.metrics import Metric, as_rows, to_blocks
+
+SHORT_CUTS = {"groups": (5, 431), "projection": (77, 131)}  # features, units
+each_short_cut = pytest.mark.parametrize("name", SHORT_CUTS)
+
+
+def sheet(count, features, rng, thickness):
+    """Points near one curved surface, as a trained map and its data are."""
+    surface = np.random.default_rng(0)
+    places = rng.random((count, 2)) @ surface.normal(size=(2, 8)) * 3
+    return np.sin(places) @ surface.normal(size=(8, features)) + thickness * rng.normal(size=(count, features))
+
+
+def check(name, rows, units, weights=None):
+    """Force the short cut, whether or not it would pay."""
+    metric = Metric("euclidean", np.ones(units.shape[1]) if weights is None else weights)
+    rows = as_rows(rows)
+    packed, trial = pack(metric, units, to_blocks(units), rows.dtype, False), rows[:1]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(groups, "_WORTHWHILE_SHARE", 1)
+        patch.setattr(projection, "_PAIR_COST", 0)
+        run = (
+            groups.grouped_search(packed, trial, 10**6)
+            if name == "groups"
+            else projection.projected_search(packed, trial)
+        )
+    one, two = np.empty((1, len(rows)), np.intp), np.empty((2, len(rows)), np.intp)
+    for ranked in (one, two):
+        run(rows, CpuRows(rows, metric).findings, ranked)
+    np.testing.assert_array_equal(one[0], two[0])
+    oracle.assert_exact(rows, units, *two, "euclidean", weights)
+    return two
+
+
+@each_short_cut
+@settings(max_examples=25)
+@given(
+    seed=st.integers(0, 999),
+    n_rows=st.integers(1, 150),
+    thickness=st.sampled_from([0, 1e-6, 1e-3, 0.1, 3]),
+    collapse=st.sampled_from([1, 1e-2, 1e-5]),
+    offset=st.sampled_from([0, 1e4]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+)
+def test_any_sheet(name, seed, n_rows, thickness, collapse, offset, dtype):
+    rng, (features, count) = np.random.default_rng(seed), SHORT_CUTS[name]
+    rows, units = sheet(n_rows, features, rng, thickness), sheet(count, features, rng, thickness / 10) * collapse
+    check(
+        name,
+        (rows + offset).astype(dtype),
+        units + offset,
+        rng.choice([0, 0.5, 7], features, p=[0.1, 0.5, 0.4]) + np.eye(features)[0],
+    )
+
+
+@each_short_cut
+def test_units_closer_than_float32_resolves(name):
+    rng, (features, count) = np.random.default_rng(1), SHORT_CUTS[name]
+    units = np.resize(sheet(30, features, rng, 0.1), (count, features)) + 1e-7 * rng.normal(size=(count, features))
+    check(name, units[rng.integers(count, size=99)] + 1e-7 * rng.normal(size=(99, features)), units)
+
+
+@each_short_cut
+def test_ties_go_to_the_lowest_unit(name):
+    rng, (features, count) = np.random.default_rng(2), SHORT_CUTS[name]
+    rows, units = (np.round(sheet(size, features, rng, 0) / 2) for size in (200, count))
+    expected = np.argsort(((rows[:, None] - units) ** 2).sum(axis=2), axis=1, kind="stable")[:, :2]
+    np.testing.assert_array_equal(check(name, rows, units).T, expected)
+
+
+@each_short_cut
+def test_empty_rows_and_rows_that_overflow_the_screen(name):
+    rng, (features, count) = np.random.default_rng(3), SHORT_CUTS[name]
+    rows = sheet(70, features, rng, 0.1) * 10.0 ** rng.choice([0, 0, -30, 9, 14, 40], (70, 1))
+    rows[[7, 69]] = np.nan
+    check(name, rows, sheet(count, features, rng, 0.01))
+
+
+@pytest.mark.parametrize(("features", "taken"), [(12, "grouped_search"), (200, "projected_search")])
+def test_a_short_cut_is_taken_on_structured_rows_and_not_on_noise(features, taken):
+    rng, metric = np.random.default_rng(4), Metric("euclidean", np.ones(features))
+
+    def planned(rows):
+        units = rows[:900].copy()
+        return search.plan_search(metric, as_rows(rows), False, units, to_blocks(units)).__qualname__
+
+    assert planned(sheet(3000, features, rng, 0.01)).startswith(taken)
+    assert planned(rng.random((3000, features))).startswith("plan_search")
