@@ -24,12 +24,14 @@ if TYPE_CHECKING:
     from somlab.networks.som import SOM as SOM
     from somlab.networks.som_pak import read_cod as read_cod
     from somlab.networks.som_pak import write_cod as write_cod
+    from somlab.tables.files import Files as Files
     from somlab.tables.reading import read_table as read_table
 
 # Each name is imported on first use, so that `import somlab` and `somlab --help` answer at once.
 _HOMES = {
     "CompetitiveLearning": "somlab.networks.competitive",
     "DotProductSOM": "somlab.networks.competitive",
+    "Files": "somlab.tables.files",
     "GrowingNeuralGas": "somlab.networks.gases",
     "NeuralGas": "somlab.networks.gases",
     "Perceptron": "somlab.networks.perceptron",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -39,8 +39,8 @@ class Rows(Protocol):
     def take(self, indices: Array) -> Array:
         """Some rows, in main memory."""
 
-    def subset(self, indices: Array) -> Self:
-        """Some rows, unweighted, on the same back end."""
+    def subset(self, indices: Array) -> "Rows":
+        """Some rows, unweighted, on the same device."""
 
     def to_device(self, array: Array) -> DeviceArray: ...
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Schedule:
     radius: schedules.Ends
     learning_rate: schedules.Ends
     tick: Callable[[float], None] | None = None  # is told the share of the run that is done
+    resume_after: int = 0  # so many epochs are behind the codebook that the run is given
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class Epoch:
 Watcher = Callable[[Epoch], object]  # a true result stops the run
 
 
+class Checkpoint(Protocol):
+    """Where a run leaves each epoch, and what an earlier run left there."""
+
+    done: int
+    codebook: Array
+
+    def write(self, epoch: Epoch) -> None: ...
+
+
 def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedule, watch: Watcher | None) -> Array:
     """`rows_for(epoch)` gives the rows of each epoch, counted from 0."""
     units = None
@@ -57,7 +68,7 @@ def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedu
         return to_host(units).copy()
 
     radii = schedules.geometric(schedule.radius, schedules.progress(np.arange(schedule.epochs), schedule.epochs))
-    for epoch, radius in enumerate(radii.tolist()):
+    for epoch, radius in enumerate(radii[schedule.resume_after :].tolist(), schedule.resume_after):
         rows = rows_for(epoch)
         units = rows.to_device(codebook) if units is None else units
         units = batch_epoch(rows, units, schedule.grid, schedule.neighborhood, radius)
@@ -65,7 +76,7 @@ def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedu
             schedule.tick((epoch + 1) / schedule.epochs)
         if watch and watch(Epoch(epoch + 1, schedule.epochs, radius, None, current)):
             break
-    return to_host(units)
+    return codebook if units is None else to_host(units)
 
 
 def present(rows: CpuRows, order: Array, blocks: Array, schedule: Schedule, done: int, total: int) -> None:
@@ -95,8 +106,10 @@ def run_online(
 
     for group in spans(schedule.epochs, 1 + _STEPS_AT_ONCE // size):
         order = population.passes(group.stop - group.start, rng)
-        for part in spans(len(order), size if watch else len(order)):
+        for part in spans(len(order), size if watch or schedule.resume_after else len(order)):
             done = group.start * size
+            if done + part.start < schedule.resume_after * size:
+                continue  # its order was drawn all the same, so that the later ones are those of an unbroken run
             present(rows, order[part], blocks, schedule, done + part.start, total)
             if watch:
                 now = schedules.progress(np.array([done + part.stop - 1]), total)

@@ -1,7 +1,7 @@
 """The driver: fills in the settings left open, picks a start and an algorithm, and runs it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from somlab.engine.contest import run_contest
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import from_blocks, to_blocks
-from somlab.engine.runs import Schedule, Watcher, present, run_batch, run_online
-from somlab.engine.sampling import Population
+from somlab.engine.piecewise.rows import PiecewiseRows
+from somlab.engine.runs import Checkpoint, Epoch, Schedule, Watcher, present, run_batch, run_online
+from somlab.engine.sampling import Population, Sample
 from somlab.engine.starts import default_grid, pca_start, principal_plane, sample_start
 
 ALGORITHMS = ("auto", "online", "batch")
@@ -70,12 +71,16 @@ class Trainer:
         rate = given.learning_rate or (0.5, 0.02)
         return Schedule(self.grid, given.neighborhood, given.epochs or epochs, radius, rate, tick)
 
-    def train(self, watch: Watcher | None, tick: Callable[[float], None] | None) -> Array:
+    def train(
+        self, watch: Watcher | None, tick: Callable[[float], None] | None, checkpoint: Checkpoint | None = None
+    ) -> Array:
+        """The contest of a small table is over in a moment, and takes no checkpoint."""
         rows, population, settings, rng = self.rows, self.population, self.settings, self.rng
         online_epochs = -(-500 * self.grid.n_units // population.size)  # Kohonen's rule of thumb: 500 steps a unit
         if settings.algorithm == "online":
             schedule = self.schedule(online_epochs, 0.5, tick=tick)
-            return run_online(_on_cpu(rows), population, self.start("sample", rng), schedule, rng, watch)
+            start, schedule, watch = _resumed(self.start("sample", rng), schedule, watch, checkpoint)
+            return run_online(_on_cpu(rows), population, start, schedule, rng, watch)
         small = rows.n_rows <= _SMALL_ROWS and rows.n_rows * self.grid.n_units * rows.n_features <= _SMALL_WORK
         if settings.algorithm == "auto" and small:
             return run_contest(
@@ -90,15 +95,23 @@ class Trainer:
             )
         unordered = isinstance(settings.init, str) and settings.init == "sample"
         schedule = self.schedule(22, 0.5 if unordered else 0.25, tick=tick)
+        start, schedule, watch = _resumed(self.start("pca", rng), schedule, watch, checkpoint)
+        seed = int(rng.integers(2**63))
 
-        def rows_for(epoch: int) -> Rows:
+        def sample_for(epoch: int) -> Sample | None:
             # While the radius is wide each unit averages many rows, so a sample serves. The last epoch takes them all.
             size = population.size * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
             size = max(int(size), 4 * self.grid.n_units, 2048)
             sampled = settings.algorithm == "auto" and size < population.size / 2
-            return rows.subset(population.spread(size, rng)) if sampled else rows
+            return Sample(population, size, (seed, epoch)) if sampled else None
 
-        return run_batch(rows_for, self.start("pca", rng), schedule, watch)
+        def rows_for(epoch: int) -> Rows:
+            sample = sample_for(epoch)
+            return rows.subset(sample.rows) if sample else rows
+
+        return run_batch(
+            rows.sampler(sample_for) if isinstance(rows, PiecewiseRows) else rows_for, start, schedule, watch
+        )
 
     def train_further(self, codebook: Array, seen: int) -> Array:
         """One pass over the rows, as the part of a stream that follows `seen` earlier rows."""
@@ -116,6 +129,20 @@ class Trainer:
             radius, rate = (schedules.two_phase(ends, now).item() for ends in (schedule.radius, schedule.learning_rate))
             units = batch_epoch(rows.subset(part), units, grid, schedule.neighborhood, radius, rate)
         return to_host(units)
+
+
+def _resumed(
+    start: Array, schedule: Schedule, watch: Watcher | None, checkpoint: Checkpoint | None
+) -> tuple[Array, Schedule, Watcher | None]:
+    if checkpoint is None:
+        return start, schedule, watch
+
+    def write_and_watch(epoch: Epoch) -> object:
+        checkpoint.write(epoch)
+        return watch and watch(epoch)
+
+    codebook = checkpoint.codebook.reshape(start.shape) if checkpoint.done else start
+    return codebook, replace(schedule, resume_after=checkpoint.done), write_and_watch
 
 
 def _on_cpu(rows: Rows) -> CpuRows:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,13 +16,19 @@ from somlab.engine.backend import DeviceArray, Match, Rows, to_host
 from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.metrics import LARGEST_VALUE, METRICS, Metric
+from somlab.engine.piecewise.pieces import Pieces
+from somlab.engine.piecewise.rows import PiecewiseRows
 from somlab.engine.sampling import Population
 from somlab.engine.threads import spans, thread_count
 from somlab.errors import SomlabError, warn
 from somlab.networks import parameters
 from somlab.networks.inputs import Input, as_frame, read_input, read_weights
+from somlab.networks.large_inputs import is_dask, read_in_pieces
 from somlab.networks.saving import Storable
 from somlab.tables.scaling import FOR_COMMUNITIES, NON_NEGATIVE, SCALINGS, Scaling, TransformerScaling
+
+BackEnd = Callable[[DeviceArray, Metric, Array | None, int], Rows]
+_TRANSFORMER_VALUES = 2**23  # a transformer cannot be fitted piece by piece, so it gets a sample of this size
 
 
 class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):  # type: ignore[misc]
@@ -31,6 +39,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     feature_weights: Any = None
     n_jobs: int | None = None
     device: str = "cpu"
+    _takes_pieces = False  # whether X may be streamed or spread, and not only loaded
 
     codebook_: Array
     labels_: Array
@@ -38,8 +47,10 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     scaler_: Scaling | TransformerScaling
 
     def predict(self, X: Any) -> Array:
-        """Each row's best-matching unit, or -1 for a row that has none."""
-        return self._rows(X).match(self.codebook_).unit
+        """Each row's best-matching unit, or -1 for a row that has none. A SOM answers Dask input lazily."""
+        if self._takes_pieces and is_dask(X):
+            return self._lazily(X, CodebookNetwork._best_units, np.empty(0, np.intp))
+        return self._best_units(self._rows(X))
 
     def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         return np.array(self.fit(X, **fit_params).labels_)
@@ -50,7 +61,14 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
 
     def transform(self, X: Any) -> Array:
         """(rows, units): each row's distance to every unit; NaN for a row that has no best unit."""
-        rows = self._rows(X)
+        if self._takes_pieces and is_dask(X):
+            return self._lazily(X, CodebookNetwork._distances, np.empty((0, len(self.codebook_))))
+        return self._distances(self._rows(X))
+
+    def _best_units(self, rows: Rows) -> Array:
+        return rows.match(self.codebook_).unit
+
+    def _distances(self, rows: Rows) -> Array:
         distances = np.empty((rows.n_rows, len(self.codebook_)))
         for part in spans(rows.n_rows, 1 + 8_000_000 // rows.n_features):
             values = rows.take(np.arange(part.start, part.stop))
@@ -70,7 +88,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each NaN taken from the row's best unit, in X's units. Rows of unit -1 stay as they are."""
-        given = self._read(X)
+        given = self._read(X, whole=True)
         units, filled = self._scaled_rows(given).match(self.codebook_).unit, to_host(given.values).copy()
         gappy = np.flatnonzero(np.isnan(filled).any(axis=1) & (units >= 0))
         for part in spans(len(gappy), 1 + 1_000_000 // filled.shape[1]):
@@ -111,16 +129,16 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         tags.input_tags.allow_nan = True
         return tags
 
-    def _training_rows(self, X: Any, sample_weight: Any) -> Rows:
+    def _training_rows(self, X: Any, sample_weight: Any, whole: bool = True) -> Rows:
         """Learn the columns, the scaling and the metric from X, and return its rows in scaled space."""
-        given = read_input(X)
+        given = self._open(X, whole)
         weights = self._row_weights(given, sample_weight)
         self._adopt_columns(given.values.shape[1], given.columns)
         if isinstance(X, pd.DataFrame) and "somlab_reading" in X.attrs:
             self.metadata_["reading"] = X.attrs["somlab_reading"]
         if hasattr(self.scaling, "fit") and hasattr(self.scaling, "transform") and not isinstance(self.scaling, type):
             self._check_unscaled(given, "a transformer")
-            self.scaler_ = TransformerScaling.fit(self.scaling, self._for_transformer(given))
+            self.scaler_ = TransformerScaling.fit(self.scaling, self._for_transformer(self._held(given.values)))
         else:
             name = None if self.scaling is None else parameters.choice("scaling", self.scaling, SCALINGS)
             self._check_unscaled(given, name)
@@ -145,10 +163,36 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     def _rows(self, X: Any, sample_weight: Any = None) -> Rows:
         return self._scaled_rows(self._read(X), sample_weight)
 
-    def _read(self, X: Any) -> Input:
+    def _lazily(self, X: Any, answer: Callable[[Any, Rows], Array], empty: Array) -> Array:
+        from somlab.networks.dask_tables import for_each_block  # late: Dask is optional
+
         check_is_fitted(self)
         self._check_fitted_state()
-        given = read_input(X, getattr(self, "feature_names_in_", None), absent_is_zero=self.is_for_communities)
+        self._refuse_device("a Dask collection")
+        twin = copy(self)  # all that the workers need, which a later fit cannot change
+        twin.__dict__.update(n_jobs=1, callback=None, labels_=None)
+        names, of_block = getattr(self, "feature_names_in_", None), partial(twin._answer_for, answer)
+        return cast(Array, for_each_block(X, names, self.is_for_communities, self._check_width, of_block, empty))
+
+    def _answer_for(self, answer: Callable[[Any, Rows], Array], given: Input) -> Array:
+        return answer(self, self._scaled_rows(given))
+
+    def _open(self, X: Any, whole: bool, names: Any = None, absent_is_zero: bool = False) -> Input:
+        """Unless X is wanted whole, in pieces if it comes in them. The GPU streams a memory map by itself."""
+        whole = whole or not self._takes_pieces or (isinstance(X, np.memmap) and self.device != "cpu")
+        in_pieces = None if whole else read_in_pieces(X, self._threads, names, absent_is_zero)
+        if in_pieces:
+            self._refuse_device("files or a Dask collection")
+        return in_pieces or read_input(X, names, absent_is_zero)
+
+    def _refuse_device(self, source: str) -> None:
+        if self.device != "cpu":
+            raise SomlabError(f"Only device='cpu' takes {source}: use that, or pass an array or a memory map.")
+
+    def _read(self, X: Any, whole: bool = False) -> Input:
+        check_is_fitted(self)
+        self._check_fitted_state()
+        given = self._open(X, whole, getattr(self, "feature_names_in_", None), self.is_for_communities)
         self._check_width(given.values.shape[1])
         return given
 
@@ -179,20 +223,33 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
         if scaling is not None:
             probe = Metric("braycurtis" if scaling in NON_NEGATIVE else "euclidean", np.ones(given.values.shape[1]))
             on_host = isinstance(given.values, np.ndarray)
-            rows = (CpuRows if on_host else self._back_end())(given.values, probe, None, self._threads)
+            rows = (CpuRows if on_host else self._back_end_for(given.values))(given.values, probe, None, self._threads)
             given.refuse_bad_values(rows, f"the {scaling} scaling")
 
-    def _for_transformer(self, given: Input) -> Any:
-        names = getattr(self, "feature_names_in_", None)
-        return (
-            to_host(given.values) if names is None else pd.DataFrame(to_host(given.values), columns=names, copy=False)
-        )
+    @staticmethod
+    def _held(values: DeviceArray) -> DeviceArray:
+        if not isinstance(values, Pieces):
+            return values
+        count = min(len(values), max(_TRANSFORMER_VALUES // values.shape[1], 1000))
+        if count < len(values):
+            warn(f"The transformer is fitted to a random {count:,} of the {len(values):,} rows.")
+        return values.take(np.sort(np.random.default_rng(0).choice(len(values), count, replace=False)))
+
+    def _for_transformer(self, values: DeviceArray) -> Any:
+        return _with_names(getattr(self, "feature_names_in_", None), values)
 
     def _scale(self, given: Input) -> Input:
-        values = given.values if isinstance(self.scaler_, Scaling) else self._for_transformer(given)
-        return given.with_values(self.scaler_.transform(values, self._threads))
+        scale = partial(_scaled, self.scaler_, getattr(self, "feature_names_in_", None))
+        values = given.values
+        if not isinstance(values, Pieces):
+            return given.with_values(scale(values, self._threads))
+        sample = values if isinstance(self.scaler_, Scaling) else scale(values.take(np.arange(1)))
+        return given.with_values(values.then(scale, sample.shape[1]))
 
-    def _back_end(self) -> Callable[[DeviceArray, Metric, Array | None, int], Rows]:
+    def _back_end_for(self, values: DeviceArray) -> BackEnd:
+        return PiecewiseRows if isinstance(values, Pieces) else self._back_end()
+
+    def _back_end(self) -> BackEnd:
         if parameters.choice("device", self.device, ("cpu", "cuda")) == "cpu":
             return lambda values, *rest: CpuRows(to_host(values), *rest)
         try:
@@ -209,7 +266,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
             raise SomlabError(
                 f"The scaling gave {scaled.values.shape[1]} columns in place of {len(self.metric_.weights)}."
             )
-        rows = self._back_end()(scaled.values, self.metric_, weights, self._threads)
+        rows = self._back_end_for(scaled.values)(scaled.values, self.metric_, weights, self._threads)
         after = f"after the {self.scaler_.name} scaling, " if self.scaler_.name else ""
         scaled.refuse_bad_values(rows, f"{after}Bray-Curtis")
         left_out = rows.flagged()[0]
@@ -233,11 +290,23 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
 
     def _refuse_empty_columns(self, scaled: Input, rows: Rows) -> None:
         self._population(rows)
-        empty = np.ones(rows.n_features, bool)
-        for part in [slice(0, min(rows.n_rows, 64)), *spans(rows.n_rows, 1 + 1_000_000 // rows.n_features)]:
-            empty &= np.isnan(rows.take(np.arange(part.start, part.stop))).all(axis=0)
-            if not empty.any():
-                return
-        raise SomlabError(
-            f"Column {scaled.column_names(np.flatnonzero(empty).tolist())} has no values at all: drop it."
-        )
+        empty = np.flatnonzero(rows.empty_columns if isinstance(rows, PiecewiseRows) else _empty_columns(rows))
+        if len(empty):
+            raise SomlabError(f"Column {scaled.column_names(empty.tolist())} has no values at all: drop it.")
+
+
+def _empty_columns(rows: Rows) -> Array:
+    empty = np.ones(rows.n_features, bool)
+    for part in [slice(0, min(rows.n_rows, 64)), *spans(rows.n_rows, 1 + 1_000_000 // rows.n_features)]:
+        empty &= np.isnan(rows.take(np.arange(part.start, part.stop))).all(axis=0)
+        if not empty.any():
+            break
+    return empty
+
+
+def _with_names(names: Array | None, values: DeviceArray) -> Any:
+    return to_host(values) if names is None else pd.DataFrame(to_host(values), columns=names, copy=False)
+
+
+def _scaled(scaler: Scaling | TransformerScaling, names: Array | None, values: DeviceArray, threads: int = 1) -> Any:
+    return scaler.transform(values if isinstance(scaler, Scaling) else _with_names(names, values), threads)

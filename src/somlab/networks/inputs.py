@@ -20,7 +20,7 @@ LARGEST_WEIGHT = 1e50
 
 @dataclass(frozen=True)
 class Input:
-    values: DeviceArray  # float32 or float64
+    values: DeviceArray  # float32 or float64; or Pieces of such
     columns: list[str] | None = None
     index: Any = None
 
@@ -63,12 +63,16 @@ def read_input(table: Any, fitted_columns: Sequence[str] | None = None, absent_i
     frame = as_frame(table)
     if frame is None:
         return Input(_as_array(table))
-    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
-    frame = _without_labels(frame) if fitted_columns is None else _by_name(frame, list(fitted_columns), absent_is_zero)
+    frame = chosen_columns(frame, fitted_columns, absent_is_zero)
     if not all(dtype.kind in "biuf" for dtype in frame.dtypes):
         frame = pd.concat([_as_numbers(column) for _, column in frame.items()], axis=1)
     dtype = np.float32 if (frame.dtypes == np.float32).all() else np.float64
     return Input(_as_array(frame.to_numpy(dtype, na_value=np.nan)), list(frame.columns), frame.index)
+
+
+def chosen_columns(frame: Any, fitted_columns: Sequence[str] | None, absent_is_zero: bool) -> Any:
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    return _without_labels(frame) if fitted_columns is None else _by_name(frame, list(fitted_columns), absent_is_zero)
 
 
 def _as_array(table: Any) -> DeviceArray:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib import import_module
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +18,12 @@ from somlab.engine.threads import serial_blas
 from somlab.engine.training import ALGORITHMS, INITS, STREAM_STEPS_PER_UNIT, Settings, Trainer
 from somlab.errors import SomlabError
 from somlab.networks import parameters
+from somlab.networks.checkpoint import CheckpointFile
 from somlab.networks.codebook import CodebookNetwork
 from somlab.networks.inputs import as_frame
+from somlab.networks.large_inputs import is_dask, is_files
 from somlab.networks.progress import progress_bar
+from somlab.storage.results import AnyPath
 from somlab.tables.scaling import FITTED_TO_COLUMNS, SCALINGS, Scaling
 
 
@@ -66,6 +70,7 @@ class SOM(CodebookNetwork):
 
     grid_: Grid
     rows_seen_: int
+    _takes_pieces = True
 
     def __init__(
         self,
@@ -106,11 +111,26 @@ class SOM(CodebookNetwork):
         self.callback = callback
         self.progress = progress
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Train on the rows of X. A fit that fails or is interrupted leaves the estimator as it was."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, checkpoint: AnyPath | None = None) -> Self:
+        """Train on the rows of X. A fit that fails or is interrupted leaves the estimator as it was.
+
+        X may be a memory map, `.npy` or Parquet files, or a Dask collection, none of which is loaded whole.
+        Each epoch is written to the file `checkpoint`, and the same call goes on from the last one there.
+        """
+        online = self.algorithm == "online"
+        if online and (is_dask(X) or is_files(X)):
+            raise SomlabError(
+                "Online training takes one row at a time in random order, so it cannot be spread over workers "
+                "or streamed from files: use algorithm='batch' or 'auto'."
+            )
+        if checkpoint is not None and not isinstance(self.random_state, Integral):
+            raise SomlabError("A fit can only be resumed if it can be repeated: give random_state a whole number.")
         with serial_blas(), self._refitting(), progress_bar(self.progress) as tick:
-            trainer = self._first_trainer(self._training_rows(X, sample_weight))
-            self.grid_, self.codebook_ = trainer.grid, trainer.train(self.callback, tick)
+            trainer = self._first_trainer(self._training_rows(X, sample_weight, whole=online))
+            file = None
+            if checkpoint is not None:
+                file = CheckpointFile(checkpoint, trainer.rows, trainer.settings, int(self.random_state))
+            self.grid_, self.codebook_ = trainer.grid, trainer.train(self.callback, tick, file)
             self.rows_seen_ = STREAM_STEPS_PER_UNIT * self.grid_.n_units
             self.labels_ = trainer.rows.match(self.codebook_).unit
         return self
@@ -123,7 +143,7 @@ class SOM(CodebookNetwork):
         fitted = self.__sklearn_is_fitted__()
         with serial_blas(), self._refitting(keep=fitted):
             if fitted:
-                rows, grid = self._rows(X, sample_weight), self.grid_
+                rows, grid = self._scaled_rows(self._read(X, whole=True), sample_weight), self.grid_
                 settings = replace(
                     self._settings(rows), shape=grid.shape, grid=grid.kind, toroidal=grid.toroidal, init=self.codebook_
                 )

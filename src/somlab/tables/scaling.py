@@ -1,6 +1,7 @@
 """The scalings: fitted once, stored with the map, and applied to every later table. NaN stays NaN."""
 
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import clone
 
 from somlab.engine.backend import DeviceArray, beside, is_tensor, namespace, to_host
 from somlab.engine.compiler import Array
+from somlab.engine.piecewise.pieces import Pieces
 from somlab.engine.threads import for_each, in_order, spans
 from somlab.errors import SomlabError
 
@@ -41,7 +43,9 @@ class Scaling:
     def fit(cls, name: str | None, values: DeviceArray, weights: Array | None = None, threads: int = 1) -> Self:
         shift, spread = np.zeros(values.shape[1]), np.ones(values.shape[1])
         if name in FITTED_TO_COLUMNS:
+            values = values.weighted(weights) if isinstance(values, Pieces) else values
             low, high = _extremes(values, weights, threads)
+            low, high = np.where(low <= high, low, 0), np.where(low <= high, high, 0)
             spread = size = np.maximum(np.abs(low), np.abs(high))
             if name == "standardize":
                 shift, spread = _mean_and_deviation(values, weights, low, high, threads)
@@ -115,6 +119,8 @@ class Scaling:
 
 
 def _extremes(values: DeviceArray, weights: Array | None, threads: int) -> tuple[Array, Array]:
+    if isinstance(values, Pieces):
+        return values.total(partial(_extremes, threads=1), _widest)
     xp = namespace(values)
 
     def of_part(part: slice) -> tuple[Array, Array]:
@@ -126,36 +132,43 @@ def _extremes(values: DeviceArray, weights: Array | None, threads: int) -> tuple
             to_host(xp.amax(xp.where(counted, values[part], -np.inf), 0)),
         )
 
-    low, high = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
-    for part_low, part_high in in_order(of_part, _parts(values), threads):
-        low, high = np.minimum(low, part_low), np.maximum(high, part_high)
-    return np.where(low <= high, low, 0), np.where(low <= high, high, 0)
+    nothing = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
+    return reduce(_widest, in_order(of_part, _parts(values), threads), nothing)
+
+
+def _widest(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:
+    return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
 
 
 def _mean_and_deviation(
     values: DeviceArray, weights: Array | None, low: Array, high: Array, threads: int
 ) -> tuple[Array, Array]:
     """With n - 1, as in R. Whole weights count as repeats of a row; others are relative."""
-    xp = namespace(values)
     unit = np.ldexp(1.0, np.frexp(high - low)[1])  # a power of two, in which no square overflows or underflows
-    if weights is not None and (weights % 1).any():
-        weights = weights / weights[weights > 0].mean()
-
-    def moments(origin: Array) -> Array:
-        def of_part(part: slice) -> Array:
-            offsets = (_double(values[part]) - beside(values, origin)) / beside(values, unit)
-            counts = _double(~xp.isnan(offsets))
-            offsets = xp.where(counts > 0, offsets, 0.0)
-            if weights is not None:
-                counts = counts * beside(values, weights[part, None])
-            weighted = counts * offsets
-            return to_host(xp.stack([counts.sum(0), weighted.sum(0), (weighted * offsets).sum(0)]))
-
-        return np.asarray(sum(in_order(of_part, _parts(values), threads)))
-
-    count, total, _ = moments(low)  # from the least value, so that a constant column has its mean exactly
+    usual = float(weights[weights > 0].mean()) if weights is not None and (weights % 1).any() else 1.0
+    moments = partial(_moments, values, weights, threads, unit=unit, usual_weight=usual)
+    count, total, _ = moments(origin=low)  # from the least value, so that a constant column has its mean exactly
     mean = low + unit * total / np.where(count > 0, count, 1)
-    return mean, unit * np.sqrt(moments(mean)[2] / np.where(count > 1, count - 1, 1))
+    return mean, unit * np.sqrt(moments(origin=mean)[2] / np.where(count > 1, count - 1, 1))
+
+
+def _moments(
+    values: DeviceArray, weights: Array | None, threads: int, origin: Array, unit: Array, usual_weight: float
+) -> Array:
+    if isinstance(values, Pieces):
+        return values.total(partial(_moments, threads=1, origin=origin, unit=unit, usual_weight=usual_weight), np.add)
+    xp = namespace(values)
+
+    def of_part(part: slice) -> Array:
+        offsets = (_double(values[part]) - beside(values, origin)) / beside(values, unit)
+        counts = _double(~xp.isnan(offsets))
+        offsets = xp.where(counts > 0, offsets, 0.0)
+        if weights is not None:
+            counts = counts * beside(values, weights[part, None] / usual_weight)
+        weighted = counts * offsets
+        return to_host(xp.stack([counts.sum(0), weighted.sum(0), (weighted * offsets).sum(0)]))
+
+    return np.asarray(sum(in_order(of_part, _parts(values), threads)))
 
 
 def _can_be_undone(transformer: Any) -> bool:
