@@ -1,7 +1,7 @@
 # Each target builds the virtual environment it needs, and builds it again when pyproject.toml changes.
 PYTHON ?= python3
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint bench clean
 
 demo: .venv/installed
 	.venv/bin/somlab demo $(ARGS)
@@ -16,11 +16,16 @@ lint: .venv-test/installed
 	.venv-test/bin/lint-imports
 
 clean:
-	rm -rf .venv .venv-test
+	rm -rf .venv .venv-test .venv-bench
 
 .venv-test/installed: EXTRAS = [test,lint]
-.venv/installed .venv-test/installed: pyproject.toml
+.venv-bench/installed: EXTRAS = [bench]
+.venv/installed .venv-test/installed .venv-bench/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "somlab needs Python 3.11 or newer: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS)"
 	touch $@
+
+# The peers are installed for this alone. R's kohonen and a GPU have their own lines in docs/speed.md and docs/gpu.md.
+bench: .venv-bench/installed
+	for name in batch online calls family; do .venv-bench/bin/python benchmarks/$$name.py || exit; done

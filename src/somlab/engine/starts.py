@@ -27,10 +27,11 @@ class Plane:
 
 
 def principal_plane(rows: Rows, population: Population, rng: np.random.Generator) -> Plane:
-    if population.size <= _PLANE_ROWS:
+    enough = int(np.clip(1_000_000 // rows.n_features, 1024, _PLANE_ROWS))
+    if population.size <= enough:
         chosen, shares = population.everyone()
     else:
-        chosen, shares = population.spread(_PLANE_ROWS, rng), np.full(_PLANE_ROWS, 1 / _PLANE_ROWS)
+        chosen, shares = population.spread(enough, rng), np.full(enough, 1 / enough)
     sample = rows.take(chosen).astype(np.float64)
     low, high = (np.nan_to_num(extreme.reduce(sample)) for extreme in (np.fmin, np.fmax))
     observed = ~np.isnan(sample)

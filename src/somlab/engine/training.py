@@ -23,6 +23,7 @@ INITS = ("auto", "pca", "sample")
 STREAM_STEPS_PER_UNIT = 200  # a stream's radius and rate reach their last values after this many rows for each unit
 _SMALL_ROWS, _SMALL_WORK = 2000, 20_000_000  # rows, and rows x units x features
 _SAMPLE_GROWTH = 2.5
+_AMPLE_PER_UNIT = 2000  # rows in the last epoch; more would move a unit by about 2% of the spread of its own rows
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,8 @@ class Trainer:
         seed = int(rng.integers(2**63))
 
         def sample_for(epoch: int) -> Sample | None:
-            # While the radius is wide each unit averages many rows, so a sample serves. The last epoch takes them all.
-            size = population.size * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
+            # While the radius is wide each unit averages many rows, so a small sample serves.
+            size = min(population.size, _AMPLE_PER_UNIT * self.grid.n_units) * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
             size = max(int(size), 4 * self.grid.n_units, 2048)
             sampled = settings.algorithm == "auto" and size < population.size / 2
             return Sample(population, size, (seed, epoch)) if sampled else None
