@@ -6,7 +6,6 @@ from warnings import catch_warnings
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import KFold
 
 from somlab.analysis.distances import some_of
 from somlab.analysis.study import Progress, scaled_rows
@@ -21,8 +20,11 @@ _SIDE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.4)
 _AS_GOOD = 0.25
 
 
-def fit_with_curve(som: SOM, table: pd.DataFrame) -> SOM:
-    """`som.fit(table)`, noting [epoch, quantization error of up to 2,000 rows] in `metadata_["training_curve"]`."""
+def fit_with_curve(som: SOM, table: pd.DataFrame, source: Any = None, checkpoint: Any = None) -> SOM:
+    """`som.fit(table)`, noting [epoch, quantization error of up to 2,000 rows] in `metadata_["training_curve"]`.
+
+    With a `source`, such as files that the table is a sample of, that is what the map is trained on.
+    """
     watched = table.to_numpy()[some_of(np.arange(len(table)), _CURVE_ROWS, np.random.default_rng(0))]
     curve, callback = [], som.callback
 
@@ -34,7 +36,7 @@ def fit_with_curve(som: SOM, table: pd.DataFrame) -> SOM:
         return callback and callback(epoch)
 
     try:
-        som.set_params(callback=note).fit(table)
+        som.set_params(callback=note).fit(table if source is None else source, checkpoint=checkpoint)
     finally:
         som.set_params(callback=callback)
     som.metadata_["training_curve"] = curve
@@ -74,8 +76,9 @@ def _shapes_around(som: SOM) -> set[tuple[int, int]]:
 
 def _cross_validate(som: SOM, frame: pd.DataFrame) -> dict[str, float]:
     distances, folded, empty = np.empty(len(frame)), np.empty(len(frame)), []
-    for train, test in KFold(_FOLDS, shuffle=True, random_state=0).split(frame):
-        match = som.fit(frame.iloc[train]).match(frame.iloc[test])
+    folds = np.random.default_rng(0).permutation(len(frame)) % _FOLDS
+    for test in folds == np.arange(_FOLDS)[:, None]:
+        match = som.fit(frame.iloc[~test]).match(frame.iloc[test])
         distances[test], folded[test] = match.distance, ~som.grid_.touching(match.unit, np.maximum(match.second, 0))
         empty.append(1 - len(np.union1d(som.labels_, match.unit)) / som.grid_.n_units)
     return {

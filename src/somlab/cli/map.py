@@ -15,7 +15,10 @@ from somlab.tables.options import ReadOptions
 
 @with_reader_options
 def map_table(
-    table: Annotated[Path, Argument(metavar="TABLE", help="Samples in rows and variables (species) in columns.")],
+    tables: Annotated[
+        list[Path],
+        Argument(metavar="TABLE...", help="Samples in rows and variables (species) in columns. Several, or a folder."),
+    ],
     reading: ReadOptions,
     env: Annotated[
         Path | None, Option(metavar="TABLE", help="Columns that describe the samples, joined by name.")
@@ -50,15 +53,18 @@ def map_table(
     ] = MapSettings.shuffles,
     figures: Annotated[str, Option(metavar="FORMATS", help="Some of png, svg and pdf, or none.")] = MapSettings.figures,
     greyscale: Annotated[bool, Option("--greyscale", help="Draw the figures without colour.")] = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
+    checkpoint: Annotated[
+        str | None, Option(metavar="FILE", help="Keep each epoch here; the same command then resumes.")
+    ] = None,
 ) -> None:
     """Map a table, and write a report, figures, CSV files and the model."""
-    settings = MapSettings(
-        shape, grid, toroidal, metric, scaling, algorithm, epochs, seed, device, clusters, shuffles, figures, greyscale
-    )
+    training = (shape, grid, toroidal, metric, scaling, algorithm, epochs, seed, device)
+    settings = MapSettings(*training, clusters, shuffles, figures, greyscale, scheduler, checkpoint)
     from somlab.cli.mapping import map_files  # late, so that --help answers at once
 
-    words = ["somlab", "map", os.path.join(".", table) if str(table).startswith("-") else str(table)]  # noqa: PTH118
+    words = ["somlab", "map", *(f".{os.sep}" * str(table).startswith("-") + str(table) for table in tables)]
     words += [f"--{flag}={value}" for flag, value in (("env", env), ("env-sheet", env_sheet)) if value]
     words += reading.flags() + settings.flags()
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    map_files(table, reading, env, env_sheet, output or Path(f"{table.stem}-map"), settings, command)
+    map_files(tables, reading, env, env_sheet, output or Path(f"{tables[0].absolute().stem}-map"), settings, command)

@@ -3,13 +3,13 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from somlab.cli.messages import compilation_notice, say
 from somlab.cli.reading import with_reader_options
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError
 from somlab.storage.results import replacing_file
 from somlab.tables.options import ReadOptions
 
@@ -22,7 +22,9 @@ Model = Annotated[Path, typer.Argument(help="A model.somlab, the folder that hol
 @with_reader_options
 def place(
     model: Model,
-    table: Annotated[Path, typer.Argument(help="The new samples. Columns are matched by name.")],
+    tables: Annotated[
+        list[Path], typer.Argument(metavar="TABLE...", help="The new samples: files or a folder. Columns go by name.")
+    ],
     reading: ReadOptions,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the CSV here, not to the screen.")
@@ -32,20 +34,20 @@ def place(
     ] = None,
 ) -> None:
     """Put new samples on a saved map: each one's unit, cluster, distance and novelty, as CSV."""
+    from somlab.cli.placing import write_placements
     from somlab.networks import novelty, placing
-    from somlab.storage.safe_csv import write_csv
+    from somlab.tables.several import table_paths
 
     with ExitStack() as stack, compilation_notice():
-        target = output and stack.enter_context(replacing_file(output, [model, table, calibrate], _is_placement))
+        earlier = output if output and output.is_file() and _is_placement(output) else None
+        paths = table_paths(tables, [earlier])
+        target = output and stack.enter_context(replacing_file(output, [model, *paths, calibrate], _is_placement))
         som = _open_map(model)
         if calibrate:
             novelty.calibrate(som, placing.read_for(som, calibrate, reading))
-        placed = placing.place(som, placing.read_for(som, table, reading))
-        if target:
-            write_csv(placed, target, float_format="%.6g", encoding="utf-8")
-        else:
-            write_csv(placed, sys.stdout.buffer, float_format="%.6g", encoding="utf-8")
-    say(_summary(placed) + (f" Wrote {output}." if output else ""))
+        stream = stack.enter_context(target.open("wb")) if target else sys.stdout.buffer
+        summary = write_placements(som, paths, reading, stream)
+    say(summary + (f" Wrote {output}." if output else ""))
 
 
 def convert(
@@ -84,13 +86,3 @@ def _is_placement(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.readline(4096).rstrip()
     return b",unit,row,col," in header and header.endswith((b",novelty,novel", b",novelty,novel,unseen_share"))
-
-
-def _summary(placed: Any) -> str:
-    summary = f"Placed {(placed['unit'] >= 0).sum():,} of {len(placed):,} samples."
-    if placed["novel"].isna().all():
-        return summary
-    novel = placed.index[placed["novel"].fillna(False).to_numpy(bool)]
-    if not len(novel):
-        return f"{summary} None is novel."
-    return f"{summary} Unlike the map's own samples: {listed(novel[:8].tolist(), len(novel))}."

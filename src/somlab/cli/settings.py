@@ -23,6 +23,8 @@ class MapSettings:
     shuffles: int = 199
     figures: str = "png,svg"
     greyscale: bool = False
+    scheduler: str | None = None
+    checkpoint: str | None = None
 
     def __post_init__(self) -> None:
         if self.shape not in (None, "search") and not self.sides:

@@ -7,13 +7,18 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import as_rows
 from somlab.engine.piecewise.spread import SpreadPieces
+from somlab.engine.piecewise.streamed import Stretch
 from somlab.engine.threads import serial_blas
 from somlab.errors import SomlabError
 from somlab.networks.inputs import Input, chosen_columns, read_input
+from somlab.tables.files import Files
+
+_PARTITION_VALUES = 2**24
 
 
 def read_collection(table: Any, fitted_columns: Sequence[str] | None, absent_is_zero: bool) -> Input:
@@ -22,6 +27,26 @@ def read_collection(table: Any, fitted_columns: Sequence[str] | None, absent_is_
     if not len(values):
         raise SomlabError("X has no rows: pass a table with a row for each sample.")
     return Input(values, columns)
+
+
+def frame_of_files(files: Files) -> Any:
+    """A Dask DataFrame whose partitions the workers read for themselves, at the same paths."""
+    import dask.dataframe as dd
+
+    pieces, names = files.pieces(None, 1), list(files.header)
+    groups: list[list[Stretch]] = [[]]
+    for stretch in pieces.stretches:
+        if sum(sum(each.sizes) for each in groups[-1]) * len(names) >= _PARTITION_VALUES:
+            groups.append([])
+        groups[-1] += [stretch] if stretch.sizes else []
+    read = partial(_read_stretches, pieces.steps[0], names)
+    parts = [dask.delayed(partial(read, group))() for group in groups if group]
+    return dd.from_delayed(parts, meta=files.header, verify_meta=False)
+
+
+def _read_stretches(convert: Callable[[Any], Array], names: list[str], stretches: list[Stretch]) -> pd.DataFrame:
+    rows = np.concatenate([convert(piece) for stretch in stretches for piece in stretch.read()])
+    return pd.DataFrame(rows, columns=names, copy=False)
 
 
 def for_each_block(

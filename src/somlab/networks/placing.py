@@ -63,15 +63,19 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
 
 def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.DataFrame:
     """The variables of a file, read in the light of the table that the map was trained on."""
-    like = som.metadata_.get("reading", {}) | {"community": som.is_for_communities}
-    names = list(getattr(som, "feature_names_in_", ()))
-    variables = read(path, options, known_variables=names, like=like).variables
-    if not names and variables.shape[1] != som.n_features_in_:
+    variables = read(path, options, **in_light_of(som)).variables
+    if not hasattr(som, "feature_names_in_") and variables.shape[1] != som.n_features_in_:
         raise SomlabError(
             f"The map has {som.n_features_in_} variables without names, and the table has {variables.shape[1]}: "
             "choose them with --columns."
         )
     return variables
+
+
+def in_light_of(som: SOM) -> dict[str, Any]:
+    """What the reader is told about the map's own table."""
+    like = som.metadata_.get("reading", {}) | {"community": som.is_for_communities}
+    return {"known_variables": list(getattr(som, "feature_names_in_", ())), "like": like}
 
 
 def _unseen_shares(som: SOM, table: pd.DataFrame) -> Array:

@@ -41,6 +41,7 @@ def findings(analysis: Analysis) -> list[str]:
     sentences = [
         f"{samples} with {variables} "
         f"went on a map of {rows} by {cols} units, where similar samples lie close together.",
+        sampling_note(analysis),
         _left_out(analysis),
         _structure(analysis),
         *(_cluster(analysis, number) for number in range(1, min(analysis.n_clusters, _MOST_DESCRIBED) + 1)),
@@ -48,6 +49,13 @@ def findings(analysis: Analysis) -> list[str]:
         _environment(analysis),
     ]
     return [sentence for sentence in sentences if sentence]
+
+
+def sampling_note(analysis: Analysis) -> str:
+    total = analysis.som.metadata_.get("streamed_rows", 0)
+    if total <= len(analysis.table):
+        return ""
+    return f"The map was trained on all {total:,} rows; the analysis describes a random {len(analysis.table):,}."
 
 
 def strongest_first(indicators: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +78,9 @@ def _structure(analysis: Analysis) -> str:
     return {
         "clusters": f"The samples form distinct groups, and the map was divided into {clusters}.",
         "gradient": "The samples differ in an orderly way, but no clear gaps between groups were found: "
-        f"read the {clusters} as stretches of a gradient.",
+        f"the {clusters} may be stretches of a gradient."
+        + " With so few samples, only a wide gap would show."
+        * (len(analysis.study.placed) < 20),
         "none": "No cluster structure was found: the table groups no better than with its columns shuffled. "
         f"The {clusters} are only a way to divide the map.",
         "untested": f"The map was divided into {clusters}. There are too few samples to test whether they are real.",
@@ -91,11 +101,15 @@ def _cluster(analysis: Analysis, number: int) -> str:
         if (likely := own[own["p_value"] <= LEVEL]).size and analysis.structure.verdict != "none":
             return f"{subject} may be marked by {in_prose(likely.index)}, but among so many tests that may be chance."
         return f"{subject} has no indicator species beyond chance."
-    deviations = analysis.profiles[number][table["q_value"].to_numpy() <= LEVEL].sort_values(key=abs, ascending=False)
+    # A description needs no test, but in a table with no structure it would describe noise.
+    described = (table["q_value"].to_numpy() <= LEVEL) | (analysis.structure.verdict != "none")
+    deviations = analysis.profiles[number][described].sort_values(key=abs, ascending=False)
     sides = {"high": deviations.index[deviations >= 0.5], "low": deviations.index[deviations <= -0.5]}
     traits = [f"{side} in {in_prose(names, 4)}" for side, names in sides.items() if len(names)]
     return (
-        f"{subject} is {'; and '.join(traits)}." if traits else f"{subject} has no variable that sets it clearly apart."
+        f"{subject} is {', but '.join(traits)}."
+        if traits
+        else f"{subject} has no variable that sets it apart from the average."
     )
 
 

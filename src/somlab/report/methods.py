@@ -5,7 +5,7 @@ from somlab.analysis import environment, structure
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.indicators import NULL_REFITS
 from somlab.analysis.refits import MOST_ROWS, MOST_UNITS, RESAMPLED_SHARE
-from somlab.report.findings import counted, sizes
+from somlab.report.findings import counted, sampling_note, sizes
 
 _SCALINGS = {
     None: "was used unscaled",
@@ -27,7 +27,8 @@ _TRAINING = {
 
 
 def methods(analysis: Analysis) -> str:
-    parts = [_map(analysis), _clusters(analysis), _structure(analysis), _indicators(analysis), _environment(analysis)]
+    parts = [_map(analysis), sampling_note(analysis), _clusters(analysis), _structure(analysis)]
+    parts += [_indicators(analysis), _environment(analysis)]
     if analysis.markers.test != "none" or analysis.environment["p_value"].notna().any():
         parts.append("P-values were adjusted to q-values by the method of Benjamini and Hochberg.")
     return " ".join(filter(None, parts))

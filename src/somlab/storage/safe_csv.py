@@ -1,8 +1,11 @@
 """CSV in which a user's text stays text when a spreadsheet opens it."""
 
+from collections.abc import Iterable
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from somlab.storage.results import AnyPath
 
@@ -16,6 +19,23 @@ def write_csv(frame: pd.DataFrame, target: AnyPath | IO[Any], index: bool = True
     columns = [_defused(table.iloc[:, position]) for position in range(table.shape[1])]
     header = _defused(pd.Series(map(str, table.columns), dtype=object)).tolist()
     pd.concat(columns, axis=1).to_csv(target, header=header, index=False, lineterminator="\n", **options)
+
+
+def write_csv_parts(frames: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    """One file from many frames of the same columns. Arrow writes the rows, with seven digits and all text quoted."""
+    for number, frame in enumerate(frames):
+        if number == 0:
+            write_csv(frame.iloc[:0], stream, encoding="utf-8")
+        cells = [_defused(_shortened(column)) for _, column in frame.reset_index(allow_duplicates=True).items()]
+        table = pa.table([pa.array(column) for column in cells], names=list(map(str, range(len(cells)))))
+        pyarrow.csv.write_csv(table, stream, pyarrow.csv.WriteOptions(include_header=False))
+
+
+def _shortened(cells: Any) -> Any:
+    fits_single = (
+        cells.dtype.kind == "f" and not (cells.abs() > 1e30).any() and not (cells[cells != 0].abs() < 1e-30).any()
+    )
+    return cells.astype("float32") if fits_single else cells
 
 
 def _defused(cells: Any) -> Any:

@@ -1,6 +1,6 @@
 """`.npy` and Parquet files as one table, which is read piece by piece and never whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -34,8 +34,8 @@ def files_in(sources: AnyPath | Sequence[AnyPath], suffixes: Sequence[str]) -> l
         found = [path]
         if path.is_dir():
             named = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in suffixes and file.is_file())
-            # Writers of data sets keep unfinished parts under such names.
-            found = [file for file in named if not any(part[0] in "._" for part in file.relative_to(path).parts)]
+            # Programs keep unfinished parts and locks under such names.
+            found = [file for file in named if not any(part[0] in "._~" for part in file.relative_to(path).parts)]
         if not found:
             raise SomlabError(f"{source} holds no file that ends in {listed(suffixes)}: name the files.")
         paths += found
@@ -45,7 +45,8 @@ def files_in(sources: AnyPath | Sequence[AnyPath], suffixes: Sequence[str]) -> l
 class Files:
     """One or more `.npy` files or Parquet files, or folders of them, as a table for `fit` and `predict` to stream.
 
-    A path or a list of paths may be passed to those directly; this class adds the choice of Parquet `columns`.
+    A path or a list of paths may be passed to those directly; this class adds the choice of `columns`.
+    Those of a `.npy` file are called x0, x1 and so on.
     `paths` lists the files in the order of their rows, and `sizes` counts the rows of each.
     """
 
@@ -58,9 +59,8 @@ class Files:
         self.sizes = [file.n_rows for file in self._files]
         if not sum(self.sizes):
             raise SomlabError(f"There are no rows in {listed(map(str, self.paths))}: give files that hold samples.")
-        self.named = kinds == {".parquet"}
-        if columns is not None and not self.named:
-            raise SomlabError("The columns of a .npy file have no names: slice np.load(path, mmap_mode='r') instead.")
+        self.named = kinds == {".parquet"} or columns is not None
+        self.index = list(self._files[0].index)  # the columns in which pandas stored its index
         self.header = self._header(columns)
 
     def pieces(self, columns: Sequence[str] | None, threads: int) -> StreamedPieces:
@@ -73,8 +73,17 @@ class Files:
         single = all(file.types[name] == np.float32 for file in self._files for name in present)
         dtype = np.float32 if single else np.float64
         stretches = [stretch for file in self._files for stretch in file.stretches(present, piece_rows(len(names)))]
-        convert = partial(_batch_as_rows, names, dtype) if self.named else partial(np.ascontiguousarray, dtype=dtype)
-        return StreamedPieces(stretches, len(names), convert, threads)
+        return StreamedPieces(stretches, len(names), self._files[0].converter(names, dtype), threads)
+
+    def frames(self) -> Iterator[tuple[int, pd.DataFrame]]:
+        """Each piece with the number of its file: every column, text too, and the rows' numbers from 0."""
+        names, start = [*self.index, *self.header], 0
+        for number, file in enumerate(self._files):
+            for stretch in file.stretches(names, piece_rows(len(names))):
+                for piece in stretch.read():
+                    stop = start + len(piece)
+                    yield number, file.as_frame(piece).reindex(columns=names).set_axis(pd.RangeIndex(start, stop))
+                    start = stop
 
     def _header(self, columns: Sequence[str] | None) -> pd.DataFrame:
         """An empty frame with the columns and their types."""
@@ -100,7 +109,8 @@ def mapped_pieces(array: Array, threads: int) -> StreamedPieces:
 class _Npy:
     path: Path
     n_rows: int
-    types: dict[Any, np.dtype[Any]]
+    types: dict[str, np.dtype[Any]]
+    index: Sequence[str] = ()
 
     @classmethod
     def open(cls, path: Path) -> "_Npy":
@@ -108,7 +118,14 @@ class _Npy:
             array = np.lib.format.open_memmap(path, "r")
         if array.ndim != 2 or not array.shape[1] or array.dtype.kind not in "biuf":
             raise SomlabError(f"{path} holds {array.dtype} in the shape {array.shape}: save a table of numbers.")
-        return cls(path, len(array), dict.fromkeys(range(array.shape[1]), array.dtype))
+        return cls(path.absolute(), len(array), {f"x{column}": array.dtype for column in range(array.shape[1])})
+
+    def converter(self, names: list[str], dtype: type) -> Callable[[Any], Array]:
+        places = None if names == list(self.types) else pd.Index(self.types).get_indexer(names)
+        return partial(_array_as_rows, places, dtype)
+
+    def as_frame(self, piece: Array) -> pd.DataFrame:
+        return pd.DataFrame(as_rows(piece), columns=list(self.types))
 
     def stretches(self, columns: Sequence[Any], size: int) -> list[Stretch]:
         return [Stretch([part.stop - part.start], partial(self._read, part)) for part in spans(self.n_rows, size)]
@@ -123,7 +140,8 @@ class _Npy:
 class _Parquet:
     path: Path
     n_rows: int
-    types: dict[Any, np.dtype[Any]]
+    types: dict[str, np.dtype[Any]]
+    index: Sequence[str]
     metadata: Any
 
     @classmethod
@@ -132,9 +150,15 @@ class _Parquet:
             schema, metadata = file.schema_arrow, file.metadata
         if len(set(schema.names)) < len(schema.names):
             raise SomlabError(f"{path} repeats a column's name: rename one of them.")
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
         types = {field.name: _as_dtype(field.type) for field in schema if field.name not in index}
-        return cls(path, metadata.num_rows, types, metadata)
+        return cls(path.absolute(), metadata.num_rows, types, index, metadata)
+
+    def converter(self, names: list[str], dtype: type) -> Callable[[Any], Array]:
+        return partial(_batch_as_rows, names, dtype)
+
+    def as_frame(self, piece: Any) -> pd.DataFrame:
+        return piece.to_pandas(ignore_metadata=True)
 
     def stretches(self, columns: Sequence[str], size: int) -> list[Stretch]:
         groups = [spans(self.metadata.row_group(group).num_rows, size) for group in range(self.metadata.num_row_groups)]
@@ -153,6 +177,10 @@ def _as_dtype(kind: Any) -> np.dtype[Any]:
     types = pa.types
     number = any(test(kind) for test in (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal))
     return np.dtype(np.float32 if types.is_float32(kind) else np.float64 if number or types.is_null(kind) else object)
+
+
+def _array_as_rows(places: Array | None, dtype: type, piece: Array) -> Array:
+    return np.ascontiguousarray(piece if places is None else np.where(places >= 0, piece[:, places], 0), dtype)
 
 
 def _batch_as_rows(names: Sequence[str], dtype: type, batch: Any) -> Array:

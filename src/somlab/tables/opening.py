@@ -15,7 +15,9 @@ _READERS = {
     **dict.fromkeys([".parquet", ".pq"], ("parquet", "read_parquet")),
     **dict.fromkeys([".dat", ".data", ".cod"], ("som_pak", "read_dat")),
     ".fcs": ("fcs", "read_fcs"),
+    ".npy": ("npy", "read_npy"),
 }
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *(suffix for suffix in _READERS if suffix != ".cod"))  # in a folder
 
 
 def open_sheet(source: AnyPath, options: ReadOptions, said: list[str]) -> Sheet:

@@ -20,6 +20,7 @@ class Table:
     blank: str | None  # what blank cells were read as, if there were any
     options: ReadOptions
     source: str
+    files: pd.Series | None = None  # each row's file, where there are several
 
     def record(self) -> dict[str, Any]:
         """How the table was read, in a form that JSON holds. A model keeps it, to read new samples the same way."""

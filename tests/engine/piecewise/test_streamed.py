@@ -86,6 +86,19 @@ def test_the_streamed_search_is_exact_and_threads_change_no_bit(tmp_path):
     oracle.assert_exact(np.load(table), one.codebook_, found.unit, found.second, "euclidean", np.ones(5))
 
 
+def test_a_search_planned_on_one_piece_is_exact_on_the_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(streamed, "PIECE_VALUES", 3 * 2500)
+    rng = np.random.default_rng(0)
+    codebook = rng.normal(size=(30, 3)).repeat(20, axis=0) * 9 + rng.normal(
+        size=(600, 3)
+    )  # in groups: a short cut pays
+    rows = codebook[rng.integers(600, size=10_000)] + rng.normal(size=(10_000, 3))
+    rows[2500:5000] *= 1e4
+    rows[5000:7500:3, 1] = np.nan
+    found = SOM.from_codebook(codebook, (20, 30), n_jobs=1).match(mapped(tmp_path, rows).filename)
+    oracle.assert_exact(rows[::5], codebook, found.unit[::5], found.second[::5], "euclidean", np.ones(3))
+
+
 @pytest.mark.parametrize("stored", [np.asfortranarray, np.uint8, np.float16, lambda rows: rows.astype(">f8")])
 def test_any_layout_of_numbers_streams(tmp_path, stored):
     rows = stored(np.nan_to_num(ROWS) * 7)

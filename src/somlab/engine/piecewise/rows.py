@@ -12,6 +12,7 @@ from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.metrics import Metric
 from somlab.engine.piecewise.pieces import Picks, Pieces
+from somlab.engine.piecewise.planned import PlannedRows, Plans
 from somlab.engine.sampling import Sample
 
 _HELD_VALUES = 2**23  # the samples of early epochs are read in one pass, as many as fit in this
@@ -49,14 +50,16 @@ class PiecewiseRows:
 
     def match(self, codebook: Array, distance: bool = False, second: bool = False) -> Match:
         """Units are int32, since they are all that grows with the table."""
-        n_rows, work = self.n_rows, partial(_match, self.metric, codebook, distance, second)
+        n_rows, work = self.n_rows, partial(_match, self.metric, Plans(), codebook, distance, second)
         whole = Match(np.empty(n_rows, np.int32), np.empty(n_rows * distance), np.empty(n_rows * second, np.int32))
         for span, part in zip(self.data.spans, self.data.each(work), strict=True):
             whole.unit[span], whole.distance[span], whole.second[span] = part.unit, part.distance, part.second
         return whole
 
     def sums(self, codebook: Array) -> Array:
-        return self.data.total(partial(_sums, self.metric, codebook), partial(_add_sums, self.n_features), self._picks)
+        return self.data.total(
+            partial(_sums, self.metric, Plans(), codebook), partial(_add_sums, self.n_features), self._picks
+        )
 
     def sampler(self, sample_for: Callable[[int], Sample | None]) -> Callable[[int], Rows]:
         """A function from an epoch to rows that can give its sums. The last epoch's sample must be None: all rows."""
@@ -92,13 +95,15 @@ def _survey(metric: Metric, values: Array, weights: Array | None) -> tuple[Array
     return *rows.flagged(), np.asarray(np.isnan(suspects).all(axis=0))
 
 
-def _match(metric: Metric, codebook: Array, distance: bool, second: bool, values: Array, _: Array | None) -> Match:
-    found = CpuRows(values, metric).match(codebook, distance, second)
+def _match(
+    metric: Metric, plans: Plans, codebook: Array, distance: bool, second: bool, values: Array, _: Array | None
+) -> Match:
+    found = PlannedRows(values, metric, None, plans).match(codebook, distance, second)
     return Match(found.unit.astype(np.int32), found.distance, found.second.astype(np.int32))
 
 
-def _sums(metric: Metric, codebook: Array, values: Array, weights: Array | None) -> Array:
-    return CpuRows(values, metric, weights).sums(codebook)
+def _sums(metric: Metric, plans: Plans, codebook: Array, values: Array, weights: Array | None) -> Array:
+    return PlannedRows(values, metric, weights, plans).sums(codebook)
 
 
 def _add_sums(n_features: int, first: Array, second: Array) -> Array:

@@ -1,0 +1,131 @@
+"""Several files as one table, in which each row remembers its file."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from somlab.errors import SomlabError, listed, warn
+from somlab.storage.results import MANIFEST
+from somlab.tables.files import files_in
+from somlab.tables.opening import TABLE_SUFFIXES
+from somlab.tables.options import ReadOptions
+from somlab.tables.reading import read
+from somlab.tables.table import Table
+from somlab.tables.vocabulary import respelled
+
+_EMPTY = "it holds no values"
+
+
+def table_paths(sources: Sequence[Path], others: Iterable[Path | None] = ()) -> list[Path]:
+    """The files, and each folder's tables, apart from earlier results and the command's `others`."""
+    skipped, paths = {path.resolve() for path in others if path}, []
+    for source in sources:
+        if not source.is_dir():
+            paths.append(source)
+            continue
+        results = [manifest.parent for manifest in source.rglob(MANIFEST)]
+        found = [
+            path
+            for path in files_in(source, TABLE_SUFFIXES)
+            if path.resolve() not in skipped and not any(map(path.is_relative_to, results))
+        ]
+        if not found:
+            raise SomlabError(f"{source} holds no table of samples: name the files.")
+        warn(f"Found in {source}: {listed(str(path.relative_to(source)) for path in found)}.")
+        paths += found
+    if (repeats := pd.Index([path.resolve() for path in paths]).duplicated()).any():
+        raise SomlabError(f"{paths[repeats.argmax()]} is given twice, so its rows would count twice: name it once.")
+    return paths
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """As much of each path as tells them apart."""
+    whole = [Path(os.path.normpath(path.absolute())) for path in paths]
+    shared = os.path.commonpath([path.parent for path in whole])
+    return [path.relative_to(shared).as_posix() for path in whole]
+
+
+def file_of_rows(paths: Sequence[Path], numbers: np.ndarray, index: pd.Index) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(numbers, short_names(paths)), index, name="file")
+
+
+def read_several(paths: Sequence[Path], options: ReadOptions) -> Table:
+    """The largest file shows best which columns are variables, and the others are read in its light."""
+    if len(paths) == 1:
+        return read(paths[0], options)
+    largest = max(paths, key=lambda path: path.stat().st_size if path.is_file() else 0)
+    with naming_file(largest):
+        model = read(largest, options, warn_of_decisions=False)
+    like = model.record() | {"set_aside": {name: why for name, why in model.set_aside.items() if why != _EMPTY}}
+
+    def read_like(path: Path) -> Table:
+        known = model.variables.columns
+        with naming_file(path):
+            table = read(path, options, warn_of_decisions=False, known_variables=known, like=like)
+        return replace(table, variables=respelled(table.variables, known))
+
+    tables = [model if path == largest else read_like(path) for path in paths]
+    said = _decisions(short_names(paths), tables)
+    frames = _with_every_variable(paths, tables, model.community, said)
+    variables, files = stacked(paths, frames, said)
+    labels = pd.concat([table.labels.reset_index(drop=True) for table in tables]).set_axis(variables.index)
+    source = f"{len(paths):,} files"
+    whole = replace(model, variables=variables, labels=labels, decisions=said, source=source, files=files)
+    variables.attrs["somlab_reading"] = whole.record()
+    for decision in said:
+        warn(decision)
+    return whole
+
+
+def stacked(paths: Sequence[Path], frames: Sequence[pd.DataFrame], said: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """The files' rows under one another with distinct names, and each row's file."""
+    whole = pd.concat(frames)
+    numbers = np.repeat(np.arange(len(paths)), [len(frame) for frame in frames])
+    if all(isinstance(frame.index, pd.RangeIndex) for frame in frames):
+        whole.index = pd.RangeIndex(1, len(whole) + 1)
+    elif not (names := whole.index.astype(str)).is_unique:
+        said.append("Samples in different files share a name, so each name now starts with its file's.")
+        whole.index = pd.Index(short_names(paths))[numbers] + ":" + names
+    whole.index.name = frames[0].index.name
+    return whole, file_of_rows(paths, numbers, whole.index)
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except SomlabError as error:
+        raise SomlabError(str(error) if path.name in str(error) else f"In {path}: {error}") from None
+
+
+def _decisions(names: list[str], tables: list[Table]) -> list[str]:
+    files_by_decision: dict[str, list[str]] = {}
+    for name, table in zip(names, tables, strict=True):
+        for decision in table.decisions:
+            files_by_decision.setdefault(decision, []).append(name)
+    return [
+        decision if len(files) == len(names) else f"In {listed(files, most=3)}: {decision}"
+        for decision, files in files_by_decision.items()
+    ]
+
+
+def _with_every_variable(
+    paths: Sequence[Path], tables: list[Table], community: bool, said: list[str]
+) -> list[pd.DataFrame]:
+    filled = (table.variables.columns[table.variables.notna().any()] for table in tables)
+    names, frames = list(dict.fromkeys(name for columns in filled for name in columns)), []
+    for path, table in zip(paths, tables, strict=True):
+        absent = [name for name in names if name not in table.variables and table.set_aside.get(name) != _EMPTY]
+        if unread := [name for name in absent if name in table.set_aside]:
+            raise SomlabError(f"{listed(unread)} would be a variable, but is none in {path}: --keep or --drop it.")
+        if absent and not community:
+            raise SomlabError(f"{path} lacks {listed(absent)}, which other files have: choose with --columns.")
+        if absent:
+            said.append(f"Species absent from {path.name} count as zero there: {listed(absent)}.")
+        frames.append(table.variables.reindex(columns=names).fillna(dict.fromkeys(absent, 0.0)))
+    return frames

@@ -1,0 +1,89 @@
+"""Files too large to load, for the commands: the reader judges a sample, and all rows are streamed in its light."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from somlab.errors import SomlabError, warn
+from somlab.tables.files import STREAMED_SUFFIXES, Files
+from somlab.tables.options import ReadOptions
+from somlab.tables.reading import read
+from somlab.tables.several import file_of_rows
+from somlab.tables.table import Table
+from somlab.tables.vocabulary import loosely
+
+MOST_LOADED_VALUES = 50_000_000
+SAMPLE_ROWS, _SAMPLE_VALUES = 100_000, 3_000_000
+
+
+def worth_streaming(paths: Sequence[Path], options: ReadOptions) -> bool:
+    """Large .npy or Parquet files are streamed, unless an option asks for their cells to be rewritten."""
+    values = 0
+    if all(path.suffix.lower() in STREAMED_SUFFIXES for path in paths):
+        for path in paths:
+            with suppress(SomlabError):  # whoever reads it will say what is wrong
+                values += (file := Files(path)).sizes[0] * file.header.shape[1]
+    rewrites = options.transpose or options.long or options.missing or options.cover_scale or options.blank == "zero"
+    if values > MOST_LOADED_VALUES and rewrites:
+        warn("The files are loaded whole, since the reading options rewrite their cells.")
+    return values > MOST_LOADED_VALUES and not rewrites
+
+
+def read_sample(files: Files, options: ReadOptions, **light: object) -> Table:
+    """A random sample of the rows, with the roles that the reader gives to its columns. `light` is for `read`."""
+    total = sum(files.sizes)
+    count = min(total, SAMPLE_ROWS, max(_SAMPLE_VALUES // files.header.shape[1], 2000))
+    chosen, parts = np.sort(np.random.default_rng(0).choice(total, count, replace=False)), []
+    for _, frame in files.frames():
+        first, stop = np.searchsorted(chosen, [frame.index.start, frame.index.stop])
+        parts.append(frame.iloc[chosen[first:stop] - frame.index.start].copy())
+    sample = pd.concat(parts)
+    with TemporaryDirectory() as folder:
+        if files.paths[0].suffix.lower() == ".npy":
+            np.save(path := Path(folder, "sample.npy"), sample.to_numpy())
+        else:
+            stored = sample.set_index(files.index) if files.index else sample.reset_index(drop=True)
+            stored.to_parquet(path := Path(folder, "sample.parquet"))
+        table = read(path, replace(options, as_is=True), **light)  # type: ignore[arg-type]
+    if len(table.variables) < count:
+        raise SomlabError("Files this large must hold samples only: remove their empty rows and totals.")
+
+    spelling = {loosely(name): name for name in sample}  # the reader tidies names
+    spelling |= {name: name for name in sample}
+    naming = [spelling.get(name or "__index_level_0__") or spelling[loosely(name)] for name in table.sample_names]
+    index = sample_names(sample, naming)
+    columns = [spelling.get(name) or spelling[loosely(name)] for name in table.variables]
+    numbers = np.searchsorted(np.cumsum(files.sizes), chosen, "right")
+    several = len(files.paths) > 1
+    return replace(
+        table,
+        variables=table.variables.set_axis(index).set_axis(columns, axis=1),
+        labels=table.labels.set_axis(index),
+        sample_names=naming,
+        options=options,
+        source=f"{len(files.paths):,} files" if several else files.paths[0].name,
+        files=file_of_rows(files.paths, numbers, index) if several else None,
+    )
+
+
+def sample_names(frame: pd.DataFrame, naming: Sequence[str]) -> pd.Index:
+    """From these columns; without any, the rows' numbers from 1, running on from file to file."""
+    if not naming:
+        return (frame.index + 1).rename("sample")
+    first, *others = (frame[name].astype("string").fillna("") for name in naming)
+    title = " ".join(naming).replace("__index_level_0__", "sample")
+    return pd.Index(first.str.cat(others, sep=" ") if others else first, name=title)
+
+
+def named_parts(files: Files, sample: Table) -> Iterator[tuple[pd.DataFrame, pd.Series | None]]:
+    """Every row's variables, part by part, and its file if there are several."""
+    groups = file_of_rows(files.paths, np.arange(len(files.paths)), pd.RangeIndex(len(files.paths)))
+    for number, frame in files.frames():
+        index = sample_names(frame, sample.sample_names)
+        of_rows = groups.take(np.full(len(frame), number)).set_axis(index) if len(groups) > 1 else None
+        yield frame[sample.variables.columns].set_axis(index), of_rows
