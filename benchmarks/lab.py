@@ -92,7 +92,8 @@ def main():
             address = server.stdout.readline().strip()
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1440, "height": 900})
-            visit(page, f"{address}#lesson=xor&variant=2")  # by now the server has loaded every network
+            for name in LESSONS:  # so that no network's code is still being loaded or compiled
+                visit(page, f"{address}#lesson={name}")
             time_settings(page, address)
             time_playing(page, address)
         finally:

@@ -31,6 +31,9 @@ export function download(name, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** @param {string} text */
+export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+
 /** With a true minus sign, and never "−0.00". @param {number} value */
 export const fixed = (value, digits = 2) =>
   value

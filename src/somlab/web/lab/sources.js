@@ -1,5 +1,5 @@
 // Three ways to get an answer from Python: its server, a notebook's kernel, or the files that it exported.
-import { element } from "somlab/lab/dom.js";
+import { element, fromBase64 } from "somlab/lab/dom.js";
 
 /** Python's no, or its absence. The message is meant for the visitor. */
 export class Refusal extends Error {}
@@ -42,7 +42,7 @@ async function unpack(name) {
     document.head.append(Object.assign(script, { onload, onerror }));
   });
   script.remove();
-  const bytes = Uint8Array.from(atob(script.recording), (letter) => letter.charCodeAt(0));
+  const bytes = fromBase64(script.recording);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 

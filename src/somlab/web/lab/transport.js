@@ -1,5 +1,5 @@
 // The buttons, sliders and keys that drive the player, and those that keep a copy of what it shows.
-import { byId, download, notify } from "somlab/lab/dom.js";
+import { byId, download, fromBase64, notify } from "somlab/lab/dom.js";
 import { LAST } from "somlab/lab/player.js";
 
 /** @typedef {import("somlab/lab/lab.js").Lab} Lab */
@@ -68,7 +68,9 @@ export function connectTransport(lab) {
 
   const name = () => `somlab-${lab.address.lesson}`;
   byId("save-picture").addEventListener("click", () => {
-    lab.stage.canvas.toBlob((picture) => picture && download(`${name()}-t${lab.stage.player?.frame.t}.png`, picture));
+    // Not `toBlob`, which waits for the browser to be idle and can take seconds.
+    const bytes = fromBase64(lab.stage.canvas.toDataURL().split(",")[1]);
+    download(`${name()}-t${lab.stage.player?.frame.t}.png`, new Blob([bytes], { type: "image/png" }));
   });
   byId("save-run").addEventListener("click", () => {
     const { lesson, variant, changes, fast, every } = lab.address;
