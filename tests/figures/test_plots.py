@@ -104,6 +104,12 @@ def test_planes_are_in_original_units_and_overlays_are_joined_by_name():
     assert shown[som.labels_].tolist() == [2, 2, 8, 8]
 
 
+def test_planes_that_span_decades_are_shaded_on_the_maps_own_scale():
+    ax = line_of_units(scaling="arcsinh").plot.planes()
+    np.testing.assert_allclose(ax.collections[0].get_array(), np.arange(10) / 9)
+    assert ax.texts[-1].get_text() == f"{np.sinh(9):.0f}"
+
+
 def test_the_ends_of_a_scale_can_be_told_apart():
     assert scale_ends(1.7e9, 1.7e9 + 3) == ["1700000000", "1700000003"]
     assert scale_ends(-1e-19, 0.31234) == ["0", "0.312"]

@@ -14,6 +14,7 @@ import pandas as pd
 from somlab.analysis.consensus import consensus
 from somlab.analysis.distances import between_samples, filled, some_of
 from somlab.analysis.group_statistics import GroupMoments
+from somlab.analysis.prototypes import on_scale, shade_scale
 from somlab.analysis.refits import Refitter
 from somlab.analysis.significance import p_values, q_values
 from somlab.analysis.study import Study
@@ -42,13 +43,14 @@ def check_shuffles(shuffles: object) -> None:
 
 def find_indicators(study: Study, names: pd.Index, groups: Array, community: bool, shuffles: int) -> Indicators:
     """`groups` has each row's cluster from 0, or -1."""
-    count = int(groups.max()) + 1
+    count, scale = int(groups.max()) + 1, None if community else shade_scale(study.som)
 
     def statistic(values: Array, groups: Array) -> Array:
-        moments = GroupMoments(values, groups, count)
+        moments = GroupMoments(on_scale(values, scale), groups, count)
         return np.asarray(moments.indval().max(axis=0) if community else moments.between_share())
 
-    moments = GroupMoments(study.values, groups, count)
+    original = GroupMoments(study.values, groups, count)
+    moments = GroupMoments(study.rows.data, groups, count) if scale else original
     profiles = moments.indval() if community else moments.deviations()
     best = np.abs(profiles).argmax(axis=0), np.arange(len(names))
     refitter = Refitter.like(study.som.grid_, study.rows.metric, count)
@@ -63,7 +65,7 @@ def find_indicators(study: Study, names: pd.Index, groups: Array, community: boo
     p[moments.total_squares <= 0] = np.nan
 
     columns = {"cluster": best[0] + 1, "indval": profiles[best] if community else np.nan}
-    columns |= {"p_value": p, "q_value": q_values(p), "mean": moments.means[best]}
+    columns |= {"p_value": p, "q_value": q_values(p), "mean": original.means[best]}
     if community:
         columns["frequency"] = moments.frequencies[best]
     else:

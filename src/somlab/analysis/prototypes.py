@@ -33,6 +33,19 @@ def prototype_units(som: SOM) -> str:
     return shares.get(str(som.scaler_.name), f"{som.scaler_.name}-scaled units")
 
 
+def shade_scale(som: SOM) -> str | None:
+    """The scaling's name if the variables span decades, so that shades and means are better taken after it."""
+    return som.scaler_.name if som.scaler_.name in ("log1p", "arcsinh") else None
+
+
+def planes_caption(som: SOM) -> str:
+    return prototype_units(som) + f", shaded on the {shade_scale(som)} scale" * bool(shade_scale(som))
+
+
+def on_scale(values: Array, scale: str | None) -> Array:
+    return np.asarray(getattr(np, scale)(values)) if scale else values
+
+
 def planes_by_likeness(som: SOM, most: int) -> pd.DataFrame:
     """The prototypes' columns, like planes side by side. Past `most`, those that vary least on the map are left out."""
     planes = prototypes(som)

@@ -16,6 +16,7 @@ from somlab.analysis.analyze import Analysis
 from somlab.analysis.environment import has_classes, is_measured
 from somlab.errors import warn
 from somlab.figures.analysis_plots import AnalysisPlots
+from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.figures.plots import MOST_PROJECTED_UNITS
 
 MOST_LABEL_FIGURES = 8
@@ -31,7 +32,8 @@ _OPTIONS: Any = {
 def figure_set(analysis: Analysis) -> dict[str, Callable[..., Axes]]:
     """Each figure that suits the analysis, by the stem of its file."""
     plots = AnalysisPlots(analysis)
-    names = ["umatrix", "samples", "hits", "planes", "profiles", "dendrogram", "ordination", "training"]
+    names = ["umatrix", "hits", "planes", "profiles", "dendrogram", "ordination", "training"]
+    names += ["samples"] * (len(analysis.table) <= MOST_NAMED_SAMPLES)
     names += ["projection"] * (analysis.som.grid_.n_units <= MOST_PROJECTED_UNITS)
     figures = {name: getattr(plots, name) for name in names}
     if analysis.overlays.shape[1]:
@@ -59,7 +61,7 @@ def write_figures(analysis: Analysis, folder: Path, formats: Sequence[str], grey
             box = figure.get_tightbbox().padded(0.1)
             for kind in {"png", *formats}:
                 file = BytesIO()
-                figure.savefig(file, format=kind, dpi=200, bbox_inches=box, **_OPTIONS[kind])
+                figure.savefig(file, format=kind, dpi=160, bbox_inches=box, **_OPTIONS[kind])
                 if kind == "png":
                     pictures[name] = file.getvalue()
                 if kind in formats:

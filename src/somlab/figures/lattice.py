@@ -92,10 +92,17 @@ class Lattice:
         lines = LineCollection(list(segments), colors=INK, linewidths=width, capstyle="round", zorder=2.5)
         ax.add_collection(lines, autolim=False)
 
+    def central_units(self) -> dict[int, int]:
+        """Each cluster's unit nearest to its centre."""
+        central = {}
+        for cluster in [] if self.clusters is None else np.unique(self.clusters).tolist():
+            own = np.flatnonzero(self.clusters == cluster)
+            offsets = self.positions[own] - self.positions[own].mean(axis=0)
+            central[cluster] = int(own[np.linalg.norm(offsets, axis=1).argmin()])
+        return central
+
     def number_clusters(self, ax: Axes) -> None:
-        """Each cluster's number, on its most central unit."""
-        for cluster in [] if self.clusters is None else np.unique(self.clusters):
-            own = self.positions[self.clusters == cluster]
-            x, y = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
+        for cluster, unit in self.central_units().items():
+            x, y = self.positions[unit]
             badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": INK, "linewidth": 0.8}
             ax.text(x, y, str(cluster), ha="center", va="center", fontsize=9, weight="bold", bbox=badge)

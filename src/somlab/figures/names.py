@@ -14,6 +14,7 @@ _BOX_WIDTH, _BOX_HEIGHT = 0.8, 0.66
 _LINE_HEIGHT = 1.25
 _LARGEST_POINTS, _SMALLEST_POINTS = 10.0, 5.5
 _MOST_NAMES = 30
+MOST_NAMED_SAMPLES = 1000  # past this, the command draws hits and cluster numbers in place of names
 
 
 def draw_names(lattice: Lattice, units: NDArray[np.intp], names: pd.Index, ax: Axes | None, palette: Palette) -> Axes:
@@ -54,12 +55,19 @@ def _wrapped(names: list[str], width: float) -> list[str]:
         if lines and text_width(f"{lines[-1]}, {name}") <= width:
             lines[-1] += f", {name}"
         else:
-            lines.append(name)
+            first, *words = name.split(" ")
+            lines.append(first)
+            for word in words:
+                lines[-1:] = (
+                    [f"{lines[-1]} {word}"] if text_width(f"{lines[-1]} {word}") <= width else [lines[-1], word]
+                )
     return lines
 
 
 def _abridged(names: list[str], total: int, width: float, most_lines: int) -> list[str]:
     """As many names as fit and a count of the others; only the count where a few names would say nothing."""
+    if len(names) == total and _fits(lines := _wrapped(names, width), width, most_lines):
+        return lines
     names = [_cut(name, width) for name in names]
     for shown in range(len(names) if total <= _MOST_NAMES else 0, 0, -1):
         lines = _wrapped(names[:shown] + [f"+{total - shown}"] * (shown < total), width)

@@ -5,12 +5,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from somlab.analysis.group_statistics import ratio
+from somlab.analysis.prototypes import on_scale
 from somlab.figures.fitted_text import FittedText, text_width
 from somlab.figures.lattice import Lattice
 from somlab.figures.style import FAINT, MUTED, Palette, axes_or_new, set_title, shortened
 
 
-def draw_planes(lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | None, palette: Palette) -> Axes:
+def draw_planes(
+    lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | None, palette: Palette, scale: str | None = None
+) -> Axes:
     """`planes` has a row a unit and a column a variable. Each panel has its own scale, printed beneath it."""
     width, height = lattice.extent
     room = max(width, 0.8 * height)
@@ -29,7 +33,8 @@ def draw_planes(lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | N
     origins = corners + np.array([(step[0] - width) / 2, 2 * letter]) - lattice.outline.min(axis=0)
     values = planes.to_numpy(dtype=float)
     low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-    shades = (values - low) / np.where(high > low, high - low, 1)
+    shades = ratio(on_scale(values, scale) - on_scale(low, scale), on_scale(high, scale) - on_scale(low, scale))
+    shades[np.isnan(values)] = np.nan
     centres = (origins[:, None] + lattice.positions).reshape(-1, 2)
     edges = FAINT if np.isnan(values).any() else "face"
     lattice.draw_cells(ax, centres, array=shades.T.ravel(), cmap=palette.ramp(), clim=(0, 1), edgecolors=edges)
@@ -48,7 +53,7 @@ def draw_planes(lattice: Lattice, planes: pd.DataFrame, title: str, ax: Axes | N
 def scale_ends(least: float, most: float) -> list[str]:
     """A scale's two ends, to the third figure of its span."""
     digits = 2 - int(np.floor(np.log10(most - least or abs(most) or 1)))
-    digits = max(digits, 0) if max(-least, most) < 1e6 else digits
+    digits = max(digits, 0) if max(-least, most) < 1e7 else digits
     return [f"{round(float(value), digits) + 0.0:.{12 if digits >= 0 else 6}g}" for value in (least, most)]
 
 

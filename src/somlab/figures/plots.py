@@ -10,7 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.analysis.distances import between_samples
 from somlab.analysis.environment import counts_by, is_measured, means_by
-from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, prototype_units, prototypes
+from somlab.analysis.prototypes import (
+    full_umatrix,
+    planes_by_likeness,
+    planes_caption,
+    prototype_units,
+    prototypes,
+    shade_scale,
+)
 from somlab.engine.compiler import Array
 from somlab.errors import SomlabError, listed
 from somlab.figures.lattice import Lattice
@@ -60,11 +67,11 @@ class MapPlots:
         self, variables: Sequence[str] | None = None, ax: Axes | None = None, *, greyscale: bool = False
     ) -> Axes:
         """A small map of each variable. By default like ones lie together, and of many, the 48 that vary most."""
-        title, every = f"Component planes, in {prototype_units(self.som)}", prototypes(self.som)
+        title, every = f"Component planes, in {planes_caption(self.som)}", prototypes(self.som)
         shown = planes_by_likeness(self.som, MOST_PLANES) if variables is None else _columns(every, variables)
         if variables is None and shown.shape != every.shape:
             title += f": the {shown.shape[1]} of {every.shape[1]:,} that vary most"
-        return draw_planes(self.lattice, shown, title, ax, Palette(greyscale))
+        return draw_planes(self.lattice, shown, title, ax, Palette(greyscale), shade_scale(self.som))
 
     def plane(self, variable: str, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """One variable's plane, with a colour bar."""

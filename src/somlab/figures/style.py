@@ -17,8 +17,9 @@ CLASS_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#f0e442", "#332288", "#999933", "#882255", "#44aa99", "#777777"),
 )
-_GREYS = ("0.15", "0.8", "0.5", "0.95", "0.35", "0.65")
-_HATCHES = ("", "////", "....")
+_GREYS = ("0.15", "0.98", "0.62", "0.98", "0.98", "0.62", "0.98", "0.62", "0.98", "0.62", "0.98", "0.98")
+_HATCHES = ("", "", "", "////", "....", "\\" * 4, "xxxx", "....", "----", "||||", "oo", "++++")
+_GREY_TINTS = (0.96, 0.7, 0.87, 0.6, 0.78)
 MARKERS = "os^Dv<>Ph*Xp"
 
 
@@ -29,7 +30,8 @@ class Palette:
     greyscale: bool = False
 
     def ramp(self, name: str = "YlGnBu") -> Colormap:
-        shades = colormaps["Greys" if self.greyscale else name](np.linspace(0.04, 0.88, 256))
+        name, ends = ("Greys", (0.12, 0.78)) if self.greyscale else (name, (0.04, 0.88))
+        shades = colormaps[name](np.linspace(*ends, 256))
         return ListedColormap(shades).with_extremes(bad="white")
 
     def colour(self, index: int) -> str:
@@ -38,10 +40,12 @@ class Palette:
 
     def tint(self, index: int) -> tuple[float, ...]:
         """A class's colour, pale enough to carry text."""
+        if self.greyscale:
+            return (_GREY_TINTS[index % len(_GREY_TINTS)],) * 3
         return tuple(0.72 + 0.28 * channel for channel in to_rgb(self.colour(index)))
 
     def hatch(self, index: int) -> str:
-        return _HATCHES[index // len(_GREYS) % len(_HATCHES)] if self.greyscale else ""
+        return _HATCHES[index % len(_HATCHES)] if self.greyscale else ""
 
 
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
@@ -54,7 +58,7 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def set_title(ax: Axes, title: str) -> None:
-    ax.set_title(shortened(title, 90), loc="left", fontsize=11, color=INK, parse_math=False)
+    ax.set_title(shortened(title, 120), loc="left", fontsize=11, color=INK, parse_math=False)
 
 
 def lighten_frame(ax: Axes) -> None:

@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from somlab import __version__
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.environment import has_classes
-from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, prototype_units
+from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, planes_caption
 from somlab.analysis.significance import LEVEL
 from somlab.figures.export import pie_files
 from somlab.figures.planes import scale_ends
@@ -60,7 +60,7 @@ def render_report(
         level=LEVEL,
         umatrix=full_umatrix(som),
         variables=variables,
-        plane_units=prototype_units(som),
+        plane_units=planes_caption(som),
         overlays=overlays,
         indicators=indicators.sort_values("cluster", kind="stable"),
         counts={name: analysis.counts(name).T for name in classes},
@@ -73,7 +73,7 @@ def render_report(
         command=command,
         pictures={name: data_url("image/png", picture) for name, picture in pictures.items()},
         ramps=[css_gradient(palette.ramp()), css_gradient(palette.ramp("YlOrBr"))],
-        payload=map_payload(analysis, variables + overlays, palette),
+        payload=map_payload(analysis, variables, overlays, palette),
         style=Markup(source("report.css")),
         scripts=Markup(module_scripts("report.js")),
     )

@@ -44,10 +44,16 @@ export class Layout {
     this.cells.centres.forEach((centre, cell) => {
       const [cx, cy] = this.toPixels(centre);
       for (let y = Math.max(0, Math.floor(cy - reach)); y < Math.min(this.height, cy + reach); y++) {
-        for (let x = Math.max(0, Math.floor(cx - reach)); x < Math.min(this.width, cx + reach); x++) {
-          const inside = sides.every((s) => (x + 0.5 - cx) * s.normalX + (y + 0.5 - cy) * s.normalY <= s.limit);
-          if (inside) found[y * this.width + x] = cell;
+        // Each side bounds this row of pixels on the left or on the right.
+        let [left, right] = [-reach, reach];
+        for (const { normalX, normalY, limit } of sides) {
+          const bound = (limit - (y + 0.5 - cy) * normalY) / normalX;
+          if (normalX >= 0) right = Math.min(right, bound);
+          else left = Math.max(left, bound);
         }
+        const first = Math.max(0, Math.ceil(cx + left - 0.5));
+        const end = Math.min(this.width, Math.floor(cx + right + 0.5));
+        if (end > first) found.fill(cell, y * this.width + first, y * this.width + end);
       }
     });
     return found;
@@ -61,19 +67,24 @@ export class Layout {
 
   /** A new surface with each cell filled. @param {(cell: number) => Rgb | null} colourOf @param {number} opacity */
   fill(colourOf, opacity = 1) {
+    const context = this.surface();
+    context.putImageData(this.image(colourOf, opacity), 0, 0);
+    return context;
+  }
+
+  /** The pixels of the filled cells. @param {(cell: number) => Rgb | null} colourOf @param {number} opacity */
+  image(colourOf, opacity = 1) {
     const colours = new Uint8ClampedArray(4 * this.cells.centres.length);
     for (let cell = 0; cell < this.cells.centres.length; cell++) {
       const colour = colourOf(cell);
       if (!colour) continue;
-      colours.set(colour, 4 * cell);
+      for (let channel = 0; channel < 3; channel++) colours[4 * cell + channel] = colour[channel];
       colours[4 * cell + 3] = 255 * opacity;
     }
-    const image = new ImageData(this.width, this.height);
+    const [image, cellAtPixel] = [new ImageData(this.width, this.height), this.cellAtPixel];
     const [packed, pixels] = [new Uint32Array(colours.buffer), new Uint32Array(image.data.buffer)];
-    for (let i = 0; i < pixels.length; i++) if (this.cellAtPixel[i] >= 0) pixels[i] = packed[this.cellAtPixel[i]];
-    const context = this.surface();
-    context.putImageData(image, 0, 0);
-    return context;
+    for (let i = 0; i < pixels.length; i++) if (cellAtPixel[i] >= 0) pixels[i] = packed[cellAtPixel[i]];
+    return image;
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Point[][]} lines @param {number} width @param {string} colour */
@@ -100,7 +111,7 @@ export class Layout {
     const font = `${height}px system-ui, sans-serif`;
     Object.assign(context, { fillStyle: INK, font, textAlign: "center", textBaseline: "middle" });
     lines.forEach((line, i) => {
-      context.fillText(line, x, y + (i - (lines.length - 1) / 2) * 1.2 * height, 0.86 * this.scale);
+      context.fillText(line, x, y + (i - (lines.length - 1) / 2) * 1.2 * height, Math.max(0.86 * this.scale, 2 * height));
     });
   }
 

@@ -3,7 +3,7 @@ import { Layout } from "somlab/map-canvas.js";
 import { Selection } from "somlab/selection.js";
 
 /** @typedef {import("somlab/map-canvas.js").Rgb} Rgb */
-/** @typedef {{low: number, high: number, levels: string}} Packed */
+/** @typedef {{scale: string | null, low: number, high: number, levels: string}} Packed */
 
 /** @param {string} selector */
 const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
@@ -14,21 +14,23 @@ const WHITE = /** @type {Rgb} */ ([255, 255, 255]);
 
 /** @type {number[]} */
 const units = data.hits.map((/** @type {number} */ _, /** @type {number} */ unit) => unit);
-const [large, small] = [new Layout(data.cells, 1200), new Layout(data.cells, 300)];
+const [large, small] = [new Layout(data.cells, 1200), new Layout(data.cells, 260)];
 const selection = new Selection(show);
-/** @type {{layout: Layout, picture: HTMLCanvasElement, screen: CanvasRenderingContext2D}[]} */
+/** @type {{layout: Layout, picture: ImageData, screen: CanvasRenderingContext2D}[]} */
 const views = [];
 let note = "";
 
-/** Values sent as 16-bit levels between two ends. @param {Packed} packed @param {Rgb[]} ramp */
-function unpack({ low, high, levels }, ramp) {
-  const level = new Uint16Array(Uint8Array.from(atob(levels), (letter) => letter.charCodeAt(0)).buffer);
+/** Values sent as 16-bit levels between two ends, on the scale that shades them. @param {Packed} packed @param {Rgb[]} ramp */
+function unpack({ scale, low, high, levels }, ramp) {
+  const undo = { log1p: Math.expm1, arcsinh: Math.sinh }[scale ?? ""] ?? Number;
+  const bytes = atob(levels);
+  const level = new Uint16Array(bytes.length / 2).map((_, i) => bytes.charCodeAt(2 * i) + 256 * bytes.charCodeAt(2 * i + 1));
   /** @param {number} cell */
   const share = (cell) => (level[cell] === MISSING ? NaN : level[cell] / TOP_LEVEL);
   return {
-    valueOf: (/** @type {number} */ cell) => low + (high - low) * share(cell),
+    valueOf: (/** @type {number} */ cell) => undo(low + (high - low) * share(cell)),
     colourOf: (/** @type {number} */ cell) => ramp[Math.round(share(cell) * (ramp.length - 1))] ?? WHITE,
-    digits: Math.max(0, Math.min(12, 3 - Math.ceil(Math.log10(high - low || 1)))),
+    digits: Math.max(0, Math.min(12, 3 - Math.ceil(Math.log10(undo(high) - undo(low) || 1)))),
   };
 }
 
@@ -42,11 +44,10 @@ function link(element, unitsAt) {
   });
 }
 
-/** @param {Element} figure @param {Layout} layout @param {CanvasRenderingContext2D} picture */
+/** @param {Element} figure @param {Layout} layout @param {ImageData} picture */
 function addView(figure, layout, picture) {
   const canvas = /** @type {HTMLCanvasElement} */ (figure.querySelector("canvas"));
-  layout.stroke(picture, data.borders, layout === large ? 4 : 1.6);
-  views.push({ layout, picture: picture.canvas, screen: layout.surface(canvas) });
+  views.push({ layout, picture, screen: layout.surface(canvas) });
   link(canvas, (event) => [layout.cellAt(event)].filter((unit) => unit >= 0));
 }
 
@@ -54,14 +55,14 @@ function drawLargeMaps() {
   const samples = large.fill((unit) => data.tints[data.clusters[unit] - 1]);
   large.stroke(samples, units.map((unit) => large.ring(unit)), Math.min(2, large.scale / 25), "#fff");
   for (const [unit, [lines, size]] of Object.entries(data.names)) large.write(samples, Number(unit), lines, size);
-  addView(all("#samples-map")[0], large, samples);
+  addView(all("#samples-map")[0], large, samples.getImageData(0, 0, large.width, large.height));
   const between = new Layout(data.umatrixCells, 1200, data.cells);
-  addView(all("#umatrix-map")[0], large, between.fill(unpack(data.umatrix, data.umatrixRamp).colourOf));
+  addView(all("#umatrix-map")[0], large, between.image(unpack(data.umatrix, data.umatrixRamp).colourOf));
 }
 
 const planes = all("[data-plane]").map((figure) => {
   const plane = unpack(data.planes[Number(figure.dataset.plane)], data.ramp);
-  addView(figure, small, small.fill(plane.colourOf));
+  addView(figure, small, small.image(plane.colourOf));
   return { ...plane, output: /** @type {HTMLElement} */ (figure.querySelector("output")) };
 });
 
@@ -72,9 +73,13 @@ const linked = all("[data-unit], [data-cluster]").map((element) => {
   return { element, own };
 });
 
-/** A veil over the other units, and a ring about each of a few lit ones. @param {Layout} layout @param {Set<number>} lit */
+/**
+ * What lies over every map of one size: the borders, a veil on the unlit units, and rings about a few lit ones.
+ * @param {Layout} layout @param {Set<number>} lit
+ */
 function spotlight(layout, lit) {
-  const veil = layout.fill((unit) => (lit.has(unit) ? null : WHITE), 0.62);
+  const veil = layout.fill((unit) => (lit.size && !lit.has(unit) ? WHITE : null), 0.62);
+  layout.stroke(veil, data.borders, layout === large ? 4 : 1.6);
   if (lit.size <= 6) layout.stroke(veil, [...lit].map((unit) => layout.ring(unit)), layout === large ? 5 : 3, "#c2410c");
   return veil.canvas;
 }
@@ -97,10 +102,10 @@ function describe(lit) {
 
 function show() {
   const { lit, pinned } = selection;
-  const veils = new Map(lit.size ? [large, small].map((layout) => [layout, spotlight(layout, lit)]) : []);
+  const veils = { large: spotlight(large, lit), small: spotlight(small, lit) };
   for (const { layout, picture, screen } of views) {
-    screen.clearRect(0, 0, layout.width, layout.height);
-    for (const layer of [picture, veils.get(layout)]) if (layer) screen.drawImage(layer, 0, 0);
+    screen.putImageData(picture, 0, 0);
+    screen.drawImage(layout === large ? veils.large : veils.small, 0, 0);
   }
   for (const { valueOf, digits, output } of planes) {
     const values = [...lit].map(valueOf).filter(Number.isFinite);

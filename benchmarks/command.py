@@ -1,0 +1,68 @@
+"""The whole of `somlab map`, and the report in a browser, against their targets: python benchmarks/command.py
+
+No peer does this job, so these are times. Each table is run once beforehand, to fill Numba's cache.
+"""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
+from workloads import median_seconds, mixture
+
+from somlab.tables.demo import simulated_meadows
+
+
+def run_map(folder, *words):
+    command = [sys.executable, "-c", "from somlab.cli.main import main; main()", "map", *words, "-o", "result"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+def measurements(path, rows, columns):
+    pd.DataFrame(np.asarray(mixture(rows, columns, 0))).add_prefix("marker ").to_parquet(path)
+
+
+def small(folder):
+    for frame, name in zip(simulated_meadows(), ("table.csv", "env.csv"), strict=True):
+        frame.to_csv(folder / name)
+    seconds = median_seconds(lambda: run_map(folder, "table.csv", "--env=env.csv"))[0]
+    print(f"70 x 35 with its environment: {seconds:.1f} s (target 10)")
+
+
+def large(folder):
+    measurements(folder / "table.parquet", 1_000_000, 32)
+    seconds = median_seconds(lambda: run_map(folder, "table.parquet"), repeats=1)[0]
+    print(f"1,000,000 x 32 from Parquet: {seconds:.1f} s (target 60)")
+
+
+def page(folder):
+    measurements(folder / "table.parquet", 10_000, 150)
+    run_map(folder, "table.parquet", "--shape=50x50", "--figures=none")
+    report = folder / "result" / "report.html"
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        tab.goto(report.as_uri())
+        tab.wait_for_selector("[data-ready]")
+        opening = time.perf_counter() - start
+        selecting = tab.evaluate("""async () => {
+            const start = performance.now();
+            document.querySelector("button[data-cluster]").click();
+            await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+            return performance.now() - start;
+        }""")
+    megabytes = report.stat().st_size / 1e6
+    print(f"2,500 units x 150 planes: {megabytes:.1f} MB (target 5), open in {opening:.2f} s (target 1)", end=", ")
+    print(f"a selection in {selecting:.0f} ms")
+
+
+if __name__ == "__main__":
+    for job in (small, large, page):
+        if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            with TemporaryDirectory() as folder:
+                job(Path(folder))
