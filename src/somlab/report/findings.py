@@ -14,7 +14,7 @@ _MOST_DESCRIBED = 10
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1 and noun != "species")
+    return f"{count:,} {noun}" + ("" if count == 1 or noun == "species" else "s")
 
 
 def in_prose(names: Iterable[object], most: int = 5, total: int | None = None) -> str:
