@@ -61,3 +61,10 @@ def test_the_environment_test_agrees_with_anova_and_chi_squared():
 def test_years_are_classes_and_rounded_measurements_are_not():
     assert has_classes(pd.Series([2007.0, 2008, 2009, np.nan] * 4))
     assert not has_classes(pd.Series([70, 77, 78, 80, 81, 86] * 4))
+
+
+def test_groups_may_be_a_frame_of_one_column():
+    table, env = pd.DataFrame({"trout": [2, 0]}), pd.DataFrame({"zone": ["up", "down"], "bank": ["l", "r"]})
+    assert indval(table, env[["zone"]]).loc["trout"].to_dict() == {"down": 0, "up": 1}
+    with pytest.raises(SomlabError, match="'zone', 'bank'"):
+        indval(table, env)

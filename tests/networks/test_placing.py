@@ -111,3 +111,14 @@ def test_a_variable_of_the_map_is_never_set_aside(tmp_path):
     birds.to_csv(tmp_path / "new.csv")
     som = SOM((2, 2)).fit(birds)
     assert place(som, tmp_path / "new.csv")["unit"].tolist() == som.labels_.tolist()
+
+
+def test_the_names_never_share_a_heading_with_a_result(meadow_map):
+    assert place(meadow_map, NEW.rename_axis("unit")).index.name == "sample"
+
+
+def test_a_few_transposed_samples_are_recognised_by_the_maps_variables(meadow_map, tmp_path):
+    NEW[:2].set_axis(["north", "south"]).T.to_csv(tmp_path / "new.csv", index_label="site")
+    with pytest.raises(SomlabError, match="--transpose"):
+        place(meadow_map, tmp_path / "new.csv")
+    assert list(place(meadow_map, tmp_path / "new.csv", transpose=True).index) == ["north", "south"]

@@ -41,3 +41,21 @@ def test_names_that_a_spreadsheet_has_changed_still_match(tmp_path):
 def test_a_table_that_cannot_be_joined_is_refused(tmp_path, text, message):
     with pytest.raises(SomlabError, match=message):
         joined(tmp_path, text, ["a", "b"])
+
+
+def test_sites_numbered_from_one_are_names_although_pandas_keeps_them_as_a_range():
+    env = pd.DataFrame({"pH": [5, 6, 7]}, pd.RangeIndex(1, 4, name="sample"))
+    assert join_by_name(env, pd.Index(["3", "1", "2"]))["pH"].tolist() == [7, 5, 6]
+
+
+def test_a_file_without_names_goes_by_position(tmp_path):
+    with pytest.warns(SomlabWarning, match="same order"):
+        assert joined(tmp_path, "N,pH\n1.5,5\n2.5,6\n1.5,7\n", ["3", "1", "2"])["pH"].tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize("names", [pd.Index(["1", "2", "3"]), pd.Index([1, 2, 3]), pd.RangeIndex(1, 4)])
+def test_row_positions_are_not_taken_for_names(names):
+    unnamed = pd.DataFrame({"pH": [5, 6, 7]})
+    for env, samples in [(unnamed, names), (unnamed.set_axis(names), unnamed.index)]:
+        with pytest.raises(SomlabError, match="row positions"):
+            join_by_name(env, samples)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from os import PathLike
 from typing import Any
 from warnings import catch_warnings
 
@@ -26,8 +27,9 @@ from somlab.engine.threads import serial_blas
 from somlab.errors import SomlabError, SomlabWarning, listed
 from somlab.networks import parameters
 from somlab.networks.inputs import as_frame, read_input
+from somlab.networks.placing import with_named_index
 from somlab.networks.som import SOM
-from somlab.tables.environment import join_by_name
+from somlab.tables.environment import join_by_name, read_environment
 from somlab.tables.kinds import is_sparse
 
 MOST_UNITS = 40_000
@@ -73,7 +75,7 @@ class Analysis:
         row, col = np.where(unit >= 0, np.divmod(unit, self.som.shape_[1]), -1)
         columns = {"unit": unit, "row": row, "col": col, "cluster": self.clusters.of_rows(unit)}
         columns |= {"distance": self.study.match.distance, "stability": self.clusters.stability}
-        return pd.DataFrame(columns, _sample_index(self.table.index, columns))
+        return with_named_index(pd.DataFrame(columns, self.table.index))
 
     @cached_property
     def units(self) -> pd.DataFrame:
@@ -122,7 +124,7 @@ class Analysis:
 def analyze(
     som: SOM,
     table: Any,
-    env: pd.DataFrame | None = None,
+    env: Any = None,
     n_clusters: int | None = None,
     *,
     shuffles: int = 199,
@@ -134,13 +136,17 @@ def analyze(
     Parameters
     ----------
     table : the samples, in original units; usually those that the map was trained on.
-    env : columns that describe the samples, joined by name. The table's own text columns are added to them.
+    env : columns that describe the samples, or their file, joined by name. The table's text columns are added.
     n_clusters : by default the number from 2 to 10 with the widest mean silhouette.
     shuffles : tables in the indicators' null distribution. No p-value is below 1 / (shuffles + 1); 0 skips the test.
     random_state : by default the map's.
     progress : is called with (stage, done, total).
     """
+    if not isinstance(som, SOM):
+        raise SomlabError(f"analyze takes a fitted SOM and then its table, not a {type(som).__name__} first.")
     check_is_fitted(som)
+    if isinstance(env, str | PathLike):
+        env = read_environment(env)
     check_request(som.shape_, n_clusters, shuffles)
     given = read_input(table, getattr(som, "feature_names_in_", None), absent_is_zero=som.is_for_communities)
     values = to_host(given.values)
@@ -175,11 +181,22 @@ def check_request(shape: tuple[int, int] | None, n_clusters: int | None, shuffle
 def _labels(given: pd.DataFrame | None, variables: pd.DataFrame, env: Any) -> pd.DataFrame:
     parts = [variables.iloc[:, :0]]
     if env is not None:
-        env = pd.DataFrame(env)
-        parts.append(env if env.index.equals(variables.index) else join_by_name(env, variables.index))
+        parts.append(_joined(env, variables.index, samples_are_named=given is not None))
     if given is not None:
         parts.append(given.loc[:, [name not in variables for name in map(str, given)]].select_dtypes(exclude="number"))
     return side_by_side(parts)
+
+
+def _joined(env: Any, samples: pd.Index, samples_are_named: bool) -> pd.DataFrame:
+    """By name where both sides have names. An array has none, and goes by position."""
+    frame = pd.DataFrame(env if (converted := as_frame(env)) is None else converted)
+    if samples_are_named and isinstance(env, pd.DataFrame | pd.Series):
+        return frame if frame.index.equals(samples) else join_by_name(frame, samples)
+    if len(frame) != len(samples):
+        raise SomlabError(
+            f"env has {len(frame):,} rows for {len(samples):,} samples: give one each, or pass two DataFrames."
+        )
+    return frame.infer_objects().set_axis(samples)
 
 
 def side_by_side(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -192,7 +209,3 @@ def side_by_side(frames: list[pd.DataFrame]) -> pd.DataFrame:
                 name += " (2)"
             columns[name] = column.array
     return pd.DataFrame(columns, frames[0].index)
-
-
-def _sample_index(index: pd.Index, columns: dict[str, Any]) -> pd.Index:
-    return index.rename("sample") if index.nlevels == 1 and index.name in (None, "", *columns) else index

@@ -68,6 +68,10 @@ def indval(table: Any, groups: Any) -> pd.DataFrame:
     `groups` has one label a sample. A Series is matched to a DataFrame by name; samples with no label are left out.
     """
     frame = pd.DataFrame(table)
+    if isinstance(groups, pd.DataFrame):
+        if groups.shape[1] != 1:
+            raise SomlabError(f"groups must be one column: choose among {listed(groups.columns)}.")
+        groups = groups.iloc[:, 0]
     if isinstance(table, pd.DataFrame) and isinstance(groups, pd.Series) and not groups.index.equals(frame.index):
         groups = join_by_name(groups.to_frame(), frame.index).iloc[:, 0]
     if np.shape(groups) != (len(frame),) or frame.empty:

@@ -73,9 +73,12 @@ def _open_map(path: Path) -> "SOM":
     from somlab.networks.som import SOM
     from somlab.networks.som_pak import read_cod
 
+    path = path / "model.somlab" if path.is_dir() else path
+    if not path.exists():
+        raise SomlabError(f"{path} does not exist: give the folder or the model.somlab that somlab map wrote.")
     if path.suffix.lower() == ".cod":
         return read_cod(path)
-    model = load(path / "model.somlab" if path.is_dir() else path)
+    model = load(path)
     if not isinstance(model, SOM):
         raise SomlabError(f"{path} holds a {type(model).__name__}, which has no grid: give a self-organizing map.")
     return model

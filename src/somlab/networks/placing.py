@@ -33,7 +33,7 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     match = som.match(table)
     on_map = match.unit >= 0
     index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(on_map))
-    placed = pd.DataFrame({"unit": match.unit}, index.rename(index.name or "sample") if index.nlevels == 1 else index)
+    placed = pd.DataFrame({"unit": match.unit}, index)
 
     def of_unit(values: Any) -> Any:
         return pd.array(values).take(match.unit, allow_fill=True)
@@ -58,7 +58,13 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     placed["novel"] = pd.arrays.BooleanArray(scores > 1, np.isnan(scores))
     if unseen is not None:
         placed["unseen_share"] = unseen
-    return placed
+    return with_named_index(placed)
+
+
+def with_named_index(samples: pd.DataFrame) -> pd.DataFrame:
+    """The sample names head a CSV file, where they need a heading that no other column has."""
+    unusable = samples.index.nlevels == 1 and samples.index.name in (None, "", *samples.columns)
+    return samples.rename_axis("sample") if unusable else samples
 
 
 def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.DataFrame:

@@ -13,6 +13,8 @@ from somlab.tables.opening import open_sheet
 from somlab.tables.options import ReadOptions
 from somlab.tables.sample_names import is_identifier, name_columns_of, sample_index
 
+_READ_AS_ENVIRONMENT = "somlab_environment"
+
 
 def read_environment(path: AnyPath, **options: Any) -> pd.DataFrame:
     """Every column, numbers and text alike, with the sample names as the index. A blank is always missing.
@@ -32,6 +34,7 @@ def read_environment(path: AnyPath, **options: Any) -> pd.DataFrame:
         cause = str(error).rsplit(": correct it", 1)[0].rsplit(": give --cover-scale", 1)[0]
         raise SomlabError(f"In the environment table, {cause}: correct it, or leave the cell empty.") from None
     frame = label_frame(columns, numeric, sample_index(sheet, names, said))
+    frame.attrs[_READ_AS_ENVIRONMENT] = True
     say_near_twins(frame, said)
     for decision in said:
         warn(f"Environment table: {decision}")
@@ -46,11 +49,12 @@ def join_by_name(environment: pd.DataFrame, samples: Any) -> pd.DataFrame:
     repeated = [*theirs[theirs.duplicated()], *stems[stems.isin(ours) & stems.isin(theirs)]]
     if repeated:
         raise SomlabError(f"The environment table lists {listed(repeated)} twice: keep one row each.")
-    if isinstance(environment.index, pd.RangeIndex) and environment.index.start == 1:
+    if _numbered_by_the_reader(environment):
         if len(theirs) != len(ours):
             raise SomlabError("The environment table has no column of sample names: put them in its first column.")
         warn("The environment table names no samples, so its rows are taken to be in the same order.")
         return environment.set_axis(samples)
+    _refuse_positions_as_names(environment.index, pd.Index(samples))
     if not ours.isin(theirs).all() and _loosely(ours).is_unique and _loosely(theirs).is_unique:
         respelled = ours[~ours.isin(theirs) & _loosely(ours).isin(_loosely(theirs))]
         if len(respelled):
@@ -68,6 +72,24 @@ def join_by_name(environment: pd.DataFrame, samples: Any) -> pd.DataFrame:
     if len(extra):
         warn(f"The environment table has rows that match no sample: {listed(extra)}.")
     return environment.set_axis(theirs).reindex(ours).set_axis(samples)
+
+
+def _numbered_by_the_reader(frame: pd.DataFrame) -> bool:
+    """pandas also makes a RangeIndex of sites that are named 1, 2, 3, so the index alone cannot tell."""
+    ours = _READ_AS_ENVIRONMENT in frame.attrs or "somlab_reading" in frame.attrs
+    return ours and isinstance(frame.index, pd.RangeIndex) and frame.index.start == 1
+
+
+def _refuse_positions_as_names(environment: pd.Index, samples: pd.Index) -> None:
+    """pandas' default index counts from 0, so against sites named 1, 2, 3 each would get its neighbour's row."""
+    if environment.isin(samples).all() or samples.isin(environment).all():
+        return
+    for what, index in (("environment", environment), ("table of samples", samples)):
+        if isinstance(index, pd.RangeIndex) and index.start == 0 and index.name is None:
+            raise SomlabError(
+                f"The {what} has row positions as its index, and rows are joined by name: "
+                "make the sample names the index of both, with set_index."
+            )
 
 
 def _loosely(names: Any) -> Any:

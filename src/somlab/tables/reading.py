@@ -21,7 +21,7 @@ from somlab.tables.opening import open_sheet
 from somlab.tables.options import ReadOptions
 from somlab.tables.roles import ASKED, Roles, assign_roles
 from somlab.tables.sample_names import sample_index
-from somlab.tables.shape_hints import shape_hint
+from somlab.tables.shape_hints import shape_hint, variables_in_rows
 from somlab.tables.sheet import Sheet
 from somlab.tables.strangers import ever_present_at_the_edges
 from somlab.tables.table import Table
@@ -101,7 +101,7 @@ def _reshaped(
     name_columns(sheet, said)
     settled = options.transpose or options.long or options.as_is
     if not settled and not any(loosely(column.name) in known for column in sheet.columns):
-        hint = shape_hint(sheet)
+        hint = shape_hint(sheet) or variables_in_rows(sheet, known)
         if hint and hint.certain and stop_at_doubt:
             raise SomlabError(hint.message)
         if hint:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from somlab.tables.cells import is_text
 from somlab.tables.kinds import is_sparse, with_blanks_as_zero
 from somlab.tables.sheet import Column, Sheet
-from somlab.tables.vocabulary import bookkeeping_reason, names_layers, names_samples, names_variables
+from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_layers, names_samples, names_variables
 
 _ROWS = 5000
 _AMOUNT = r"(?i)count|abund|cover|value|number|density|biomass|freq|qty|quantity|individuals|^n$"
@@ -28,6 +29,20 @@ def shape_hint(sheet: Sheet) -> Hint | None:
         return None
     sheet = Sheet([column.head(_ROWS) for column in sheet.columns], sheet.rows[:_ROWS])
     return _long_hint(sheet) or _transposed_hint(sheet)
+
+
+def variables_in_rows(sheet: Sheet, known: Collection[str]) -> Hint | None:
+    """New samples may be too few to show their layout, but the map's variables, `loosely` spelt, give it away."""
+    for column in sheet.columns if known else ():
+        names = column.head(_ROWS).text.to_pylist() if is_text(column) else []
+        found = [name for name in names if name and loosely(name) in known]
+        if len(found) > len(names) / 2:
+            return Hint(
+                f"The map's variables, such as {found[0]!r}, are in this table's rows: "
+                "give --transpose, or --long SAMPLE,VARIABLE,VALUE if each row is one record.",
+                certain=True,
+            )
+    return None
 
 
 def _transposed_hint(sheet: Sheet) -> Hint | None:
