@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from somlab import SOM, SomlabError, SomlabWarning
+from somlab import SOM, NeuralGas, SomlabError, SomlabWarning
 
 COUNTS = np.random.default_rng(0).integers(1, 200, (30, 3))
 SITES = [f"site {number}" for number in range(30)]
@@ -161,3 +161,10 @@ def test_bad_weights(table, weights):
         fit(table, feature_weights=weights)
     with pytest.raises(SomlabError, match="sample_weight"):
         fit(table[:3], weights)
+
+
+@pytest.mark.parametrize("network", [SOM((2, 2), algorithm="online", epochs=1), NeuralGas(epochs=1)])
+def test_a_data_frame_as_init_is_matched_by_name(network):
+    table = pd.DataFrame(np.random.default_rng(0).random((9, 2)) + np.array([0, 100]), columns=["a", "b"])
+    expected = network.set_params(init=table[:4].to_numpy()).fit(table).codebook_
+    assert np.array_equal(network.set_params(init=table[["b", "a"]][:4]).fit(table).codebook_, expected)

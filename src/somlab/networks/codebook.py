@@ -155,6 +155,15 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
             weights = read_weights(self.feature_weights, names, n_features, "feature_weights")
         self.metric_ = Metric(parameters.choice("metric", self.metric, METRICS), weights)
 
+    def _given_units(self, init: Any, shape: tuple[int, ...], n_features: int) -> Array:
+        """The start that the user gave. A data frame that has the table's columns is put in their order."""
+        frame, names = as_frame(init), list(getattr(self, "feature_names_in_", ()))
+        if frame is not None and len(names) == n_features and set(map(str, frame.columns)) & set(names):
+            init = read_input(frame, names).values
+        units = parameters.codebook("init", init, shape, n_features)
+        self._refuse_negative_units("init", units)
+        return units
+
     def _refuse_negative_units(self, name: str, units: Array) -> None:
         negative = np.flatnonzero((units < 0).any(axis=0))
         if self.metric_.name == "braycurtis" and len(negative):

@@ -75,9 +75,7 @@ class OnlineNetwork(CodebookNetwork):
             parameters.choice("init", self.init, ("auto", "sample"))
             return None
         count = len(self.init) if hasattr(self.init, "__len__") else 0
-        start = parameters.codebook("init", self.init, (max(count, 1),), rows.n_features)
-        self._refuse_negative_units("init", start)
-        return start
+        return self._given_units(self.init, (max(count, 1),), rows.n_features)
 
     def _unit_count(self, given: Array | None) -> int:
         if self.n_units is None:

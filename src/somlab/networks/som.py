@@ -222,8 +222,7 @@ class SOM(CodebookNetwork):
         elif shape is None:
             raise SomlabError("An array as init needs a shape: pass shape=(rows, cols).")
         else:
-            init = parameters.codebook("init", self.init, shape, rows.n_features)
-            self._refuse_negative_units("init", init)
+            init = self._given_units(self.init, shape, rows.n_features)
         if self.callback is not None and not callable(self.callback):
             raise SomlabError(f"callback must be a function of one argument, not {self.callback!r}.")
         if self.progress is not None:
