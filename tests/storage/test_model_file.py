@@ -195,3 +195,13 @@ def test_an_array_that_does_not_fit(path, array, number):
     rewrite(path, f"arrays/{number}.npy", lambda _: content.getvalue())
     with pytest.raises(SomlabError, match="damaged"):
         load(path)
+
+
+def test_saving_replaces_a_model_of_any_name_but_never_a_table(tmp_path):
+    som = SOM.from_codebook([[0.0], [1.0]], (1, 2))
+    som.save(tmp_path / "map.bin")
+    som.save(tmp_path / "map.bin")
+    (tmp_path / "fish.csv").write_text("site,trout\n")
+    with pytest.raises(SomlabError, match="choose another name"):
+        som.save(tmp_path / "fish.csv")
+    assert (tmp_path / "fish.csv").read_text() == "site,trout\n"

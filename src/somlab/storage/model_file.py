@@ -23,12 +23,20 @@ _FORMAT, _DOCUMENT = "somlab model", "model.json"
 def write_model(path: str | PathLike[str], model: dict[str, Any], records: Mapping[str, type]) -> None:
     encoder = Encoder(records)
     document = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__, "model": encoder.encode(model)}
-    with replacing_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing_file(path, is_ours=_is_model) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, indent=1, allow_nan=False))
         for name, array in encoder.arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def _is_model(path: Path) -> bool:
+    """By its name, which lets a damaged model be replaced, or else by what it holds."""
+    if path.suffix == ".somlab" or not zipfile.is_zipfile(path):
+        return path.suffix == ".somlab"
+    with zipfile.ZipFile(path) as archive:
+        return _DOCUMENT in archive.namelist()
 
 
 @contextmanager
