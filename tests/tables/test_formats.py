@@ -105,7 +105,7 @@ def test_fcs_options(reference_data, monkeypatch):
     path = reference_data / "fcs/G11.fcs"
     assert list(quietly(path, keep="FSC-A", marker_names=True).variables)[:2] == ["FSC-A", "GFP-A"]
     monkeypatch.setitem(sys.modules, "flowio", None)
-    with pytest.raises(SomlabError, match=r"somlab\[fcs\]"):
+    with pytest.raises(SomlabError, match=r"\.\[fcs\]"):
         quietly(path)
 
 

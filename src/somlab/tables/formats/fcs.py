@@ -20,7 +20,7 @@ def read_fcs(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
     try:
         import flowio
     except ImportError:
-        raise SomlabError("Reading FCS files needs FlowIO: pip install 'somlab[fcs]'.") from None
+        raise SomlabError("""Reading FCS files needs FlowIO: run pip install ".[fcs]" in somlab's folder.""") from None
     try:
         with path.open("rb") as file:
             data = flowio.FlowData(file)
