@@ -118,3 +118,10 @@ def test_a_pair_with_no_column_in_common_counts_for_nothing():
 def test_bad_input_is_refused(settings, rows, message):
     with pytest.raises(SomlabError, match=message):
         Sammon(**settings).fit(rows)
+
+
+def test_pandas_output_keeps_the_samples_names():
+    table = pd.DataFrame([[0, 0], [3, 0], [0, 4]], list("xyz"))
+    places = Sammon().set_output(transform="pandas").fit_transform(table)
+    assert (list(places.index), list(places.columns)) == (list("xyz"), ["sammon0", "sammon1"])
+    assert_allclose(pdist(places), [3, 4, 5])

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from somlab.engine.backend import to_host
 from somlab.engine.compiler import Array
@@ -17,7 +18,7 @@ from somlab.networks.saving import Storable
 MOST_COMPONENTS = 100
 
 
-class Sammon(Storable):
+class Sammon(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):  # type: ignore[misc]
     """Places for the rows in few dimensions, whose distances keep the rows' own, the short ones above all.
 
     Parameters
@@ -83,6 +84,10 @@ class Sammon(Storable):
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         return np.array(self.fit(X).embedding_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])
 
     def _start(self, flattening: Flattening, kept: Array, shape: tuple[int, int]) -> Array:
         if not isinstance(self.init, str):
