@@ -139,3 +139,19 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         with compilation_notice():
             double(1), double(1.0)
         assert capsys.readouterr().err.count("Compiling") == announcements
+
+
+def test_a_cluster_of_one_sample_is_described(somlab):
+    values = np.vstack([np.random.default_rng(0).normal(size=(12, 3)), [[90, -80, 70.5]]])
+    pd.DataFrame(values, [f"s{n}" for n in range(13)], list("abc")).to_csv("t.csv", index_label="site")
+    status, out, _ = somlab("map", "t.csv", "--clusters=2", *QUICK)
+    assert status == 0
+    assert "(1 sample)" in out
+
+
+def test_a_model_that_is_not_there_is_explained(somlab, tmp_path):
+    (tmp_path / "t.csv").write_text("site,a,b\nx,1,2\n")
+    for model in ("nowhere", "."):
+        status, _, err = somlab("place", model, "t.csv")
+        assert status == 2
+        assert "that somlab map wrote" in err
