@@ -8,7 +8,7 @@ from somlab.errors import SomlabError, listed
 from somlab.tables.numbers import is_among
 from somlab.tables.sheet import Mask, Sheet, counted, kept_apart
 
-_NOTE = re.compile(r"[*#†`]|(?:notes?|source|legend|key|remarks?)\b", re.IGNORECASE)
+NOTE = re.compile(r"[*#†`]|(?:notes?|source|legend|key|remarks?)\b", re.IGNORECASE)
 
 
 def remove_clutter(sheet: Sheet, said: list[str]) -> None:
@@ -86,9 +86,7 @@ def _footnotes(sheet: Sheet, empty: Mask) -> Mask:
     numbered = first.unread[:start].mean() < 0.2
     for row in range(start, len(empty)):
         text = first.text[row].as_py()
-        is_prose = (
-            _NOTE.match(text) or len(text.split()) > most_words + 1 or (numbered and not re.search("[0-9]", text))
-        )
+        is_prose = NOTE.match(text) or len(text.split()) > most_words + 1 or (numbered and not re.search("[0-9]", text))
         after_gap = empty[row - 1] and len(text.split()) != most_words
         if not empty[row] and (is_prose or after_gap or not text):
             footnote[row:] = ~empty[row:]

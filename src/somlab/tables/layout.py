@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from somlab.errors import SomlabError, listed
+from somlab.tables.clutter import NOTE
 from somlab.tables.marks import BELOW_DETECTION, BLANK, COVER_CODES, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
 from somlab.tables.numbers import decimal_mark, parse, tidied
 from somlab.tables.options import ReadOptions
@@ -146,6 +147,8 @@ def _texts(body: Iterable[Row], layout: Layout, said: list[str]) -> list[Any]:
     numbered = enumerate(body, layout.body_start + 1)
     has_gaps = False
     while batch := list(islice(numbered, _ROWS_AT_ONCE)):
+        if len(batch) < _ROWS_AT_ONCE:
+            _rejoin_footnotes([row for _, row in batch], width)
         for number, row in batch:
             has_gaps = has_gaps or (any(row) and "" in row[: width - 1])
             if len(row) != width and any(_VALUE.match(cell.strip()) for cell in row[1:]):
@@ -162,6 +165,14 @@ def _texts(body: Iterable[Row], layout: Layout, said: list[str]) -> list[Any]:
     if short:
         said.append(f"Filled out {counted(len(short), 'short row')} with blanks: {listed(row for row, _ in short)}.")
     return [pa.chunked_array(chunk, pa.string()).combine_chunks() for chunk in chunks]
+
+
+def _rejoin_footnotes(last_rows: list[Row], width: int) -> None:
+    """The comma in 'Source: Smith, 1987' is no separator, and the year is no value."""
+    for row in filter(any, reversed(last_rows)):
+        if len(row) >= width or not NOTE.match(row[0]) or " " not in row[0].strip():
+            break
+        row[:] = [",".join(row)]
 
 
 def _ragged(number: int, cells: int, width: int) -> SomlabError:

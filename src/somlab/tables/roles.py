@@ -16,6 +16,7 @@ from somlab.tables.totals import total_columns, total_rows
 from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_statistic, names_summary
 
 ASKED = "as asked"
+_CODES_FOR_MISSING = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 
 
 @dataclass
@@ -37,7 +38,8 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
     kept_rows = _kept_rows(sheet, options)
     chosen = sheet.select(options.columns, "--columns")
     keep = [item for item in as_list(options.keep) if item not in kept_rows]
-    wanted = {*chosen, *sheet.select(keep, "--keep")}
+    kept = sheet.select(keep, "--keep")
+    wanted = {*chosen, *kept}
     wanted |= {column for column in sheet.columns if loosely(column.name) in known}
     drop, label = sheet.select(options.drop, "--drop"), sheet.select(options.label, "--label")
 
@@ -59,6 +61,7 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
     if not sheet.from_instrument:
         set_aside({column: "an identifier" for column in roles.variables if is_identifier(column)})
         _require_variables(roles)
+        roles.doubts += _codes_for_missing([column for column in roles.variables if column not in kept])
         _remove_total_rows(sheet, roles, kept_rows, said)
         set_aside(total_columns(roles.variables), as_labels=False)
         _require_variables(roles)
@@ -76,6 +79,18 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
     _require_variables(roles)
     require_numbers(sheet, roles.variables, options)
     return roles
+
+
+def _codes_for_missing(columns: list[Column]) -> list[str]:
+    """A -999 far below the rest of its column would be trained on as an extreme value."""
+    for column in columns:
+        least = np.fmin.reduce(column.values)
+        if least in _CODES_FOR_MISSING and not ((column.values > least) & (column.values < least / 2)).any():
+            return [
+                f"{column.name!r} has {least:g}, far below its other values: give --missing={least:g} "
+                f"if that marks a missing value, or --keep {column.name!r} if it was measured."
+            ]
+    return []
 
 
 def _is_label(column: Column) -> bool:

@@ -26,7 +26,9 @@ _BOOKKEEPING = (
     ("a date", "year|yr|month|day|week|season|date(?: .*)?|.* date|datetime|timestamp|jahr|annee|ano|datum|fecha"),
     ("a coordinate", "lat|latitude|lon|long|lng|longitude|easting|northing|utm.*|[xy] ?coord.*|coord.*"),
 )
-_GROUPING = f"(?:class|label|target|cluster|group|treatment|block|replicate|rep|batch|species|layer){_NUMBERED}"
+_GROUPING = (
+    f"(?:class|label|target|cluster|group|treatment|block|replicate|rep|batch|visit|occasion|species|layer){_NUMBERED}"
+)
 NOT_A_SPECIES = "not a species, by its name"
 # These are fine variables in a table of measurements, but they are not species.
 _NOT_SPECIES = (
