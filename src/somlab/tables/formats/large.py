@@ -162,6 +162,6 @@ def _concatenated(pieces: tuple[Column, ...]) -> Column:
         column.blank = np.concatenate([piece.blank for piece in pieces])
         column.unread = np.concatenate([piece.unread for piece in pieces])
     if column.unread.any() or all(piece.typed is not None for piece in pieces):
-        texts = [piece.text for piece in pieces]
+        texts = [piece.text.cast(pa.string()) for piece in pieces]  # pandas 2 gives large strings
         column.typed = pa.chunked_array([part for text in texts for part in getattr(text, "chunks", [text])])
     return column
