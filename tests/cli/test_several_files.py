@@ -109,7 +109,7 @@ def test_large_files_are_streamed_and_every_row_is_counted(somlab, too_large, tm
     for _ in range(2):
         output, messages = somlab("map", "data", "--checkpoint=fit", *QUICK)
     assert "Resuming after epoch 4" in messages
-    note = f"trained on all {len(FRAME)} rows; the analysis describes a random 120"
+    note = f"the whole table of {len(FRAME)} rows; the analysis describes a random 120"
     assert note in output
     assert note in (tmp_path / "out" / "report.html").read_text()
     np.testing.assert_allclose(load("out/model.somlab").codebook_, expected.codebook_, atol=1e-10)

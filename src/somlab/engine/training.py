@@ -101,7 +101,8 @@ class Trainer:
 
         def sample_for(epoch: int) -> Sample | None:
             # While the radius is wide each unit averages many rows, so a small sample serves.
-            size = min(population.size, _AMPLE_PER_UNIT * self.grid.n_units) * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
+            last = min(population.size, _AMPLE_PER_UNIT * self.grid.n_units)
+            size = last * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
             size = max(int(size), 4 * self.grid.n_units, 2048)
             sampled = settings.algorithm == "auto" and size < population.size / 2
             return Sample(population, size, (seed, epoch)) if sampled else None
@@ -111,7 +112,10 @@ class Trainer:
             return rows.subset(sample.rows) if sample else rows
 
         return run_batch(
-            rows.sampler(sample_for) if isinstance(rows, PiecewiseRows) else rows_for, start, schedule, watch
+            rows.sampler(sample_for, schedule.epochs) if isinstance(rows, PiecewiseRows) else rows_for,
+            start,
+            schedule,
+            watch,
         )
 
     def train_further(self, codebook: Array, seen: int) -> Array:

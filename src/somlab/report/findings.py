@@ -55,7 +55,8 @@ def sampling_note(analysis: Analysis) -> str:
     total = analysis.som.metadata_.get("streamed_rows", 0)
     if total <= len(analysis.table):
         return ""
-    return f"The map was trained on all {total:,} rows; the analysis describes a random {len(analysis.table):,}."
+    described = len(analysis.table)
+    return f"The map was fitted to the whole table of {total:,} rows; the analysis describes a random {described:,}."
 
 
 def strongest_first(indicators: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from somlab.storage.results import AnyPath
 
 STREAMED_SUFFIXES = (".npy", ".parquet", ".pq")
 _READ_BUFFER = 1 << 16  # without one, Arrow loads a whole row group
+_MAPPED_FACTOR = 4  # a mapped piece need not be decoded into memory, so it can be larger, and cheaper per row
 
 
 def files_in(sources: AnyPath | Sequence[AnyPath], suffixes: Sequence[str]) -> list[Path]:
@@ -72,7 +73,9 @@ class Files:
                 raise SomlabError(f"Column {listed(odd)} of {file.path} does not hold numbers: store it as numbers.")
         single = all(file.types[name] == np.float32 for file in self._files for name in present)
         dtype = np.float32 if single else np.float64
-        stretches = [stretch for file in self._files for stretch in file.stretches(present, piece_rows(len(names)))]
+        mapped = isinstance(self._files[0], _Npy)
+        size = _MAPPED_FACTOR * piece_rows(len(self._files[0].types)) if mapped else piece_rows(len(names))
+        stretches = [stretch for file in self._files for stretch in file.stretches(present, size)]
         return StreamedPieces(stretches, len(names), self._files[0].converter(names, dtype), threads)
 
     def frames(self) -> Iterator[tuple[int, pd.DataFrame]]:
@@ -100,7 +103,7 @@ class Files:
 
 def mapped_pieces(array: Array, threads: int) -> StreamedPieces:
     """The pieces of an array that the user has mapped into memory."""
-    parts = spans(len(array), piece_rows(array.shape[1]))
+    parts = spans(len(array), _MAPPED_FACTOR * piece_rows(array.shape[1]))
     stretches = [Stretch([part.stop - part.start], partial(iter, [array[part]])) for part in parts]
     return StreamedPieces(stretches, array.shape[1], as_rows, threads)
 
@@ -128,7 +131,8 @@ class _Npy:
         return pd.DataFrame(as_rows(piece), columns=list(self.types))
 
     def stretches(self, columns: Sequence[Any], size: int) -> list[Stretch]:
-        return [Stretch([part.stop - part.start], partial(self._read, part)) for part in spans(self.n_rows, size)]
+        parts = spans(self.n_rows, size)
+        return [Stretch([part.stop - part.start], partial(self._read, part)) for part in parts]
 
     def _read(self, part: slice) -> list[Array]:
         """Mapped anew for each piece, so that its pages leave the process with it."""

@@ -36,7 +36,10 @@ def bytes_received(client):
 @pytest.fixture(scope="module")
 def cluster():
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **local) as cluster:
+    with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),  # or an idle worker may fetch another's chunk
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **local) as cluster,
+    ):
         yield cluster
 
 

@@ -87,7 +87,7 @@ def test_the_streamed_search_is_exact_and_threads_change_no_bit(tmp_path):
 
 
 def test_a_search_planned_on_one_piece_is_exact_on_the_others(tmp_path, monkeypatch):
-    monkeypatch.setattr(streamed, "PIECE_VALUES", 3 * 2500)
+    monkeypatch.setattr(streamed, "PIECE_VALUES", 3 * 625)
     rng = np.random.default_rng(0)
     codebook = rng.normal(size=(30, 3)).repeat(20, axis=0) * 9 + rng.normal(
         size=(600, 3)
@@ -119,7 +119,7 @@ def test_the_parts_of_a_sample_make_up_the_whole(n_rows, count, size, blank, wei
 
 
 def test_no_copy_of_the_table_is_made(tmp_path, monkeypatch):
-    monkeypatch.setattr(streamed, "PIECE_VALUES", 2**16)
+    monkeypatch.setattr(streamed, "PIECE_VALUES", 2**14)
     rows = np.random.default_rng(0).random((300_000, 24))
     rows[7] = np.nan
     table, som = mapped(tmp_path, rows), SOM((4, 4), scaling="standardize", n_jobs=2)

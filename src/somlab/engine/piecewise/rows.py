@@ -1,9 +1,8 @@
 """The back end for pieces: each in turn is wrapped in `CpuRows`, and the results are put together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
-from itertools import count
 
 import numpy as np
 
@@ -61,13 +60,13 @@ class PiecewiseRows:
             partial(_sums, self.metric, Plans(), codebook), partial(_add_sums, self.n_features), self._picks
         )
 
-    def sampler(self, sample_for: Callable[[int], Sample | None]) -> Callable[[int], Rows]:
-        """A function from an epoch to rows that can give its sums. The last epoch's sample must be None: all rows."""
+    def sampler(self, sample_for: Callable[[int], Sample | None], epochs: int) -> Callable[[int], Rows]:
+        """A function from an epoch to rows that can give its sums. A sample of None means all rows."""
         held: dict[int, Array] = {}
 
         def rows_for(epoch: int) -> Rows:
             if not held and not self.data.remote:
-                held.update(self._read_ahead(sample_for, epoch))
+                held.update(self._read_ahead(map(sample_for, range(epoch, epochs)), epoch))
             if epoch in held:
                 return CpuRows(held.pop(epoch), self.metric, None, self.threads)
             sample, rows = sample_for(epoch), copy(self)
@@ -77,9 +76,9 @@ class PiecewiseRows:
 
         return rows_for
 
-    def _read_ahead(self, sample_for: Callable[[int], Sample | None], first: int) -> dict[int, Array]:
+    def _read_ahead(self, samples: Iterable[Sample | None], first: int) -> dict[int, Array]:
         wanted, room = [], _HELD_VALUES // self.n_features
-        for sample in map(sample_for, count(first)):
+        for sample in samples:
             if sample is None or (room := room - sample.count) < 0:
                 break
             wanted.append(sample.rows)
@@ -108,4 +107,6 @@ def _sums(metric: Metric, plans: Plans, codebook: Array, values: Array, weights:
 
 def _add_sums(n_features: int, first: Array, second: Array) -> Array:
     """A piece with gaps has a weight for each feature, to each of which a complete piece adds its one."""
+    if first.shape == second.shape:
+        return np.asarray(first + second)
     return np.hstack([first[:, part] + second[:, part] for part in (slice(n_features), slice(n_features, None))])
