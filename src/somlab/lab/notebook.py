@@ -16,7 +16,7 @@ try:
     import anywidget
     import traitlets
 except ImportError:
-    raise SomlabError("The notebook player needs anywidget: pip install 'somlab[notebook]'.") from None
+    raise SomlabError("The player needs anywidget: run pip install '.[notebook]' in somlab's folder.") from None
 
 
 class Player(anywidget.AnyWidget):
