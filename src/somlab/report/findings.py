@@ -101,6 +101,8 @@ def _cluster(analysis: Analysis, number: int) -> str:
             return f"{subject} is marked by {in_prose(sure.index)}."
         if (likely := own[own["p_value"] <= LEVEL]).size and analysis.structure.verdict != "none":
             return f"{subject} may be marked by {in_prose(likely.index)}, but among so many tests that may be chance."
+        if analysis.markers.test == "refit" and 1 / (analysis.markers.shuffles + 1) > LEVEL:
+            return f"{subject} was tested with too few shuffles for any indicator species to be found."
         return f"{subject} has no indicator species beyond chance."
     # A description needs no test, but in a table with no structure it would describe noise.
     described = (table["q_value"].to_numpy() <= LEVEL) | (analysis.structure.verdict != "none")
