@@ -23,7 +23,7 @@ from somlab.errors import SomlabError
 
 NULL_REFITS, MOST_SHUFFLES = 5, 99_999
 _MOST_REFITTED_ROWS, _MOST_REFITTED_CELLS = 300, 60_000
-_MOST_HELD_OUT = 2000
+_MOST_HELD_OUT, _REAL_TRIALS = 2000, 9
 
 Statistic = Callable[[Array, Array], Array]
 
@@ -86,19 +86,22 @@ def _refitted_test(study: Study, refitter: Refitter, groups: Array, statistic: S
         points = filled(scaled) * np.sqrt(refitter.metric.weights)
         return statistic(values, groups) + statistic(values, _sorted_by_the_others(points, groups, count))
 
-    def trial(rng: np.random.Generator) -> Array:
-        shuffled = rng.permuted(table, axis=0)
-        scaled, usable = study.scale(shuffled)
+    def refitted(values: Array, rng: np.random.Generator) -> Array:
+        scaled, usable = study.scale(values)
         if len(usable) < count:  # no clusters to compare with: count the trial against every variable
             return np.full(table.shape[1], np.inf)
         refits = (refitter.fit(scaled, np.arange(len(scaled)), rng) for _ in range(NULL_REFITS))
         opinions = np.array([refit.clusters_of(scaled)[-1] for refit in refits])
         return corroborated(
-            shuffled[usable], scaled, consensus(opinions, count, between_samples(refitter.metric, scaled))
+            values[usable], scaled, consensus(opinions, count, between_samples(refitter.metric, scaled))
         )
 
-    observed = corroborated(study.values[study.placed], study.rows.data[study.placed], groups[study.placed])
-    return p_values(observed, np.array(study.repeat("Testing indicators", trial, shuffles)))
+    # The reported clusters are fitted with more care than a shuffled table's, which alone would let 8% of noise pass.
+    # So a variable must also do well when the real table is clustered just as the shuffled ones are.
+    reported = corroborated(study.values[study.placed], study.rows.data[study.placed], groups[study.placed])
+    alike = study.repeat("Refitting", lambda rng: refitted(table, rng), _REAL_TRIALS)
+    null = study.repeat("Testing indicators", lambda rng: refitted(rng.permuted(table, axis=0), rng), shuffles)
+    return p_values(np.minimum(reported, np.quantile(alike, 0.75, axis=0, method="lower")), np.array(null))
 
 
 def _sorted_by_the_others(points: Array, groups: Array, count: int) -> Array:

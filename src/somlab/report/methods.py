@@ -95,7 +95,8 @@ def _indicators(analysis: Analysis) -> str:
         return (
             f"{statistic}, added to its value when the samples are reassigned to cluster means by the other columns, "
             f"was tested against {markers.shuffles:,} tables in which every column was shuffled "
-            f"independently, with maps and clusters refitted to each (a consensus of {NULL_REFITS} maps)."
+            f"independently, with maps and clusters refitted to each (a consensus of {NULL_REFITS} maps). "
+            "The observed value was capped at its upper quartile over like refits of the real table."
         )
     return (
         f"{statistic} was tested on held-out samples, sorted into clusters by a map refitted without them, against "
