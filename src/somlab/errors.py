@@ -24,6 +24,10 @@ def warn(message: str) -> None:
     warnings.warn(message, SomlabWarning, stacklevel=level)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 or noun == "species" else "s")
+
+
 def listed(names: Iterable[object], total: int | None = None, most: int = 8) -> str:
     """The first few names for a message, with a count of the rest. `total` counts names that were not passed."""
     quoted = [repr(name) if type(name) is str else str(name) for name in names]

@@ -13,11 +13,11 @@ from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.cli.large import hits_by_file, sample_parts, training_source, with_files
 from somlab.cli.messages import compilation_notice, printable, progress_bar, recorded_warnings
 from somlab.cli.settings import MapSettings
-from somlab.errors import SomlabError, warn
+from somlab.errors import SomlabError, counted, warn
 from somlab.figures.export import write_figures
 from somlab.networks.novelty import calibrate
 from somlab.networks.som import SOM
-from somlab.report.findings import counted, findings
+from somlab.report.findings import findings
 from somlab.report.page import render_report
 from somlab.storage.results import replacing_folder
 from somlab.storage.safe_csv import write_csv, write_csv_parts

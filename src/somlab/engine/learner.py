@@ -9,10 +9,10 @@ import numpy as np
 from somlab.engine import schedules
 from somlab.engine.compiler import Array, frozen
 from somlab.engine.metrics import Metric, from_blocks, scores_for, to_blocks
+from somlab.engine.online import WORK_AT_ONCE
 from somlab.engine.threads import spans
 
 _VALUES_AT_ONCE = 65_536
-_WORK_AT_ONCE = 200_000_000  # values touched in one call of a kernel, which is how long Ctrl-C waits
 
 
 class Learner(ABC):
@@ -33,7 +33,7 @@ class Learner(ABC):
     def present(self, rows: Array, order: Array, done: int) -> Array:
         """Present `rows[order]` as the steps that follow the first `done`, and return each step's winner."""
         winners, work = np.empty(len(order), np.intp), self.blocks.size + len(self.scores) ** 2 // 8
-        for span in spans(len(order), 1 + min(_VALUES_AT_ONCE // (8 + rows.shape[1]), _WORK_AT_ONCE // work)):
+        for span in spans(len(order), 1 + min(_VALUES_AT_ONCE // (8 + rows.shape[1]), WORK_AT_ONCE // work)):
             samples = frozen(rows.take(order[span], axis=0))  # fetched together, so that no step waits for memory
             in_turn = np.arange(len(samples))
             self.rule = self.rule_for(np.arange(done + span.start, done + span.stop))

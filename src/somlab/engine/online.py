@@ -15,6 +15,7 @@ from somlab.engine.metrics import BLOCK, Metric, block_distances, is_plain, lowe
 from somlab.engine.neighborhood import fill_profiles, strength
 from somlab.engine.vectors import filled, lanes_below, load, prefetch, store
 
+WORK_AT_ONCE = 200_000_000  # values touched in one call of a kernel, which is how long Ctrl-C waits
 _NO_PULL = 1e-18  # moves a unit by less than float64 resolves, at the scale of the data
 
 

@@ -13,12 +13,11 @@ from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import from_blocks, scores_for, to_blocks
-from somlab.engine.online import kohonen_rule, kohonen_steps
+from somlab.engine.online import WORK_AT_ONCE, kohonen_rule, kohonen_steps
 from somlab.engine.sampling import Population
 from somlab.engine.threads import spans
 
 _STEPS_AT_ONCE = 65_536
-_WORK_AT_ONCE = 200_000_000  # values touched in one call of a kernel, which is how long Ctrl-C waits
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,11 @@ class Schedule:
     learning_rate: schedules.Ends
     tick: Callable[[float], None] | None = None  # is told the share of the run that is done
     resume_after: int = 0  # so many epochs are behind the codebook that the run is given
+
+    def online_at(self, step: int, total: int) -> tuple[float, float]:
+        """The radius and the rate at one step, counted from 0, of an online run of `total`."""
+        now = schedules.progress(np.array([step]), total)
+        return schedules.two_phase(self.radius, now).item(), schedules.two_phase(self.learning_rate, now).item()
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedu
 def present(rows: CpuRows, order: Array, blocks: Array, schedule: Schedule, done: int, total: int) -> None:
     """Present `order` online, as the steps that follow the first `done` of a run of `total`."""
     scores = scores_for(blocks)
-    for span in spans(len(order), min(_STEPS_AT_ONCE, 1 + _WORK_AT_ONCE // blocks.size)):
+    for span in spans(len(order), min(_STEPS_AT_ONCE, 1 + WORK_AT_ONCE // blocks.size)):
         progress = schedules.progress(np.arange(done + span.start, done + span.stop), total)
         rates, radii = (schedules.two_phase(ends, progress) for ends in (schedule.learning_rate, schedule.radius))
         rule = kohonen_rule(schedule.grid, rows.metric, schedule.neighborhood, blocks, rates, radii)
@@ -112,10 +116,7 @@ def run_online(
                 continue  # its order was drawn all the same, so that the later ones are those of an unbroken run
             present(rows, order[part], blocks, schedule, done + part.start, total)
             if watch:
-                now = schedules.progress(np.array([done + part.stop - 1]), total)
-                radius, rate = (
-                    schedules.two_phase(ends, now).item() for ends in (schedule.radius, schedule.learning_rate)
-                )
+                radius, rate = schedule.online_at(done + part.stop - 1, total)
                 if watch(Epoch((done + part.stop) // size, schedule.epochs, radius, rate, current)):
                     return current()
     return current()

@@ -130,8 +130,7 @@ class Trainer:
         while done < len(order):
             part = order[done : done + 4 * grid.n_units] if seen + done < horizon else order[done:]
             done += len(part)
-            now = schedules.progress(np.array([seen + done]), horizon)
-            radius, rate = (schedules.two_phase(ends, now).item() for ends in (schedule.radius, schedule.learning_rate))
+            radius, rate = schedule.online_at(seen + done, horizon)
             units = batch_epoch(rows.subset(part), units, grid, schedule.neighborhood, radius, rate)
         return to_host(units)
 

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from somlab.engine.compiler import Array
-from somlab.errors import SomlabError
+from somlab.errors import SomlabError, counted
 from somlab.lab import limits, setting_up
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers import LAYERS
@@ -14,7 +14,7 @@ from somlab.lab.layouts import DATA_LAYOUTS
 from somlab.lab.picking import pick
 from somlab.lab.scenario import NETWORKS, Scenario
 from somlab.lab.stream import Stream
-from somlab.lab.wording import counted, vector
+from somlab.lab.wording import vector
 
 States = dict[str, State]
 MOST_KEYFRAMES = 64

@@ -16,10 +16,6 @@ def vector(values: Array) -> str:
     return f"({', '.join(shown)})"
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def degrees_between(first: Array, second: Array) -> float:
     """From 0 to 180. A vector of length zero counts as at right angles to all."""
     lengths = np.linalg.norm(first) * np.linalg.norm(second)

@@ -1,5 +1,6 @@
 """What the networks without a lattice share: a start, an order of samples, and one run of the online loop."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import repeat
@@ -27,7 +28,7 @@ _STEPS_AT_ONCE = 65_536
 
 # The fields are the constructor's parameters, so that subclasses add theirs without repeating these.
 @dataclass(repr=False, eq=False)
-class OnlineNetwork(CodebookNetwork):
+class OnlineNetwork(CodebookNetwork, ABC):
     """A subclass says how to make its learner, and keeps what the learner has found besides the codebook."""
 
     n_units: int | None = None
@@ -58,8 +59,9 @@ class OnlineNetwork(CodebookNetwork):
             self.labels_ = rows.match(self.codebook_).unit
         return self
 
+    @abstractmethod
     def _learner(self, start: Array, n_units: int, total: int) -> Learner:
-        raise NotImplementedError
+        """This network's rule, for a run of `total` steps from `start`."""
 
     def _keep(self, learner: Any) -> None:
         """Set the fitted attributes that only this network has."""

@@ -7,14 +7,11 @@ import pandas as pd
 
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.significance import LEVEL
+from somlab.errors import counted
 from somlab.figures.style import shortened
 
 UNSTABLE_BELOW = 0.7
 _MOST_DESCRIBED = 10
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 or noun == "species" else "s")
 
 
 def in_prose(names: Iterable[object], most: int = 5, total: int | None = None) -> str:

@@ -5,7 +5,8 @@ from somlab.analysis import environment, structure
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.indicators import NULL_REFITS
 from somlab.analysis.refits import MOST_ROWS, MOST_UNITS, RESAMPLED_SHARE
-from somlab.report.findings import counted, sampling_note, sizes
+from somlab.errors import counted
+from somlab.report.findings import sampling_note, sizes
 
 _SCALINGS = {
     None: "was used unscaled",

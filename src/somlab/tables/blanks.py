@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from somlab.errors import SomlabError
+from somlab.errors import SomlabError, counted
 from somlab.tables.kinds import could_be_abundances, has_zeros
 from somlab.tables.options import ReadOptions
 from somlab.tables.roles import Roles
-from somlab.tables.sheet import Column, Sheet, counted
+from somlab.tables.sheet import Column, Sheet
 
 
 def settle_blanks(

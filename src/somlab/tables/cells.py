@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted, listed
 from somlab.tables.marks import BELOW_DETECTION, COVER_CODES, COVER_SCALES, NUMBER_LIKE, NUMBER_WITH_UNIT
 from somlab.tables.numbers import is_among, matches, parse
 from somlab.tables.options import ReadOptions, as_list
-from somlab.tables.sheet import Column, Sheet, counted
+from somlab.tables.sheet import Column, Sheet
 
 _TICKS = ("x", "\N{CHECK MARK}", "true", "yes", "y")
 _NO = ("false", "no", "n")

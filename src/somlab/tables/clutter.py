@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted, listed
 from somlab.tables.numbers import is_among
-from somlab.tables.sheet import Mask, Sheet, counted, kept_apart
+from somlab.tables.sheet import Mask, Sheet, kept_apart
 
 NOTE = re.compile(r"[*#†`]|(?:notes?|source|legend|key|remarks?)\b", re.IGNORECASE)
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted, listed
 from somlab.tables.clutter import NOTE
 from somlab.tables.marks import BELOW_DETECTION, BLANK, COVER_CODES, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
 from somlab.tables.numbers import decimal_mark, parse, tidied
 from somlab.tables.options import ReadOptions
-from somlab.tables.sheet import Sheet, counted
+from somlab.tables.sheet import Sheet
 from somlab.tables.vocabulary import names_samples, names_variables
 
 HEAD_ROWS = 200

@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted, listed
 from somlab.tables.cells import require_numbers
 from somlab.tables.numbers import is_among
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sample_names import joined
-from somlab.tables.sheet import Column, Sheet, counted
+from somlab.tables.sheet import Column, Sheet
 
 MOST_CELLS = 200_000_000
 

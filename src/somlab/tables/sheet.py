@@ -156,7 +156,3 @@ def kept_apart(names: Iterable[str]) -> tuple[list[str], list[str]]:
                 seen[name] += 1
             distinct[position] = f"{name} ({seen[name]})"
     return distinct, [name for name, count in seen.items() if count > 1]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted, listed
 from somlab.tables.cells import is_text
 from somlab.tables.numbers import parse
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sample_names import is_identifier
-from somlab.tables.sheet import Column, Sheet, counted
+from somlab.tables.sheet import Column, Sheet
 from somlab.tables.vocabulary import names_layers, names_variables
 
 

@@ -11,9 +11,10 @@ from somlab.engine.edges import EDGE_AGE, edges_and_ages, link_table
 from somlab.engine.growing_gas import CHARGED, LINKED, MOVED, NEIGHBOUR, SECOND, WORST, GrowingLearner, GrowthSettings
 from somlab.engine.metrics import Metric, as_rows
 from somlab.engine.neural_gas import GAS_RATE, GasLearner, usual_lambda
+from somlab.errors import counted
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Engine, Teller, ends
-from somlab.lab.wording import counted, number, vector
+from somlab.lab.wording import number, vector
 
 
 class _LinkedLayer(CompetingLayer[Engine]):

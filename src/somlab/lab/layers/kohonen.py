@@ -12,10 +12,11 @@ from somlab.engine.metrics import Metric
 from somlab.engine.online import Kohonen, kohonen_rule, kohonen_steps
 from somlab.engine.runs import Schedule
 from somlab.engine.schedules import two_phase
+from somlab.errors import counted
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Teller, ends
 from somlab.lab.scenario import Scenario
-from somlab.lab.wording import counted, number, vector
+from somlab.lab.wording import number, vector
 
 
 class MapLearner(Learner):

@@ -5,10 +5,11 @@ from bisect import bisect_left
 import numpy as np
 
 from somlab.engine.compiler import Array
+from somlab.errors import counted
 from somlab.lab.layers.layer import CompetingLayer
 from somlab.lab.lessons.lesson import Verdict
 from somlab.lab.run import Run
-from somlab.lab.wording import counted, degrees_between, number, vector
+from somlab.lab.wording import degrees_between, number, vector
 
 
 def final_winners(run: Run, name: str) -> Array:

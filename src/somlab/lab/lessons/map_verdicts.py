@@ -5,11 +5,12 @@ from scipy.sparse.csgraph import connected_components
 
 from somlab.engine.compiler import Array
 from somlab.engine.edges import link_table
+from somlab.errors import counted
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.lessons.competition_verdicts import apart, final_winners, neurons_of_groups
 from somlab.lab.lessons.lesson import Verdict
 from somlab.lab.run import Run
-from somlab.lab.wording import counted, number
+from somlab.lab.wording import number
 
 
 def crossings(points: Array, edges: Array) -> int:

@@ -7,11 +7,12 @@ import numpy as np
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import as_rows
 from somlab.engine.perceptron import weighted_sums
+from somlab.errors import counted
 from somlab.lab.layouts.data import CLASS_CENTRE
 from somlab.lab.lessons.lesson import Verdict
 from somlab.lab.picking import on_offer
 from somlab.lab.run import Run
-from somlab.lab.wording import counted, degrees_between, number, vector
+from somlab.lab.wording import degrees_between, number, vector
 
 _MOST_STEPS_SEARCHED = 400  # the lessons' effects show long before this
 
