@@ -1,5 +1,6 @@
 """What somlab raises and warns of when the cause lies with the input."""
 
+import json
 import warnings
 from collections.abc import Iterable
 from inspect import currentframe
@@ -33,3 +34,22 @@ def listed(names: Iterable[object], total: int | None = None, most: int = 8) -> 
     quoted = [repr(name) if type(name) is str else str(name) for name in names]
     rest = (len(quoted) if total is None else total) - min(most, len(quoted))
     return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest else "")
+
+
+def missing_extra(need: str, extra: str) -> SomlabError:
+    """`need`, and the line that installs the extra from where somlab itself came, since it is on no package index."""
+    source = _installed_from()
+    line = f'pip install "somlab[{extra}] @ {source}"' if source else f"""pip install ".[{extra}]" in somlab's folder"""
+    return SomlabError(f"{need}: run {line}.")
+
+
+def _installed_from() -> str | None:
+    """The folder, wheel or repository that the installer recorded (PEP 610). None for a folder installed as editable."""
+    from importlib.metadata import distributions  # late: slow to import
+
+    for installed in distributions(name="somlab"):
+        origin = json.loads(installed.read_text("direct_url.json") or "{}")
+        if repository := origin.get("vcs_info"):
+            return f"{repository['vcs']}+{origin['url']}@{repository['commit_id']}"
+        return None if origin.get("dir_info", {}).get("editable") else origin.get("url")
+    return None
