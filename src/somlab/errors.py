@@ -44,7 +44,7 @@ def missing_extra(need: str, extra: str) -> SomlabError:
 
 
 def _installed_from() -> str | None:
-    """The folder, wheel or repository that the installer recorded (PEP 610). None for a folder installed as editable."""
+    """The folder, wheel or repository that the installer recorded (PEP 610). None for an editable install."""
     from importlib.metadata import distributions  # late: slow to import
 
     for installed in distributions(name="somlab"):
