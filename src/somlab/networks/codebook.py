@@ -131,7 +131,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
 
     def _training_rows(self, X: Any, sample_weight: Any, whole: bool = True) -> Rows:
         """Learn the columns, the scaling and the metric from X, and return its rows in scaled space."""
-        given = self._open(X, whole)
+        given = self._open(X, whole, training=True)
         weights = self._row_weights(given, sample_weight)
         self._adopt_columns(given.values.shape[1], given.columns)
         if isinstance(X, pd.DataFrame) and "somlab_reading" in X.attrs:
@@ -186,10 +186,12 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storabl
     def _answer_for(self, answer: Callable[[Any, Rows], Array], given: Input) -> Array:
         return answer(self, self._scaled_rows(given))
 
-    def _open(self, X: Any, whole: bool, names: Any = None, absent_is_zero: bool = False) -> Input:
+    def _open(
+        self, X: Any, whole: bool, names: Any = None, absent_is_zero: bool = False, training: bool = False
+    ) -> Input:
         """Unless X is wanted whole, in pieces if it comes in them. The GPU streams a memory map by itself."""
         whole = whole or not self._takes_pieces or (isinstance(X, np.memmap) and self.device != "cpu")
-        in_pieces = None if whole else read_in_pieces(X, self._threads, names, absent_is_zero)
+        in_pieces = None if whole else read_in_pieces(X, self._threads, names, absent_is_zero, training)
         if in_pieces:
             self._refuse_device("files or a Dask collection")
         return in_pieces or read_input(X, names, absent_is_zero)

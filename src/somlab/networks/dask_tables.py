@@ -33,14 +33,15 @@ def frame_of_files(files: Files) -> Any:
     """A Dask DataFrame whose partitions the workers read for themselves, at the same paths."""
     import dask.dataframe as dd
 
-    pieces, names = files.pieces(None, 1), list(files.header)
+    names = list(files.header)
+    stretches, convert = files.stretches(names)
     groups: list[list[Stretch]] = [[]]
-    for stretch in pieces.stretches:
+    for stretch in stretches:
         if sum(sum(each.sizes) for each in groups[-1]) * len(names) >= _PARTITION_VALUES:
             groups.append([])
-        groups[-1] += [stretch] if stretch.sizes else []
-    read = partial(_read_stretches, pieces.steps[0], names)
-    parts = [dask.delayed(partial(read, group))() for group in groups if group]
+        groups[-1].append(stretch)
+    read = partial(_read_stretches, convert, names)
+    parts = [dask.delayed(partial(read, group))() for group in groups]
     return dd.from_delayed(parts, meta=files.header, verify_meta=False)
 
 

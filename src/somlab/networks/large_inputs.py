@@ -34,7 +34,7 @@ def _is_large_map(table: Any) -> bool:
 
 
 def read_in_pieces(
-    table: Any, threads: int, fitted_columns: Sequence[str] | None = None, absent_is_zero: bool = False
+    table: Any, threads: int, fitted_columns: Sequence[str] | None, absent_is_zero: bool, training: bool
 ) -> Input | None:
     """Like `read_input`, with `Pieces` for values. None if the table is not of a kind that comes in pieces."""
     if is_dask(table):
@@ -44,5 +44,5 @@ def read_in_pieces(
     if is_files(table):
         files = table if isinstance(table, Files) else Files(table)
         columns = list(chosen_columns(files.header, fitted_columns, absent_is_zero)) if files.named else None
-        return Input(files.pieces(columns, threads), columns)
+        return Input(files.pieces(columns, threads, many_passes=training), columns)
     return Input(mapped_pieces(table, threads)) if _is_large_map(table) else None

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 
 import dask
 import dask.array as da
@@ -7,7 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import Client, LocalCluster, fire_and_forget, get_task_stream
 from simulated_rows import assert_same_map, awkward_rows
 
 from somlab import SOM, SomlabError, SomlabWarning
@@ -36,10 +37,7 @@ def bytes_received(client):
 @pytest.fixture(scope="module")
 def cluster():
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
-    with (
-        dask.config.set({"distributed.scheduler.work-stealing": False}),  # or an idle worker may fetch another's chunk
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **local) as cluster,
-    ):
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **local) as cluster:
         yield cluster
 
 
@@ -120,12 +118,16 @@ def test_a_cluster_gives_the_local_map(client):
 
 
 @pytest.mark.parametrize("algorithm", ["batch", "auto"])
-def test_an_epoch_moves_no_rows(client, algorithm):
+def test_an_epoch_moves_no_rows_even_from_a_busy_worker_to_an_idle_one(client, algorithm):
     table = da.random.default_rng(0).random((400_000, 16), chunks=(25_000, 8))
     received, rows_on_client = [], []
 
     def note(epoch):
         received.append(bytes_received(client))
+        if epoch.epoch < 3:
+            fire_and_forget(
+                client.map(time.sleep, [0.1] * 3, workers=sorted(client.nthreads())[epoch.epoch - 1], pure=False)
+            )
 
     def gather(*arguments, own=client.gather, **options):
         result = own(*arguments, **options)

@@ -7,8 +7,8 @@ from typing import Any
 
 from somlab.engine.compiler import Array
 from somlab.engine.piecewise.pieces import Picks, Pieces, Task
+from somlab.engine.piecewise.scratch import Scratch
 from somlab.engine.threads import in_order
-from somlab.errors import SomlabError
 
 PIECE_VALUES = 2**20
 
@@ -26,34 +26,52 @@ class Stretch:
 
 
 class StreamedPieces(Pieces):
+    """`convert` turns a piece as it is read into rows. `check` raises if what was read can no longer be trusted."""
+
     def __init__(
-        self, stretches: Sequence[Stretch], n_features: int, convert: Callable[[Any], Array], threads: int
+        self,
+        stretches: Sequence[Stretch],
+        n_features: int,
+        convert: Callable[[Any], Array],
+        threads: int,
+        check: Callable[[], None] = lambda: None,
+        scratch: Scratch | None = None,
     ) -> None:
-        super().__init__([size for stretch in stretches for size in stretch.sizes], n_features, [convert])
-        self.stretches, self.threads = stretches, threads
+        sizes = [size for stretch in stretches for size in stretch.sizes]
+        super().__init__(sizes, n_features, [] if scratch else [convert])
+        self._stretches, self._convert, self._threads = stretches, convert, threads
+        self._check, self._scratch = check, scratch
 
     def _each(self, task: Task, picks: Picks) -> Iterator[Any]:
-        def run(numbered: tuple[int, Any]) -> Any:
-            number, piece = numbered
+        scratch = self._scratch
+
+        def visit(number: int, piece: Any) -> Any:
             return task(piece, self._weights_of(number), picks[number])
 
-        return in_order(run, _Counted(self._read(picks), len(picks)), self.threads)  # type: ignore[arg-type]
+        def visit_fresh(numbered: tuple[int, Any]) -> Any:
+            number, piece = numbered
+            if scratch:
+                scratch.keep(number, piece := self._convert(piece))
+            return visit(number, piece)
+
+        if scratch and all(number in scratch for number in picks):
+            return in_order(lambda number: visit(number, scratch.read(number)), list(picks), self._threads)
+        return self._checked(in_order(visit_fresh, _Counted(self._read(picks), len(picks)), self._threads))  # type: ignore[arg-type]
 
     def _total(self, task: Task, add: Callable[[Any, Any], Any], picks: Picks) -> Any:
         return reduce(add, self._each(task, picks))
 
+    def _checked(self, results: Iterator[Any]) -> Iterator[Any]:
+        yield from results
+        self._check()
+
     def _read(self, picks: Picks) -> Iterator[tuple[int, Any]]:
         first = 0
-        for stretch in self.stretches:
+        for stretch in self._stretches:
             wanted = [number for number in range(first, first + len(stretch.sizes)) if number in picks]
             if wanted:
-                pieces = iter(stretch.read())
-                for number in range(first, wanted[-1] + 1):
-                    piece = next(pieces, ())
-                    if len(piece) != stretch.sizes[number - first]:
-                        raise SomlabError("A file changed while it was being read: run again once it is complete.")
-                    if number in picks:
-                        yield number, piece
+                pieces = zip(range(first, wanted[-1] + 1), stretch.read(), strict=False)
+                yield from ((number, piece) for number, piece in pieces if number in picks)
             first += len(stretch.sizes)
 
 

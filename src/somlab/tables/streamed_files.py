@@ -1,0 +1,168 @@
+"""One `.npy` or Parquet file, as stretches of pieces and a way to turn each piece into rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from somlab.engine.compiler import Array
+from somlab.engine.metrics import as_rows
+from somlab.engine.piecewise.streamed import Stretch, piece_rows
+from somlab.engine.threads import spans
+from somlab.errors import SomlabError
+
+UNTYPED = np.dtype(bool)  # stands for a Parquet column of nulls alone, which goes with any other
+_READ_BUFFER = 1 << 16  # without one, Arrow loads a whole row group
+_MAPPED_FACTOR = 4  # a mapped piece need not be decoded into memory, so it can be larger, and cheaper per row
+_CACHE_LINE = 64
+
+
+def mapped_spans(n_rows: int, n_features: int) -> list[slice]:
+    return spans(n_rows, _MAPPED_FACTOR * piece_rows(n_features))
+
+
+class StreamedFile(ABC):
+    n_rows: int
+    types: dict[str, np.dtype[Any]]  # of the columns, apart from those of the index
+    index: Sequence[str] = ()  # the columns in which pandas stored its index
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._version = self._version_now()
+
+    def refuse_change(self) -> None:
+        if self._version_now() != self._version:
+            raise SomlabError(f"{self.path} changed while it was being read: run again once it is complete.")
+
+    def _version_now(self) -> tuple[int, int, int]:
+        with _reading(self.path):
+            status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+    def _whole(self, sizes: list[int], read: Callable[[], Iterator[Any]]) -> Iterator[Any]:
+        """Exactly these pieces, or an error. A worker's copy of the file has its own inode and date, but this size."""
+        if self._version_now()[1] != self._version[1]:
+            self.refuse_change()
+        with _reading(self.path):
+            for size, piece in zip(sizes, read(), strict=True):
+                if len(piece) != size:
+                    raise ValueError("it holds other rows than when it was opened")
+                yield piece
+
+    def _stretch(self, parts: list[slice], read: Callable[[], Iterator[Any]]) -> Stretch:
+        sizes = [part.stop - part.start for part in parts]
+        return Stretch(sizes, partial(self._whole, sizes, read))
+
+    @abstractmethod
+    def stretches(self, columns: Sequence[str], threads: int) -> list[Stretch]: ...
+
+    @abstractmethod
+    def converter(self, names: list[str], dtype: type) -> Callable[[Any], Array]:
+        """From a piece to rows of these columns, with zeros for one that it lacks."""
+
+    @abstractmethod
+    def as_frame(self, piece: Any) -> pd.DataFrame: ...
+
+
+class NpyFile(StreamedFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with _reading(path):
+            array = np.lib.format.open_memmap(path, "r")
+        if array.ndim != 2 or not array.shape[1] or array.dtype.kind not in "biuf":
+            raise SomlabError(f"{path} holds {array.dtype} in the shape {array.shape}: save a table of numbers.")
+        self.n_rows, self.types = len(array), {f"x{column}": array.dtype for column in range(array.shape[1])}
+
+    def stretches(self, columns: Sequence[str], threads: int) -> list[Stretch]:
+        return [self._stretch([part], partial(self._read, part)) for part in mapped_spans(self.n_rows, len(self.types))]
+
+    def converter(self, names: list[str], dtype: type) -> Callable[[Any], Array]:
+        places = None if names == list(self.types) else pd.Index(self.types).get_indexer(names)
+        return partial(_array_as_rows, places, dtype)
+
+    def as_frame(self, piece: Array) -> pd.DataFrame:
+        return pd.DataFrame(as_rows(piece), columns=list(self.types), copy=False)
+
+    def _read(self, part: slice) -> Iterator[Array]:
+        """Mapped anew for each piece, so that its pages leave the process with it."""
+        yield np.lib.format.open_memmap(self.path, "r")[part]
+
+
+class ParquetFile(StreamedFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with _reading(path), pq.ParquetFile(path) as file:
+            schema, self._metadata = file.schema_arrow, file.metadata
+        if len(set(schema.names)) < len(schema.names):
+            raise SomlabError(f"{path} repeats a column's name: rename one of them.")
+        self.index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+        self.types = {field.name: _as_dtype(field.type) for field in schema if field.name not in self.index}
+        self.n_rows = self._metadata.num_rows
+
+    def stretches(self, columns: Sequence[str], threads: int) -> list[Stretch]:
+        """A large row group is cut into pieces, and small ones are joined into one."""
+        size, runs, counts = piece_rows(len(columns)), list[list[int]](), list[int]()
+        for group in range(self._metadata.num_row_groups):
+            count = self._metadata.row_group(group).num_rows
+            if not runs or counts[-1] + count > size:
+                runs.append([])
+                counts.append(0)
+            runs[-1].append(group)
+            counts[-1] += count
+        return [
+            self._stretch(spans(count, size), partial(self._read, groups, columns, size, threads > 1))
+            for groups, count in zip(runs, counts, strict=True)
+            if count
+        ]
+
+    def converter(self, names: list[str], dtype: type) -> Callable[[Any], Array]:
+        return partial(_columns_as_rows, names, dtype)
+
+    def as_frame(self, piece: Any) -> pd.DataFrame:
+        return piece.to_pandas(ignore_metadata=True, use_threads=False)
+
+    def _read(self, groups: list[int], columns: Sequence[str], size: int, use_threads: bool) -> Iterator[Any]:
+        options = {"buffer_size": _READ_BUFFER, "pre_buffer": False, "page_checksum_verification": True}
+        with pq.ParquetFile(self.path, metadata=self._metadata, **options) as file:
+            if len(groups) > 1:
+                yield file.read_row_groups(groups, columns, use_threads)
+            else:
+                yield from file.iter_batches(size, groups, columns, use_threads)
+
+
+def _as_dtype(kind: Any) -> np.dtype[Any]:
+    types = pa.types
+    if types.is_null(kind):
+        return UNTYPED
+    number = any(test(kind) for test in (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal))
+    return np.dtype(np.float32 if types.is_float32(kind) else np.float64 if number else object)
+
+
+def _array_as_rows(places: Array | None, dtype: type, piece: Array) -> Array:
+    return np.ascontiguousarray(piece if places is None else np.where(places >= 0, piece[:, places], 0), dtype)
+
+
+def _columns_as_rows(names: Sequence[str], dtype: type, piece: Any) -> Array:
+    """Columns that lie an odd number of cache lines apart do not evict one another, and transpose thrice as fast."""
+    kind, line = pa.from_numpy_dtype(dtype), _CACHE_LINE // np.dtype(dtype).itemsize
+    columns: Array = np.empty((len(names), (-(-len(piece) // line) | 1) * line), dtype)[:, : len(piece)]
+    given = dict(zip(piece.schema.names, piece.columns, strict=True))
+    for column, cells in zip(columns, map(given.get, names), strict=True):
+        column[:] = 0 if cells is None else cells if cells.type == kind else cells.cast(kind, safe=False)
+    return np.ascontiguousarray(columns.T)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, pa.ArrowException) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise SomlabError(f"Cannot read {path} ({cause}): check that it is whole, and that you may open it.") from error
