@@ -156,6 +156,12 @@ LARGE_FILES = {
     "UTF-16": MANY.to_csv().encode("utf-16"),
     "late flaw": changed(BIRDS, 500, "<0.01"),
     "late long row": MANY.to_csv().replace("S500,", "S500,1,"),
+    "late dash": changed(MANY, 500, "-"),
+    "a space before quotes": BIRDS.assign(note=' "a"').to_csv(quoting=3),
+    "an inch mark": changed(BIRDS.assign(note="x"), 300, '5" deep', quoting=3),
+    "an unclosed quote": changed(BIRDS.assign(note="x"), 300, '"deep', quoting=3),
+    "late notes": changed(BIRDS.assign(note=""), 500, "flooded"),
+    "shorter lines further down": pd.concat([BIRDS[:250] / 7, BIRDS[250:].round()]).to_csv(),
     "late short row": MANY.to_csv() + "S601,1,2\n",
 }
 

@@ -1,6 +1,5 @@
 """From columns to DataFrames."""
 
-from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 
 from somlab.errors import listed
 from somlab.tables.numbers import is_among, matches
-from somlab.tables.sheet import Column, Floats, is_whole
+from somlab.tables.sheet import Column, is_whole
 from somlab.tables.vocabulary import loosely
 
 
@@ -20,14 +19,8 @@ def variable_frame(columns: list[Column], index: Any) -> pd.DataFrame:
     if len(index) < 50_000:
         block = np.array([column.values for column in columns])
         return pd.DataFrame(block.T, index=index, columns=[column.name for column in columns], copy=False)
-    return pd.DataFrame({column.name: _writable(column.values) for column in columns}, index, copy=False)
-
-
-def _writable(values: Floats) -> Floats:
-    """pandas hands out read-only views of arrays that are by now ours alone. Arrow's memory has to be copied."""
-    with suppress(ValueError):
-        values.flags.writeable = True
-    return np.require(values, requirements="W")
+    writable = {column.name: np.require(column.values, requirements="W") for column in columns}  # Arrow's are not
+    return pd.DataFrame(writable, index, copy=False)
 
 
 def label_frame(labels: list[Column], numeric: list[Column], index: Any) -> pd.DataFrame:

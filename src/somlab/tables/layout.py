@@ -41,7 +41,11 @@ def sheet_of_rows(rows: Iterator[Row], options: ReadOptions, separator: str | No
 def sheet_of_body(
     body: Iterable[Row], layout: Layout, decimal: str | None, separator: str | None, said: list[str]
 ) -> Sheet:
-    texts = [tidied(text) for text in _texts(body, layout, said)]
+    return sheet_of_texts(_texts(body, layout, said), layout, decimal, separator)
+
+
+def sheet_of_texts(texts: list[Any], layout: Layout, decimal: str | None, separator: str | None) -> Sheet:
+    texts = list(map(tidied, texts))
     decimal = decimal or decimal_mark(pa.chunked_array(texts), separator)
     columns = [parse(name, text, decimal) for name, text in zip(layout.header, texts, strict=True)]
     return Sheet(columns, np.arange(len(texts[0])) + layout.body_start + 1, decimal)

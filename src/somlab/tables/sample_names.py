@@ -71,7 +71,7 @@ def sample_index(sheet: Sheet, columns: list[Column], said: list[str]) -> Any:
         said.append(
             f"Named the samples without a name by their place: {listed(stand_ins.filter(nameless).to_pylist())}."
         )
-    if not _ascends(column) and pc.count_distinct(text).as_py() < len(text):
+    if not _ascends(column) and len(pc.unique(text)) < len(text):
         names, repeated = kept_apart(text.to_pylist())
         text = pa.array(names)
         said.append(f"Kept apart the samples that share a name, by adding (2), (3)...: {listed(repeated)}.")
@@ -79,12 +79,12 @@ def sample_index(sheet: Sheet, columns: list[Column], said: list[str]) -> Any:
 
 
 def _ascends(column: Column) -> bool:
-    return bool((np.diff(column.values) > 0).all())
+    return bool((column.values[1:] > column.values[:-1]).all())
 
 
 def _distinct_share(column: Column) -> float:
     text = column.head(20_000).text
-    return float(pc.count_distinct(text).as_py() / len(text))
+    return len(pc.unique(text)) / len(text)
 
 
 def _looks_like_numbering(column: Column, others: list[Column]) -> bool:

@@ -12,7 +12,7 @@ LARGE_BYTES = 1 << 20
 
 
 def read_delimited(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
-    if path.stat().st_size > LARGE_BYTES and not options.cover_scale:
+    if path.stat().st_size > LARGE_BYTES:
         said_if_read: list[str] = []
         if sheet := read_large(path, options, said_if_read):
             said += said_if_read

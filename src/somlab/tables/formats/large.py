@@ -1,51 +1,28 @@
-"""Large text files: the head gives the layout, and pandas' C parser reads the body.
+"""Large text files: the head gives the layout, and the body is read in pieces on all cores.
 
-If the body breaks the head's pattern, with a footnote or a word among the numbers, it is cut into pieces, and only
-the pieces at fault are read the slow way that a small file is.
+Arrow parses the pieces. One that it cannot take, such as the one with a footnote, is read the way a small file is.
 """
 
 import codecs
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from somlab.engine.threads import in_order, thread_count
 from somlab.errors import SomlabError
+from somlab.tables.formats.gathering import Gatherer
+from somlab.tables.formats.pieces import Pattern, quick_columns, slow_columns
 from somlab.tables.formats.text import decoded, find_separator, split_rows
-from somlab.tables.layout import HEAD_ROWS, Layout, find_layout, sheet_of_body
-from somlab.tables.marks import BLANK, MISSING
-from somlab.tables.numbers import matches, parse, tidied
+from somlab.tables.layout import HEAD_ROWS, find_layout, sheet_of_body
+from somlab.tables.numbers import matches
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Column, Sheet, is_whole
 from somlab.tables.vocabulary import names_samples
 
 PIECE_BYTES = 4 << 20
 _LONGEST_LINE = 1 << 22
-
-
-@dataclass
-class _Pattern:
-    path: Path
-    encoding: str
-    separator: str
-    decimal: str | None  # None while only whole numbers have been seen
-    header: list[str]
-    numeric: list[bool]
-    # The parser has one NaN, but a blank may mean zero where NA never does. The other kind breaks the pattern.
-    nan_is_blank: bool
-    spaced: bool  # a space follows each separator, and takes time to skip
-
-    def bytes_between(self, start: int, stop: int) -> bytes:
-        with self.path.open("rb") as file:
-            file.seek(start)
-            return file.read(stop - start)
 
 
 def read_large(path: Path, options: ReadOptions, said: list[str]) -> Sheet | None:
@@ -61,107 +38,69 @@ def read_large(path: Path, options: ReadOptions, said: list[str]) -> Sheet | Non
         layout = find_layout(head, options, said)
         skipped = layout.body_start
         one_line_each = not any("\n" in cell for row in head[:skipped] for cell in row) and len(head) <= len(lines)
-        if separator == " " or skipped >= len(head) or not one_line_each:
+        if separator == " " or not separator.isascii() or skipped >= len(head) or not one_line_each:
             return None
         model = sheet_of_body(head[skipped:], layout, options.decimal, separator, [])
-        numeric = list(map(_holds_plain_numbers, model.columns))
-        has_na = any((np.isnan(column.values) & ~column.blank & ~column.unread).any() for column in model.columns)
-        encoding = codecs.lookup(options.encoding or ("utf-8" if text.isascii() else encoding)).name
-        spaced = f"{separator} " in text
         proven = options.decimal or not all(is_whole(column.values) for column in model.columns)
-        decimal = model.decimal if proven else None
-        pattern = _Pattern(path, encoding, separator, decimal, layout.header, numeric, not has_na, spaced)
+        pattern = Pattern(
+            encoding=codecs.lookup(options.encoding or ("utf-8" if text.isascii() else encoding)).name,
+            separator=separator,
+            decimal=model.decimal if proven else None,
+            header=layout.header,
+            numeric=list(map(_holds_plain_numbers, model.columns)),
+            line_bytes=max(map(len, lines)),
+        )
         start = sum(map(len, lines[:skipped]))
-        columns = _regular(pattern, start, path.stat().st_size, skipped) or [
-            _concatenated(pieces) for pieces in zip(*_pieces(pattern, start, skipped, said), strict=True)
-        ]
+        gatherer = Gatherer(layout.header)
+        for piece, share_read in _pieces(path, start, pattern, skipped, said):
+            gatherer.add(piece, share_read)
     except (SomlabError, UnicodeError):
         return None
-    return Sheet(columns, np.arange(len(columns[0].values)) + skipped + 1, model.decimal)
+    return Sheet(gatherer.columns(), np.arange(skipped + 1, skipped + 1 + gatherer.count), model.decimal)
 
 
 def _holds_plain_numbers(column: Column) -> bool:
     """False where the spelling matters, as in a site called 007, or is beyond the parser, as in 5%."""
-    if column.unread.any() or column.blank.all() or matches(column.text, "^0[0-9]|[%' ]|^[0-9]{15}").any():
+    if column.unread.any() or matches(column.text, "^0[0-9]|[%' ]|^[0-9]{15}").any():
         return False
     return not names_samples(column.name) or is_whole(column.values)
 
 
-def _pieces(pattern: _Pattern, start: int, rows_above: int, said: list[str]) -> Iterator[list[Column]]:
-    size = pattern.path.stat().st_size
-    cuts = [start]
-    with pattern.path.open("rb") as file:
-        while cuts[-1] < size:
-            file.seek(cuts[-1] + PIECE_BYTES)
-            file.readline()
-            cuts.append(min(size, file.tell()))
+def _pieces(
+    path: Path, start: int, pattern: Pattern, rows_above: int, said: list[str]
+) -> Iterator[tuple[list[Column], float]]:
+    """The columns of each piece in turn, with the share of the body that has been read."""
+    cuts = _line_ends(path, start, PIECE_BYTES * max(1, len(pattern.header) // 200))
+
+    def content(first: int, stop: int) -> bytes:
+        with path.open("rb") as file:
+            file.seek(first)
+            return file.read(stop - first)
+
+    def parsed(span: tuple[int, int]) -> tuple[list[Column] | None, bool]:
+        raw = content(*span)
+        quoted = b'"' in raw
+        unbalanced = quoted and raw.count(b'"') % 2 == 1
+        return None if unbalanced else quick_columns(raw, pattern, quoted), unbalanced
 
     spans = list(pairwise(cuts))
-    regular = in_order(lambda span: _regular(pattern, *span), spans, thread_count(None))
-    for span, piece in zip(spans, regular, strict=True):
-        if piece is None:
-            rows = split_rows(pattern.bytes_between(*span).decode(pattern.encoding), pattern.separator)
-            sheet = sheet_of_body(rows, Layout(pattern.header, rows_above), pattern.decimal, pattern.separator, said)
-            if sheet.decimal != (pattern.decimal or "."):
-                raise SomlabError("The decimal mark differs from the one assumed so far.")
-            piece = sheet.columns
-        rows_above += len(piece[0].values)
-        yield piece
+    begin, in_quotes = start, False
+    for (first, stop), (piece, unbalanced) in zip(spans, in_order(parsed, spans, thread_count(None)), strict=True):
+        in_quotes ^= unbalanced
+        if in_quotes and stop < cuts[-1]:  # the cut fell inside a cell of several lines
+            continue
+        if begin < first:
+            piece, _ = parsed((begin, stop))
+        piece = piece or slow_columns(content(begin, stop), pattern, rows_above, said)
+        begin, rows_above = stop, rows_above + len(piece[0].values)
+        yield piece, (stop - start) / (cuts[-1] - start)
 
 
-def _regular(pattern: _Pattern, start: int, stop: int, rows_above: int | None = None) -> list[Column] | None:
-    """With `rows_above`, the stretch is the whole body: given the path, pandas 3.1 reads it on all cores."""
-    numeric = [position for position, flag in enumerate(pattern.numeric) if flag]
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(pattern.bytes_between(start, stop)) if rows_above is None else pattern.path,
-            skiprows=rows_above,
-            compression=None,
-            sep=pattern.separator,
-            decimal=pattern.decimal or ".",
-            encoding=pattern.encoding,
-            header=None,
-            dtype={position: float if flag else "string[pyarrow]" for position, flag in enumerate(pattern.numeric)},
-            keep_default_na=False,
-            na_values=dict.fromkeys(numeric, BLANK if pattern.nan_is_blank else MISSING),
-            skip_blank_lines=False,
-            skipinitialspace=pattern.spaced,
-        )
-    except ValueError:
-        return None
-    if frame.shape[1] != len(pattern.header):
-        return None
-    columns = []
-    for name, is_numeric, (_, cells) in zip(pattern.header, pattern.numeric, frame.items(), strict=True):
-        if is_numeric:
-            column = Column.of_numbers(name, cells.to_numpy())
-            if pattern.nan_is_blank and np.isnan(column.total()):
-                column.blank = np.isnan(column.values)
-            columns.append(column)
-        else:
-            columns.append(parse(name, tidied(pa.array(cells, pa.string())), pattern.decimal or "."))
-    # The parser fills out short rows without a word.
-    maybe_short = (np.isnan(columns[-1].values) & ~columns[-1].unread).any()
-    if maybe_short and _separators(pattern.bytes_between(start, stop), pattern, columns) != len(frame) * (
-        len(columns) - 1
-    ):
-        return None
-    return columns
-
-
-def _separators(raw: bytes, pattern: _Pattern, columns: list[Column]) -> int:
-    """How many lie between cells, and not inside quoted ones."""
-    texts = [column.typed for column in columns if column.typed is not None]
-    quoted = sum(pc.sum(pc.count_substring(text, pattern.separator)).as_py() for text in texts)
-    return int(raw.count(pattern.separator.encode(pattern.encoding)) - quoted)
-
-
-def _concatenated(pieces: tuple[Column, ...]) -> Column:
-    column = Column.of_numbers(pieces[0].name, np.concatenate([piece.values for piece in pieces]))
-    if any(piece.blank.any() or piece.unread.any() for piece in pieces):
-        column.blank = np.concatenate([piece.blank for piece in pieces])
-        column.unread = np.concatenate([piece.unread for piece in pieces])
-    if column.unread.any() or all(piece.typed is not None for piece in pieces):
-        texts = [piece.text.cast(pa.string()) for piece in pieces]  # pandas 2 gives large strings
-        column.typed = pa.chunked_array([part for text in texts for part in getattr(text, "chunks", [text])])
-    return column
+def _line_ends(path: Path, start: int, spacing: int) -> list[int]:
+    size, cuts = path.stat().st_size, [start]
+    with path.open("rb") as file:
+        while cuts[-1] < size:
+            file.seek(cuts[-1] + spacing)
+            file.readline()
+            cuts.append(min(size, file.tell()))
+    return cuts
