@@ -1,5 +1,6 @@
 """The whole of `somlab map`, and the report in a browser, against their targets: python benchmarks/command.py
 
+Name some of small, stages, large and page to run those alone.
 No peer does this job, so these are times. Each table is run once beforehand, to fill Numba's cache.
 """
 
@@ -10,11 +11,17 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import matplotlib
 import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 from workloads import median_seconds, mixture
 
+from somlab import SOM, analyze
+from somlab.analysis.training import fit_with_curve
+from somlab.engine.threads import thread_count
+from somlab.figures.export import write_figures
+from somlab.report.page import render_report
 from somlab.tables.demo import simulated_meadows
 
 
@@ -32,6 +39,27 @@ def small(folder):
         frame.to_csv(folder / name)
     seconds = median_seconds(lambda: run_map(folder, "table.csv", "--env=env.csv"))[0]
     print(f"70 x 35 with its environment: {seconds:.1f} s (target 10)")
+
+
+def stages(folder):
+    """The library's calls on the usual table, and on ten times its sites or its species."""
+    matplotlib.use("agg")
+    for number, (sites, species) in enumerate([(70, 35), (70, 35), (700, 35), (70, 350)]):
+        table, env = simulated_meadows(sites, species)
+        clock = [time.perf_counter()]
+
+        def timed(result, clock=clock):
+            clock.append(time.perf_counter())
+            return result
+
+        som = timed(fit_with_curve(SOM(scaling="hellinger"), table))
+        analysis = timed(analyze(som, table, env))
+        timed(analysis.held_out)
+        pictures = timed(write_figures(analysis, folder, ["png", "svg"], False, thread_count(None)))
+        timed(render_report(analysis, "", pictures, [], ""))
+        seconds = zip(("fit", "analyze", "held out", "figures", "report"), np.diff(clock), strict=True)
+        if number:  # the first round loads the kernels and the fonts
+            print(f"{sites} x {species}:", ", ".join(f"{name} {each:.2f} s" for name, each in seconds))
 
 
 def large(folder):
@@ -62,7 +90,7 @@ def page(folder):
 
 
 if __name__ == "__main__":
-    for job in (small, large, page):
+    for job in (small, stages, large, page):
         if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with TemporaryDirectory() as folder:
                 job(Path(folder))

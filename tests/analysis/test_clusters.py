@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from somlab import SOM, analyze, read_table
+from somlab.analysis.cluster_count import GAP, best_count, score_counts, separation
 from somlab.analysis.clusters import unit_tree
 from somlab.analysis.consensus import consensus
 from somlab.analysis.partitions import silhouette
@@ -50,6 +51,30 @@ def test_every_cluster_is_one_occupied_piece_whatever_the_votes(seed, kind, toro
     touching = oracle.sharing_an_edge(oracle.grid_distances((4, 5), kind, toroidal))
     assert connected_components(touching & (clusters[:, None] == clusters))[0] == 4
     assert set(clusters[hits > 0]) == {0, 1, 2, 3}
+
+
+def test_separation_is_the_gap_in_standard_deviations_and_an_even_gradient_has_none():
+    rng, halves = np.random.default_rng(0), np.arange(1000) // 500
+    even, apart = np.linspace(0, 1, 1000)[:, None], rng.normal(np.outer(halves, [5, 0, 0]), [1, 3, 1])
+    assert separation(cdist(even, even), halves) == pytest.approx(GAP - 2 / np.sqrt(1000), abs=0.02)
+    assert separation(cdist(apart, apart), halves) == pytest.approx(5, abs=0.3)
+    noise = rng.normal(size=(20, 2000))  # a sample left in its own group's mean would make any split look wide
+    assert separation(cdist(noise, noise), np.arange(20) % 2) < 1
+    assert np.isnan(separation(cdist(even, even), (np.arange(1000) < 2).astype(int)))
+
+
+def test_related_groups_are_kept_apart_where_the_silhouette_lumps_them():
+    kind = np.arange(60) % 4
+    table = np.random.default_rng(0).normal(np.array([[0, 0], [0, 8], [60, 0], [60, 8]])[kind])
+    analysis = analyze(SOM((3, 6), algorithm="online").fit(table), table, shuffles=0)
+    assert analysis.clusters.scores["silhouette"].idxmax() == 2
+    assert adjusted_rand_score(analysis.samples["cluster"], kind) == 1
+
+
+def test_a_gradient_gets_the_fewest_clusters():
+    points = np.linspace(0, 1, 240)[:, None]
+    cuts = {count: np.arange(240) * count // 240 for count in range(2, 11)}
+    assert best_count(score_counts(cdist(points, points), cuts)) == 2
 
 
 def test_an_island_is_bridged_across_empty_units():

@@ -31,6 +31,15 @@ def test_the_measures_match_their_definitions(metric):
     assert quality.empty_units == 12 - len(set(best))
 
 
+def test_a_map_with_a_unit_a_sample_explains_all_of_its_noise_and_none_held_out():
+    rows = np.random.default_rng(0).normal(size=(15, 30))
+    analysis = analyze(SOM((4, 5)).fit(rows), rows, n_clusters=1)
+    assert analysis.flatters_its_samples
+    assert analysis.quality.variance_explained > 0.85
+    assert analysis.held_out.variance_explained < 0
+    assert analysis.held_out.distances.min() > 0.6 * np.sort(cdist(rows, rows))[:, 1].min()
+
+
 def test_trustworthiness_and_principal_coordinates_equal_scikit_learn():
     rows = np.random.default_rng(0).normal(size=(50, 5))
     points, shares = principal_coordinates(cdist(rows, rows))

@@ -62,6 +62,24 @@ def test_penguins_are_standardised_and_their_units_come_back_in_grams(somlab, re
     assert result("out/counts_by_cluster.csv").loc["species"].set_index("class").sum(axis=1).tolist() == [151, 68, 123]
 
 
+def test_one_workbook_gives_a_figure_its_caption_and_methods_with_their_sources(somlab, tmp_path):
+    table, env = simulated_meadows(24, 14)
+    with pd.ExcelWriter("survey.xlsx") as book:
+        table.to_excel(book, sheet_name="counts")
+        env[::-1].to_excel(book, sheet_name="sites")
+    assert somlab("map", "survey.xlsx", "--sheet=counts", "--env-sheet=sites", "--shuffles=19", "--figures=pdf")[0] == 0
+    assert result("survey-map/environment.csv").loc["moisture", "q_value"] < 0.01
+    text, samples = (tmp_path / "survey-map" / "methods.txt").read_text("utf-8"), result("survey-map/samples.csv")
+    assert f"{samples['held_out_distance'].mean():.3g} on samples held out" in text
+    assert samples["distance"].min() < 1e-9 < samples["held_out_distance"].min()
+    cited = set(re.findall(r"(\w+)(?: and \w+)? (\d{4})\)", text))
+    assert cited == set(re.findall(r"^(\w+), [^(]+\((\d{4})\)\.", text, re.MULTILINE))
+    assert len(cited) == 6
+    assert "(c) Descriptors" in text
+    points = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", (tmp_path / "survey-map/figures/overview.pdf").read_bytes())[1]
+    assert 165 < float(points) / 72 * 25.4 <= 181
+
+
 def test_the_reported_command_repeats_the_result(somlab, tmp_path):
     table = simulated_meadows(14, 9)[0].add(1).rename(index={"S01": "=1+1"})
     table.to_csv("my table; x.csv")

@@ -1,3 +1,4 @@
+import warnings
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from matplotlib.path import Path
 
 from somlab import SOM, SomlabError, analyze
 from somlab.figures.export import figure_set, write_figures
+from somlab.figures.fonts import families_for
 from somlab.figures.planes import scale_ends
 from somlab.tables.demo import simulated_meadows
 
@@ -52,10 +54,32 @@ def test_every_figure_draws_on_the_given_axes_without_colour(analysis):
 
 def test_files_keep_names_as_text_and_stay_in_their_folder(analysis, tmp_path):
     pictures = write_figures(analysis, tmp_path / "figures", ["svg", "pdf"], greyscale=False)
-    assert {path.stem for path in (tmp_path / "figures").glob("*.pdf")} == set(pictures)
+    assert {path.stem for path in (tmp_path / "figures").glob("*.pdf")} == {*figure_set(analysis), "overview"}
+    assert {"profiles", "overview"} <= set(pictures)
     assert [path.name for path in tmp_path.iterdir()] == ["figures"]
     for stem in ("planes", "classes-1-y"):
         assert set(AWKWARD) <= set(ElementTree.parse(tmp_path / "figures" / f"{stem}.svg").getroot().itertext())
+
+
+def test_several_processes_write_the_same_files(analysis, tmp_path):
+    assert write_figures(analysis, tmp_path, [], False, processes=3) == write_figures(analysis, tmp_path, [], False)
+
+
+def test_boxes_show_each_clusters_median(analysis):
+    medians = analysis.labels["moisture"].groupby(analysis.samples["cluster"]).median()
+    drawn = [line.get_ydata()[0] for line in analysis.plot.boxes("moisture").lines if line.get_linewidth() == 1.2]
+    assert drawn == pytest.approx(medians.tolist())
+
+
+def test_a_letter_that_the_default_font_lacks_is_taken_from_another():
+    letter, rare = "\N{MATHEMATICAL BOLD FRAKTUR CAPITAL A}", "\N{CUNEIFORM SIGN A}"
+    assert families_for(["Щука"]) == (pyplot.rcParams["font.family"], set())
+    families, lacking = families_for([letter + rare])
+    assert lacking <= {rare}
+    figure = Figure()
+    figure.text(0, 0, letter, family=families)
+    with warnings.catch_warnings(action="error"):
+        figure.draw_without_rendering()
 
 
 def test_a_sample_is_drawn_at_its_row_and_column():

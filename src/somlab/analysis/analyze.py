@@ -17,7 +17,7 @@ from somlab.analysis.distances import some_of
 from somlab.analysis.environment import compare_clusters, counts_by, is_measured, means_by
 from somlab.analysis.indicators import Indicators, check_shuffles, find_indicators
 from somlab.analysis.prototypes import prototypes, variable_names
-from somlab.analysis.quality import Quality, measure_quality
+from somlab.analysis.quality import HeldOut, Quality, measure_held_out, measure_quality
 from somlab.analysis.structure import Structure, assess_structure
 from somlab.analysis.study import Progress, Study
 from somlab.analysis.training import fit_with_curve
@@ -26,6 +26,7 @@ from somlab.engine.compiler import Array
 from somlab.engine.threads import serial_blas
 from somlab.errors import SomlabError, SomlabWarning, listed
 from somlab.networks import parameters
+from somlab.networks.held_out import FOLDS, needs_refits
 from somlab.networks.inputs import as_frame, read_input
 from somlab.networks.placing import with_named_index
 from somlab.networks.som import SOM
@@ -95,6 +96,17 @@ class Analysis:
         return pd.DataFrame(means, pd.RangeIndex(count, name="unit")).dropna(axis=1, how="all")
 
     @cached_property
+    def held_out(self) -> HeldOut:
+        """The fit to samples left out of training. On first use, up to five copies of the map are trained."""
+        return measure_held_out(self.study, self.table)
+
+    @property
+    def flatters_its_samples(self) -> bool:
+        """Whether each unit has so few samples that `quality` understates the error, and `held_out` can say how far."""
+        trained_on = self.som.metadata_.get("streamed_rows", len(self.study.placed))
+        return trained_on >= FOLDS and needs_refits(self.som, trained_on)
+
+    @cached_property
     def training_curve(self) -> pd.Series:
         """The quantization error by epoch. Unless the fit recorded it, a copy of the map is trained on the table."""
         som = self.som
@@ -137,7 +149,7 @@ def analyze(
     ----------
     table : the samples, in original units; usually those that the map was trained on.
     env : columns that describe the samples, or their file, joined by name. The table's text columns are added.
-    n_clusters : by default the number from 2 to 10 with the widest mean silhouette.
+    n_clusters : by default the most, up to 10, with a gap between every two; at least the silhouette's choice.
     shuffles : tables in the indicators' null distribution. No p-value is below 1 / (shuffles + 1); 0 skips the test.
     random_state : by default the map's.
     progress : is called with (stage, done, total).

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from somlab.analysis.cluster_count import best_count, score_counts
 from somlab.analysis.consensus import consensus
 from somlab.analysis.distances import between_samples, some_of
-from somlab.analysis.partitions import renaming, silhouette
+from somlab.analysis.partitions import renaming
 from somlab.analysis.refits import Refitter
 from somlab.analysis.regions import contiguous_clusters
 from somlab.analysis.study import Study
@@ -24,12 +26,16 @@ CONSENSUS_ROWS = 400
 class Clusters:
     of_units: Array  # numbered from 1, in the order in which the table first meets them
     stability: Array  # for each row, the share of refits that put it in its cluster
-    silhouettes: dict[int, float]  # of the consensus, for each count that was tried
+    scores: pd.DataFrame  # the silhouette and separation of the consensus, for each count that was tried
     refits: int
 
     @property
     def count(self) -> int:
         return int(self.of_units.max())
+
+    @property
+    def silhouettes(self) -> dict[int, float]:
+        return dict(self.scores["silhouette"].items())
 
     def of_rows(self, units: Array) -> Array:
         return np.where(units >= 0, self.of_units[units], -1)
@@ -41,7 +47,7 @@ def check_count(count: object) -> None:
 
 
 def find_clusters(study: Study, count: int | None) -> Clusters:
-    """`count` clusters, or the number with the widest mean silhouette."""
+    """`count` clusters, or the best number."""
     occupied = int(np.count_nonzero(study.hits))
     if count is not None and count > occupied:
         raise SomlabError(
@@ -50,7 +56,8 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
         )
     counts = [count] if count else list(range(2, min(MOST_CHOSEN, occupied, len(study.placed) // 2) + 1))
     if max(counts, default=1) == 1:
-        return Clusters(np.ones(len(study.hits), np.intp), np.where(study.match.unit >= 0, 1.0, np.nan), {}, 0)
+        stability = np.where(study.match.unit >= 0, 1.0, np.nan)
+        return Clusters(np.ones(len(study.hits), np.intp), stability, score_counts(np.empty(0), {}), 0)
 
     metric, scaled = study.rows.metric, study.rows.data
     refitter = Refitter.like(study.som.grid_, metric, max(counts))
@@ -61,8 +68,8 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
     opinions = np.stack([refit.clusters_of(witnesses) for refit in refits], axis=1)
     distances = between_samples(metric, witnesses)
     agreed = {k: consensus(opinions[k - 1], k, distances) for k in counts}
-    silhouettes = {k: silhouette(distances, groups) for k, groups in agreed.items()}
-    count = max(silhouettes, key=lambda k: silhouettes[k])
+    scores = score_counts(distances, agreed)
+    count = best_count(scores)
 
     row_votes = np.zeros((len(study.placed), count), np.uint16)
     prototype_votes = np.zeros((len(study.hits), count))
@@ -84,7 +91,7 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
     stability = np.full(len(scaled), np.nan)
     stability[study.placed] = row_votes[np.arange(len(units)), clusters[units]] / times
     first_met = np.unique(clusters[units], return_index=True)[1]
-    return Clusters(1 + np.argsort(np.argsort(first_met))[clusters], stability, silhouettes, times)
+    return Clusters(1 + np.argsort(np.argsort(first_met))[clusters], stability, scores, times)
 
 
 def unit_tree(metric: Metric, prototypes: Array, clusters: Array) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse.csgraph import dijkstra
 
 from somlab.analysis.distances import between_samples, some_of
@@ -12,6 +13,7 @@ from somlab.analysis.study import Study
 from somlab.engine.compiler import Array
 from somlab.engine.measures import edge_lengths, quantization_error, topographic_error
 from somlab.engine.threads import spans
+from somlab.networks.held_out import held_out_distances
 
 NEIGHBOURS = 5
 _MOST_COMPARED_ROWS = 1000
@@ -28,26 +30,47 @@ class Quality:
     trustworthiness: float
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """The fit to samples that the map was not trained on, by cross-validation."""
+
+    distances: Array  # a value a row, NaN where it was not held out
+    quantization_error: float
+    variance_explained: float
+
+
 def measure_quality(study: Study) -> Quality:
     grid, metric, scaled = study.som.grid_, study.rows.metric, study.rows.data
     best, second, distances = (
         each[study.placed] for each in (study.match.unit, study.match.second, study.match.distance)
     )
     second = np.where(second >= 0, second, best)  # a map of one unit
-    mean = np.nan_to_num(GroupMoments(scaled, np.minimum(study.match.unit, 0), 1).means)
-    spread = np.sum(metric.pairwise(scaled, mean)[study.placed] ** 2)
     compared = some_of(study.placed, _MOST_COMPARED_ROWS, study.generator("trustworthiness"))
     units = study.match.unit[compared]
     return Quality(
         quantization_error=quantization_error(study.match),
         topographic_error=topographic_error(grid, study.match),
         kaski_lagus_error=float(distances.mean() + _mean_path(study, best, second)),
-        variance_explained=float(1 - np.sum(distances**2) / spread) if spread > 0 else np.nan,
+        variance_explained=_variance_explained(study, study.match.distance),
         empty_units=int(np.count_nonzero(study.hits == 0)),
         trustworthiness=trustworthiness(
             between_samples(metric, scaled[compared]), grid.distance(units[:, None], units)
         ),
     )
+
+
+def measure_held_out(study: Study, table: pd.DataFrame) -> HeldOut:
+    named = hasattr(study.som, "feature_names_in_")
+    own = np.where(study.match.unit >= 0, study.match.distance, np.nan)
+    distances = held_out_distances(study.som, table if named else study.values, own)
+    return HeldOut(distances, float(pd.Series(distances).mean()), _variance_explained(study, distances))
+
+
+def _variance_explained(study: Study, distances: Array) -> float:
+    scaled, known = study.rows.data, study.placed[~np.isnan(distances[study.placed])]
+    mean = np.nan_to_num(GroupMoments(scaled, np.minimum(study.match.unit, 0), 1).means)
+    spread = np.sum(study.rows.metric.pairwise(scaled, mean)[known] ** 2)
+    return float(1 - np.sum(distances[known] ** 2) / spread) if spread > 0 else np.nan
 
 
 def _mean_path(study: Study, best: Array, second: Array) -> float:

@@ -12,10 +12,11 @@ from somlab.analysis.study import Progress, scaled_rows
 from somlab.engine.measures import quantization_error
 from somlab.engine.runs import Epoch
 from somlab.errors import SomlabError, SomlabWarning
+from somlab.networks.held_out import FOLDS
 from somlab.networks.som import SOM
 
 _CURVE_ROWS, _CURVE_POINTS = 2000, 200
-_SEARCH_ROWS, _FOLDS = 50_000, 5
+_SEARCH_ROWS = 50_000
 _SIDE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.4)
 _AS_GOOD = 0.25
 
@@ -23,12 +24,14 @@ _AS_GOOD = 0.25
 def fit_with_curve(som: SOM, table: pd.DataFrame, source: Any = None, checkpoint: Any = None) -> SOM:
     """`som.fit(table)`, noting [epoch, quantization error of up to 2,000 rows] in `metadata_["training_curve"]`.
 
+    `metadata_["training_run"]` says how the run ended, for the methods paragraph.
     With a `source`, such as files that the table is a sample of, that is what the map is trained on.
     """
     watched = table.to_numpy()[some_of(np.arange(len(table)), _CURVE_ROWS, np.random.default_rng(0))]
-    curve, callback = [], som.callback
+    curve, run, callback = [], dict[str, float](), som.callback
 
     def note(epoch: Epoch) -> object:
+        run.update(epochs=epoch.epoch, radius=epoch.radius, online=epoch.learning_rate is not None)
         if (epoch.epochs - epoch.epoch) % -(-epoch.epochs // _CURVE_POINTS) == 0:
             match = scaled_rows(som, watched).match(epoch.codebook, distance=True)
             if (match.unit >= 0).any():
@@ -39,7 +42,7 @@ def fit_with_curve(som: SOM, table: pd.DataFrame, source: Any = None, checkpoint
         som.set_params(callback=note).fit(table if source is None else source, checkpoint=checkpoint)
     finally:
         som.set_params(callback=callback)
-    som.metadata_["training_curve"] = curve
+    som.metadata_ |= {"training_curve": curve, "training_run": run}
     return som
 
 
@@ -51,8 +54,8 @@ def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress 
     """
     pilot = clone(som).set_params(callback=None, progress=False).fit(table)
     rows = some_of(np.flatnonzero(pilot.labels_ >= 0), _SEARCH_ROWS, np.random.default_rng(0))
-    if len(rows) < 2 * _FOLDS:
-        raise SomlabError(f"Comparing shapes takes {2 * _FOLDS} samples or more, not {len(rows)}: choose a shape.")
+    if len(rows) < 2 * FOLDS:
+        raise SomlabError(f"Comparing shapes takes {2 * FOLDS} samples or more, not {len(rows)}: choose a shape.")
     frame = pd.DataFrame(table).iloc[rows]
     shapes = sorted(map(tuple, _shapes_around(pilot) if shapes is None else shapes), key=np.prod)
     records = []
@@ -76,8 +79,8 @@ def _shapes_around(som: SOM) -> set[tuple[int, int]]:
 
 def _cross_validate(som: SOM, frame: pd.DataFrame) -> dict[str, float]:
     distances, folded, empty = np.empty(len(frame)), np.empty(len(frame)), []
-    folds = np.random.default_rng(0).permutation(len(frame)) % _FOLDS
-    for test in folds == np.arange(_FOLDS)[:, None]:
+    folds = np.random.default_rng(0).permutation(len(frame)) % FOLDS
+    for test in folds == np.arange(FOLDS)[:, None]:
         match = som.fit(frame.iloc[~test]).match(frame.iloc[test])
         distances[test], folded[test] = match.distance, ~som.grid_.touching(match.unit, np.maximum(match.second, 0))
         empty.append(1 - len(np.union1d(som.labels_, match.unit)) / som.grid_.n_units)

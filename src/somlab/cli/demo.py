@@ -7,9 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from somlab.cli.settings import MapSettings
+from somlab.cli.settings import MapSettings, Sources
 from somlab.errors import SomlabError
-from somlab.tables.options import ReadOptions
 
 
 def demo(
@@ -33,7 +32,7 @@ def demo(
         for frame, path in zip(make(), (table, env), strict=True):
             write_csv(frame, path)
         command = f"somlab map {table.name} --env={env.name}"
-        analysis = write_results(folder, [table], ReadOptions(), env, None, MapSettings(), command, title)
+        analysis = write_results(folder, Sources([table], env=env), MapSettings(), command, title)
     announce(analysis, output)
     if not no_browser:
         open_in_browser((output / "report.html").resolve().as_uri())

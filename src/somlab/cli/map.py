@@ -1,15 +1,12 @@
 """`somlab map`: from a table to a folder of results."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from somlab.cli.reading import with_reader_options
-from somlab.cli.settings import MapSettings
+from somlab.cli.settings import MapSettings, Sources
 from somlab.tables.options import ReadOptions
 
 
@@ -23,7 +20,9 @@ def map_table(
     env: Annotated[
         Path | None, Option(metavar="TABLE", help="Columns that describe the samples, joined by name.")
     ] = None,
-    env_sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of the --env workbook.")] = None,
+    env_sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of the --env workbook, or else of TABLE.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="[default: the table's name + -map]")
     ] = None,
@@ -47,7 +46,9 @@ def map_table(
     epochs: Annotated[int | None, Option(metavar="N", help="Passes over the table.")] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = MapSettings.seed,
     device: Annotated[str, Option(metavar="cpu|cuda", help="Where to train.")] = MapSettings.device,
-    clusters: Annotated[int | None, Option(metavar="N", help="How many. [default: by silhouette]")] = None,
+    clusters: Annotated[
+        int | None, Option(metavar="N", help="How many. [default: as many as have gaps between them]")
+    ] = None,
     shuffles: Annotated[
         int, Option(metavar="N", help="Shuffled tables behind the indicators' p-values; 0 skips the test.")
     ] = MapSettings.shuffles,
@@ -61,10 +62,7 @@ def map_table(
     """Map a table, and write a report, figures, CSV files and the model."""
     training = (shape, grid, toroidal, metric, scaling, algorithm, epochs, seed, device)
     settings = MapSettings(*training, clusters, shuffles, figures, greyscale, scheduler, checkpoint)
+    sources = Sources(tables, reading, env, env_sheet)
     from somlab.cli.mapping import map_files  # late, so that --help answers at once
 
-    words = ["somlab", "map", *(f".{os.sep}" * str(table).startswith("-") + str(table) for table in tables)]
-    words += [f"--{flag}={value}" for flag, value in (("env", env), ("env-sheet", env_sheet)) if value]
-    words += reading.flags() + settings.flags()
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    map_files(tables, reading, env, env_sheet, output or Path(f"{tables[0].absolute().stem}-map"), settings, command)
+    map_files(sources, settings, output or Path(f"{tables[0].absolute().stem}-map"))

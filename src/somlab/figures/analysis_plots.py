@@ -5,21 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.clusters import unit_tree
 from somlab.analysis.distances import between_samples, principal_coordinates, some_of
+from somlab.analysis.environment import as_numbers, is_measured
 from somlab.analysis.significance import LEVEL
 from somlab.engine.compiler import Array
 from somlab.errors import SomlabError
-from somlab.figures.charts import draw_curve, draw_dendrogram, draw_profiles
+from somlab.figures.charts import draw_boxes, draw_curve, draw_dendrogram, draw_profiles
 from somlab.figures.lattice import Lattice
+from somlab.figures.overview import draw_overview
 from somlab.figures.planes import draw_planes
 from somlab.figures.plots import MOST_PLANES, MapPlots
 from somlab.figures.scatter import draw_points
 from somlab.figures.style import Palette, shortened
 
-_MOST_PROFILED, _MOST_LEAVES, _MOST_POINTS = 40, 1000, 1000
+_MOST_LEAVES, _MOST_POINTS = 1000, 1000
 
 
 class AnalysisPlots(MapPlots):
@@ -29,15 +32,20 @@ class AnalysisPlots(MapPlots):
         super().__init__(analysis.som)
         self.analysis, self.lattice = analysis, Lattice(analysis.som.grid_, analysis.clusters.of_units)
 
-    def profiles(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
-        """What marks each cluster: up to 40 variables, taken from the clusters in turn. A star marks q <= 0.05."""
+    def overview(self, *, greyscale: bool = False) -> Figure:
+        """A whole figure, 180 mm wide: the map, the indicators, and the environment or else the U-matrix."""
+        return draw_overview(self, greyscale)
+
+    def profiles(self, ax: Axes | None = None, *, most: int = 40, letters: int = 34, greyscale: bool = False) -> Axes:
+        """What marks each cluster: `most` variables, taken from the clusters in turn. A star marks q <= 0.05."""
         table = self.analysis.indicators.reset_index(drop=True)
         table["strength"] = self.analysis.profiles.abs().max(axis=1).to_numpy()
         table["turn"] = table.groupby("cluster")["strength"].rank(ascending=False, method="first")
-        shown = table.sort_values("turn", kind="stable").head(_MOST_PROFILED).sort_values(["cluster", "turn"])
+        shown = table.sort_values("turn", kind="stable").head(most).sort_values(["cluster", "turn"])
         profiles = self.analysis.profiles.iloc[shown.index]
         names = [
-            shortened(name, 34) + " *" * (q <= LEVEL) for name, q in zip(profiles.index, shown["q_value"], strict=True)
+            shortened(name, letters) + " *" * (q <= LEVEL)
+            for name, q in zip(profiles.index, shown["q_value"], strict=True)
         ]
         title = "Cluster profiles" + f" (* q ≤ {LEVEL})" * bool((shown["q_value"] <= LEVEL).any())
         label = "Indicator value" if self.analysis.community else "SDs from the overall mean"
@@ -50,13 +58,22 @@ class AnalysisPlots(MapPlots):
         title = "Environment: the mean of each unit's samples"
         return draw_planes(self.lattice, self.analysis.overlays.iloc[:, :MOST_PLANES], title, ax, Palette(greyscale))
 
+    def boxes(self, name: str, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """An environment column of numbers in each cluster, as box plots."""
+        if not is_measured(column := self.analysis.label(name)):
+            raise SomlabError("Box plots need numbers: draw classes with plot.pies.")
+        values, clusters = as_numbers(column), self.analysis.clusters.of_rows(self.analysis.study.match.unit)
+        groups = [values[(clusters == number + 1) & ~np.isnan(values)] for number in range(self.analysis.n_clusters)]
+        q = self.analysis.environment.loc[name, "q_value"]
+        return draw_boxes(groups, shortened(name, 20) + f", q = {q:.3f}" * pd.notna(q), ax, Palette(greyscale))
+
     def dendrogram(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """The occupied units (the fullest 1,000), joined by mean distance within their clusters and then between."""
         study = self.analysis.study
         units = np.sort(np.argsort(-study.hits, kind="stable")[: min(_MOST_LEAVES, np.count_nonzero(study.hits))])
         clusters = self.analysis.clusters.of_units[units]
         leaves = [
-            ", ".join(map(str, self.analysis.table.index[study.match.unit == unit]))
+            _as_many_as_fit(self.analysis.table.index[study.match.unit == unit])
             if study.hits.max() <= 6
             else f"unit {unit} (n={study.hits[unit]:,})"
             for unit in units
@@ -86,3 +103,10 @@ class AnalysisPlots(MapPlots):
 
     def _aligned(self, values: Any, X: Any) -> tuple[Array, pd.Series]:
         return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X)
+
+
+def _as_many_as_fit(names: pd.Index, letters: int = 40) -> str:
+    shown = [shortened(name, letters) for name in names]
+    while len(", ".join(shown)) > letters:
+        shown.pop()
+    return ", ".join(shown) + f" +{len(names) - len(shown)}" * (len(shown) < len(names))

@@ -10,7 +10,17 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list
 
-from somlab.figures.style import INK, MUTED, Palette, add_colorbar, axes_or_new, lighten_frame, set_title, shortened
+from somlab.figures.style import (
+    INK,
+    MUTED,
+    Palette,
+    add_colorbar,
+    axes_or_new,
+    lighten_frame,
+    name_axes,
+    set_title,
+    shortened,
+)
 
 _MOST_NAMED_LEAVES = 60
 
@@ -25,17 +35,42 @@ def draw_profiles(profiles: pd.DataFrame, title: str, label: str, ax: Axes | Non
     signed = bool((values < 0).any())
     ramp = palette.ramp("RdBu_r" if signed else "YlGnBu")
     cells = ax.pcolormesh(values, cmap=ramp, vmin=-reach * signed, vmax=reach, edgecolors="white", linewidth=0.8)
-    for row, col in np.argwhere(np.abs(values) >= 0.005):
-        dark = np.dot(cells.to_rgba(values[row, col])[:3], [0.3, 0.59, 0.11]) < 0.5
-        ink = "white" if dark else INK
-        ax.text(col + 0.5, row + 0.54, f"{values[row, col]:.2f}", ha="center", va="center", fontsize=7, color=ink)
+    size = min(7.0, ax.bbox.width * 72 / ax.figure.dpi / cols / 2.9)  # the points that '-0.00' has room for
+    for row, col in np.argwhere((np.abs(values) >= 0.005) & (size >= 4.5)):
+        dark = np.dot(cells.to_rgba(values[row, col])[:3], [0.3, 0.59, 0.11]) < 0.56
+        text = ax.text(col + 0.5, row + 0.54, f"{values[row, col]:.2f}", ha="center", va="center", fontsize=size)
+        text.set(color="white" if dark else INK, in_layout=False)
     ax.set_xticks(np.arange(cols) + 0.5, map(str, profiles.columns))
     ax.set_yticks(np.arange(rows) + 0.5, [shortened(name, 36) for name in profiles.index], parse_math=False)
-    ax.set(ylim=(rows, 0), xlabel="Cluster")
+    ax.set_ylim(rows, 0)
+    name_axes(ax, "Cluster")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0, labelsize=8)
     set_title(ax, title)
-    add_colorbar(ax, cells, label, width=0.13 / width)
+    add_colorbar(ax, cells, label, width=0.1 * ax.figure.dpi / ax.bbox.width)
+    return ax
+
+
+def draw_boxes(groups: Sequence[NDArray[np.float64]], title: str, ax: Axes | None, palette: Palette) -> Axes:
+    """A box plot for each cluster's values. Outliers are left out where they would be a solid bar."""
+    ax = axes_or_new(ax, 1.5 + 0.45 * len(groups), 3)
+    line = {"color": INK, "linewidth": 0.7}
+    parts = ax.boxplot(
+        groups,
+        widths=0.65,
+        patch_artist=True,
+        showcaps=False,
+        showfliers=max(map(len, groups)) <= 2000,
+        medianprops=line | {"linewidth": 1.2},
+        whiskerprops=line,
+        flierprops={"markersize": 2.5, "markeredgewidth": 0.5},
+    )
+    for index, box in enumerate(parts["boxes"]):
+        box.set(facecolor=palette.tint(index), edgecolor=INK, linewidth=0.7)
+    ax.locator_params(axis="y", nbins=4)
+    name_axes(ax, "Cluster")
+    lighten_frame(ax)
+    set_title(ax, title)
     return ax
 
 
@@ -61,9 +96,10 @@ def draw_dendrogram(
         own = np.array(places[:count])[clusters == cluster]
         ax.axhspan(own.min() - 0.45, own.max() + 0.45, color=palette.tint(cluster - 1), alpha=0.4, lw=0, zorder=0)
         ax.text(1.05 * reach, own.mean(), f"Cluster {cluster}", va="center", fontsize=8)
-    ax.set(xlim=(0, 1.24 * reach), ylim=(count - 0.5, -0.5), xlabel="Mean distance between units")
+    ax.set(xlim=(0, 1.24 * reach), ylim=(count - 0.5, -0.5))
+    name_axes(ax, "Mean distance between units")
     shown = order if named else order[:0]
-    ax.set_yticks(range(len(shown)), [shortened(leaves[leaf], 44) for leaf in shown], parse_math=False)
+    ax.set_yticks(range(len(shown)), [leaves[leaf] for leaf in shown], parse_math=False)
     lighten_frame(ax)
     ax.tick_params(axis="y", length=0, labelsize=7)
     set_title(ax, "The occupied units, joined within their clusters first")
@@ -75,7 +111,8 @@ def draw_curve(curve: pd.Series, final: float, ax: Axes | None, palette: Palette
     ax.plot(curve, color=palette.colour(0), marker="." if len(curve) < 40 else "")
     ax.axhline(final, color=MUTED, linestyle="--", linewidth=0.8, label="Finished map")
     ax.legend(frameon=False, fontsize=9)
-    ax.set(xlabel="Epoch", ylabel="Quantization error", ylim=(0, None))
+    ax.set_ylim(0, None)
+    name_axes(ax, "Epoch", "Quantization error")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     lighten_frame(ax)
     set_title(ax, "Training")

@@ -11,15 +11,21 @@ from warnings import catch_warnings, filterwarnings
 import matplotlib
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.environment import has_classes, is_measured
-from somlab.errors import warn
+from somlab.errors import listed, warn
 from somlab.figures.analysis_plots import AnalysisPlots
+from somlab.figures.fonts import families_for
+from somlab.figures.forking import shared_out
 from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.figures.plots import MOST_PROJECTED_UNITS
 
 MOST_LABEL_FIGURES = 8
+_SCREEN_DPI, _PRINT_DPI = 160, 300
+_DRAWN_BY_THE_PAGE = ("umatrix", "hits", "planes", "samples", "environment")
+_SLOWEST_FIRST = ("overview", "planes", "projection", "profiles")  # dealt out in turn, this evens the shares
 # Text stays editable, and the same figure gives the same bytes.
 _SAVING: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "somlab"}
 _OPTIONS: Any = {
@@ -32,7 +38,8 @@ _OPTIONS: Any = {
 def figure_set(analysis: Analysis) -> dict[str, Callable[..., Axes]]:
     """Each figure that suits the analysis, by the stem of its file."""
     plots = AnalysisPlots(analysis)
-    names = ["umatrix", "hits", "planes", "profiles", "dendrogram", "ordination", "training"]
+    names = ["umatrix", "hits", "planes", "dendrogram", "ordination", "training"]
+    names += ["profiles"] * (analysis.n_clusters > 1)
     names += ["samples"] * (len(analysis.table) <= MOST_NAMED_SAMPLES)
     names += ["projection"] * (analysis.som.grid_.n_units <= MOST_PROJECTED_UNITS)
     figures = {name: getattr(plots, name) for name in names}
@@ -50,29 +57,52 @@ def pie_files(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def write_figures(analysis: Analysis, folder: Path, formats: Sequence[str], greyscale: bool) -> dict[str, bytes]:
-    """Write every figure in each format, and return them as PNG for the report."""
-    figures, pictures = figure_set(analysis), {}
+def write_figures(
+    analysis: Analysis, folder: Path, formats: Sequence[str], greyscale: bool, processes: int = 1
+) -> dict[str, bytes]:
+    """Write every figure in each format, and return those that the report shows as PNG."""
+    figures: dict[str, Callable[..., Axes | Figure]] = {**figure_set(analysis)}
+    if analysis.n_clusters > 1:
+        figures["overview"] = AnalysisPlots(analysis).overview
+    wanted = {name: {*formats} | ({"png"} if name not in _DRAWN_BY_THE_PAGE else set()) for name in figures}
+    names = sorted(filter(wanted.get, figures), key=lambda name: (*_SLOWEST_FIRST, name).index(name))
+    families, lacking = families_for(_names_in_figures(analysis))
+    if lacking:
+        warn(
+            f"No installed font has the letters {listed(sorted(lacking), most=3)}, so figures in PNG or PDF show "
+            "boxes for them: use the SVG files, or install a font such as Noto Sans for that script."
+        )
 
-    def write(name: str) -> None:
+    def render(name: str) -> dict[str, bytes]:
         figure = figures[name](greyscale=greyscale).get_figure(root=True)
         assert figure is not None
-        try:
-            box = figure.get_tightbbox().padded(0.1)
-            for kind in {"png", *formats}:
-                file = BytesIO()
-                figure.savefig(file, format=kind, dpi=160, bbox_inches=box, **_OPTIONS[kind])
-                if kind == "png":
-                    pictures[name] = file.getvalue()
-                if kind in formats:
-                    folder.mkdir(exist_ok=True)
-                    (folder / f"{name}.{kind}").write_bytes(file.getvalue())
-        finally:
-            pyplot.close(figure)
+        return _files(figure, wanted[name], _PRINT_DPI if name == "overview" and "png" in formats else _SCREEN_DPI)
 
-    with matplotlib.rc_context(_SAVING), catch_warnings(record=True) as complaints:
-        filterwarnings("always", "Glyph")
-        analysis.study.each("Drawing figures", write, list(figures))
-    if any("Glyph" in str(complaint.message) for complaint in complaints):
-        warn("The figures' font lacks some letters of the names; the report and the SVG files show them.")
+    pictures = {}
+    with matplotlib.rc_context(_SAVING | {"font.family": families}), catch_warnings():
+        filterwarnings("ignore", "Glyph")  # said above, once
+        for done, (name, files) in enumerate(shared_out(render, names, processes), start=1):
+            for kind in formats:
+                folder.mkdir(exist_ok=True)
+                (folder / f"{name}.{kind}").write_bytes(files[kind])
+            if name not in _DRAWN_BY_THE_PAGE:
+                pictures[name] = files["png"]
+            if analysis.study.progress:
+                analysis.study.progress("Drawing figures", done, len(names))
     return pictures
+
+
+def _files(figure: Figure, formats: set[str], dpi: int) -> dict[str, bytes]:
+    try:
+        figure.set_dpi(dpi)  # so that text is measured once, for the box and for the picture
+        box, files = figure.get_tightbbox().padded(0.05), {kind: BytesIO() for kind in formats}
+        for kind, file in files.items():
+            figure.savefig(file, format=kind, dpi=dpi, bbox_inches=box, **_OPTIONS[kind])
+        return {kind: file.getvalue() for kind, file in files.items()}
+    finally:
+        pyplot.close(figure)
+
+
+def _names_in_figures(analysis: Analysis) -> list[object]:
+    classes = [name for column in pie_files(analysis) for name in analysis.labels[column].unique()]
+    return [*analysis.table.index[:MOST_NAMED_SAMPLES], *analysis.table.columns, *analysis.labels.columns, *classes]

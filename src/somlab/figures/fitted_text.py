@@ -14,12 +14,16 @@ from somlab.figures.style import INK
 class FittedText(Text):
     def __init__(self, ax: Axes, centre: Any, text: str, height: float, **style: Any) -> None:
         defaults: dict[str, Any] = {"ha": "center", "va": "center", "color": INK, "linespacing": 1.1}
-        super().__init__(centre[0], centre[1], text, parse_math=False, clip_on=False, **defaults | style)
+        super().__init__(
+            centre[0], centre[1], text, parse_math=False, clip_on=False, in_layout=False, **defaults | style
+        )
         self._host, self._height = ax, height
         ax.add_artist(self)
 
     def _rescale(self) -> None:
-        self.set_fontsize(max(1.0, self._height * points_per_unit(self._host)))
+        size = max(1.0, round(self._height * points_per_unit(self._host), 2))
+        if size != self.get_fontsize():
+            self.set_fontsize(size)
 
     def draw(self, renderer: Any) -> None:
         self._rescale()

@@ -64,6 +64,8 @@ class Lattice:
         ax.set_xticks(cols, map(str, cols))
         ax.set_yticks(self.positions[rows * self.grid.shape[1], 1], map(str, rows))
         ax.tick_params(length=0, labelsize=7, labelcolor=MUTED)
+        ax.set_xlabel("Column", fontsize=7, color=MUTED, labelpad=1)
+        ax.set_ylabel("Row", fontsize=7, color=MUTED, labelpad=1)
         ax.spines[:].set_visible(False)
         set_title(ax, title)
         return ax
@@ -102,7 +104,16 @@ class Lattice:
         return central
 
     def number_clusters(self, ax: Axes) -> None:
-        for cluster, unit in self.central_units().items():
-            x, y = self.positions[unit]
-            badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": INK, "linewidth": 0.8}
-            ax.text(x, y, str(cluster), ha="center", va="center", fontsize=9, weight="bold", bbox=badge)
+        """Each number sits on a corner between units, where it hides no name or mark."""
+        badge = {"boxstyle": "circle,pad=0.2", "facecolor": INK, "edgecolor": "white", "linewidth": 0.6}
+        central = self.central_units()
+        for cluster, unit in central.items() if len(central) > 1 else ():
+            corners, own = self.positions[unit] + self.outline, self.clusters == cluster
+            around = np.linalg.norm(corners[:, None] - self.positions, axis=2) < 0.8
+            inner = ~(around & ~own).any(axis=1)
+            nearness = -np.linalg.norm(corners - self.positions[own].mean(axis=0), axis=1)
+            corner = (nearness + 9 * inner).argmax()
+            # On a border it would be anyone's, so there it moves into its own unit.
+            x, y = corners[corner] if inner[corner] else 0.7 * corners[corner] + 0.3 * self.positions[unit]
+            text = ax.text(x, y, str(cluster), ha="center", va="center", bbox=badge, zorder=4)
+            text.set(color="white", fontsize=8, weight="bold")

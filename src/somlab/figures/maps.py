@@ -55,6 +55,7 @@ def draw_hits(lattice: Lattice, hits: NDArray[np.intp], ax: Axes | None, palette
     if size * points_per_unit(ax) >= 4.5:
         for unit in occupied:
             FittedText(ax, lattice.positions[unit], text=f"{hits[unit]:,}", height=size)
+    lattice.number_clusters(ax)
     return ax
 
 
@@ -74,8 +75,9 @@ def draw_pies(lattice: Lattice, counts: pd.DataFrame, title: str, ax: Axes | Non
             rim = radii[unit] * np.column_stack([np.sin(angles), -np.cos(angles)])
             whole = table[unit, index] == totals[unit]
             slices.append(lattice.positions[unit] + (rim if whole else np.vstack([rim, [0, 0]])))
-        styles[str(name)] = style = {"facecolor": palette.colour(index), "hatch": palette.hatch(index)}
+        styles[str(name)] = style = {"facecolor": palette.class_colour(index), "hatch": palette.hatch(index)}
         edge = "0.1" if palette.greyscale else "white"
         ax.add_collection(PolyCollection(slices, edgecolor=edge, linewidth=0.4, **style), autolim=False)  # type: ignore[arg-type]
+    lattice.number_clusters(ax)
     add_legend(ax, styles)
     return ax

@@ -22,8 +22,8 @@ def draw_names(lattice: Lattice, units: NDArray[np.intp], names: pd.Index, ax: A
     lattice.draw_ground(ax, palette)
     for unit, (lines, size) in lay_out_names(units, names, points_per_unit(ax)).items():
         FittedText(ax, lattice.positions[unit], text="\n".join(lines), height=size)
-    if lattice.clusters is not None:
-        clusters = np.unique(lattice.clusters)
+    lattice.number_clusters(ax)
+    if lattice.clusters is not None and len(clusters := np.unique(lattice.clusters)) > 1:
         add_legend(ax, {f"Cluster {cluster}": {"facecolor": palette.tint(cluster - 1)} for cluster in clusters})
     return ax
 

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
 from somlab.figures.lattice import Lattice
-from somlab.figures.style import MARKERS, Palette, axes_or_new, lighten_frame, set_title
+from somlab.figures.style import MARKERS, Palette, axes_or_new, lighten_frame, name_axes, set_title
 
 
 def draw_points(
@@ -35,7 +35,7 @@ def draw_points(
     if clusters is not None:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, handletextpad=0)
     ax.set_aspect("equal", adjustable="datalim")
-    ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    name_axes(ax, *axis_names)
     lighten_frame(ax)
     set_title(ax, title)
     return ax

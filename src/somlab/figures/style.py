@@ -13,10 +13,12 @@ from matplotlib.patches import Patch
 
 INK, MUTED, FAINT = "#222222", "#666666", "#d7d7d7"
 # Okabe and Ito's colour-blind safe set, continued from Paul Tol's muted set.
-CLASS_COLOURS = (
+CLUSTER_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#f0e442", "#332288", "#999933", "#882255", "#44aa99", "#777777"),
 )
+# Classes must not pass for clusters, so they take the same colours in another order.
+_CLASS_COLOURS = tuple(CLUSTER_COLOURS[index] for index in (7, 5, 10, 6, 9, 8, 4, 3, 2, 1, 0, 11))
 _GREYS = ("0.15", "0.98", "0.62", "0.98", "0.98", "0.62", "0.98", "0.62", "0.98", "0.62", "0.98", "0.98")
 _HATCHES = ("", "", "", "////", "....", "\\" * 4, "xxxx", "....", "----", "||||", "oo", "++++")
 _GREY_TINTS = (0.96, 0.7, 0.87, 0.6, 0.78)
@@ -35,11 +37,14 @@ class Palette:
         return ListedColormap(shades).with_extremes(bad="white")
 
     def colour(self, index: int) -> str:
-        choices = _GREYS if self.greyscale else CLASS_COLOURS
+        choices = _GREYS if self.greyscale else CLUSTER_COLOURS
         return choices[index % len(choices)]
 
+    def class_colour(self, index: int) -> str:
+        return self.colour(index) if self.greyscale else _CLASS_COLOURS[index % len(_CLASS_COLOURS)]
+
     def tint(self, index: int) -> tuple[float, ...]:
-        """A class's colour, pale enough to carry text."""
+        """A cluster's colour, pale enough to carry text."""
         if self.greyscale:
             return (_GREY_TINTS[index % len(_GREY_TINTS)],) * 3
         return tuple(0.72 + 0.28 * channel for channel in to_rgb(self.colour(index)))
@@ -58,7 +63,13 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def set_title(ax: Axes, title: str) -> None:
-    ax.set_title(shortened(title, 120), loc="left", fontsize=11, color=INK, parse_math=False)
+    """A stated `y` spares Matplotlib measuring every tick label to find room."""
+    ax.set_title(shortened(title, 120), loc="left", y=1, fontsize=11, color=INK, parse_math=False)
+
+
+def name_axes(ax: Axes, across: str, down: str = "") -> None:
+    ax.set_xlabel(across, fontsize=9)
+    ax.set_ylabel(down, fontsize=9)
 
 
 def lighten_frame(ax: Axes) -> None:

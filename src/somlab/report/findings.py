@@ -41,7 +41,7 @@ def findings(analysis: Analysis) -> list[str]:
         sampling_note(analysis),
         _left_out(analysis),
         _structure(analysis),
-        *(_cluster(analysis, number) for number in range(1, min(analysis.n_clusters, _MOST_DESCRIBED) + 1)),
+        *_clusters(analysis),
         _stability(analysis),
         _environment(analysis),
     ]
@@ -85,20 +85,30 @@ def _structure(analysis: Analysis) -> str:
     }[analysis.structure.verdict]
 
 
-def _cluster(analysis: Analysis, number: int) -> str:
+def _clusters(analysis: Analysis) -> list[str]:
     if analysis.n_clusters == 1:
-        return ""
+        return []
+    if analysis.structure.verdict == "none" and not (analysis.indicators["q_value"] <= LEVEL).any():
+        return [f"No {variable_noun(analysis)} marks a cluster beyond chance."] * _could_find_indicators(analysis)
+    return [_cluster(analysis, number) for number in range(1, min(analysis.n_clusters, _MOST_DESCRIBED) + 1)]
+
+
+def _could_find_indicators(analysis: Analysis) -> bool:
+    return 1 / (analysis.markers.shuffles + 1) <= LEVEL
+
+
+def _cluster(analysis: Analysis, number: int) -> str:
     size = analysis.study.hits[analysis.clusters.of_units == number].sum()
     subject, table = f"Cluster {number} ({counted(size, 'sample')})", analysis.indicators
-    if analysis.markers.test == "none":
-        return f"{subject} was not tested for indicators."
     if analysis.community:
+        if analysis.markers.test == "none":
+            return f"{subject} was not tested for indicators."
         own = strongest_first(table[table["cluster"].eq(number).fillna(False)])
         if (sure := own[own["q_value"] <= LEVEL]).size:
             return f"{subject} is marked by {in_prose(sure.index)}."
         if (likely := own[own["p_value"] <= LEVEL]).size and analysis.structure.verdict != "none":
             return f"{subject} may be marked by {in_prose(likely.index)}, but among so many tests that may be chance."
-        if analysis.markers.test == "refit" and 1 / (analysis.markers.shuffles + 1) > LEVEL:
+        if not _could_find_indicators(analysis):
             return f"{subject} was tested with too few shuffles for any indicator species to be found."
         return f"{subject} has no indicator species beyond chance."
     # A description needs no test, but in a table with no structure it would describe noise.

@@ -3,10 +3,15 @@
 from somlab import __version__
 from somlab.analysis import environment, structure
 from somlab.analysis.analyze import Analysis
+from somlab.analysis.cluster_count import AS_WIDE
 from somlab.analysis.indicators import NULL_REFITS
 from somlab.analysis.refits import MOST_ROWS, MOST_UNITS, RESAMPLED_SHARE
 from somlab.errors import counted
+from somlab.figures.overview import overview_caption
+from somlab.networks.held_out import FOLDS
+from somlab.networks.som import SOM
 from somlab.report.findings import sampling_note, sizes
+from somlab.report.references import references
 
 _SCALINGS = {
     None: "was used unscaled",
@@ -16,40 +21,74 @@ _SCALINGS = {
     "total": "was converted to relative abundances",
     "wisconsin": "was given the Wisconsin double standardisation",
     "presence": "was reduced to presence and absence",
-    "hellinger": "was Hellinger-transformed",
+    "hellinger": "was Hellinger-transformed (Legendre and Gallagher 2001)",
     "log1p": "was transformed to log(1 + x)",
 }
 _METRICS = {"braycurtis": "Bray-Curtis", "cosine": "cosine", "correlation": "correlation"}
-_TRAINING = {
-    "auto": "somlab's automatic training",
-    "online": "Kohonen's online rule",
-    "batch": "the batch algorithm",
-}
 
 
-def methods(analysis: Analysis) -> str:
-    parts = [_map(analysis), sampling_note(analysis), _clusters(analysis), _structure(analysis)]
-    parts += [_indicators(analysis), _environment(analysis)]
-    if analysis.markers.test != "none" or analysis.environment["p_value"].notna().any():
-        parts.append("P-values were adjusted to q-values by the method of Benjamini and Hochberg.")
-    return " ".join(filter(None, parts))
+def methods(analysis: Analysis) -> list[str]:
+    """A paragraph each on the map, the clusters and the tests."""
+    tests = [_indicators(analysis), _environment(analysis)]
+    if any(tests):
+        tests.append("P-values were adjusted to q-values for the false discovery rate (Benjamini and Hochberg 1995).")
+    paragraphs = [
+        [_map(analysis), _training(analysis.som), sampling_note(analysis), _fit(analysis)],
+        [_clusters(analysis), _structure(analysis)],
+        tests,
+    ]
+    return [" ".join(filter(None, sentences)) for sentences in paragraphs if any(sentences)]
+
+
+def methods_file(analysis: Analysis, command: str) -> str:
+    """The methods, the overview's caption and the references as plain text, to paste into a paper."""
+    paragraphs = methods(analysis)
+    parts = ["Methods", *paragraphs]
+    if analysis.n_clusters > 1:
+        parts += ["Caption for figures/overview", overview_caption(analysis)]
+    return "\n\n".join([*parts, "References", *references(" ".join(paragraphs)), "Command", command]) + "\n"
 
 
 def _map(analysis: Analysis) -> str:
-    som, grid, quality = analysis.som, analysis.som.grid_, analysis.quality
+    som, grid = analysis.som, analysis.som.grid_
     left_out = len(analysis.table) - len(analysis.study.placed)
     scaling = _SCALINGS.get(som.scaler_.name, f"was {som.scaler_.name}-transformed")
     layout = ("toroidal " * grid.toroidal) + ("hexagonal" if grid.hexagonal else "rectangular")
     return (
         f"The table ({', '.join(sizes(analysis))}"
         + f"; {counted(left_out, 'empty sample')} left out" * bool(left_out)
-        + f") {scaling} and mapped with a self-organizing map of {grid.rows} by {grid.cols} {layout} units, using "
-        f"{_METRICS.get(som.metric, som.metric.capitalize())} distance, a {som.neighborhood.replace('gau', 'Gau')} "
-        f"neighbourhood and {_TRAINING[som.algorithm]} (somlab {__version__}, seed {som.random_state}). "
-        + "Missing values were left out of the distances. "
-        * analysis.study.rows.has_gaps
-        + f"The quantization error was {quality.quantization_error:.3g} and the topographic error "
-        f"{quality.topographic_error:.3f}."
+        + f") {scaling} and mapped with a self-organizing map (Kohonen 1982) of {grid.rows} by {grid.cols} {layout} "
+        f"units in somlab {__version__} (seed {som.random_state}), using "
+        f"{_METRICS.get(som.metric, som.metric.capitalize())} distance and a {som.neighborhood.replace('gau', 'Gau')} "
+        "neighbourhood." + " Missing values were left out of the distances." * analysis.study.rows.has_gaps
+    )
+
+
+def _training(som: SOM) -> str:
+    """What "auto" did depends on the table's size, so this goes by what `fit_with_curve` saw."""
+    if not (run := som.metadata_.get("training_run")):
+        return f"It was trained with the algorithm '{som.algorithm}'."
+    rule = "Kohonen's online rule" if run["online"] else "the batch algorithm"
+    sentence = (
+        f"It was trained by {rule} for {counted(run['epochs'], 'epoch')}, "
+        f"ending at a neighbourhood radius of {run['radius']:.2g} unit spacings"
+    )
+    if som.algorithm != "auto":
+        return sentence + "."
+    if run["online"]:
+        return sentence + "; the best map from random starts was kept, and its units were fitted to their own samples."
+    return sentence + "; an epoch used a random subset of the samples where they far outnumbered the units."
+
+
+def _fit(analysis: Analysis) -> str:
+    quality = analysis.quality
+    unseen = ""
+    if analysis.flatters_its_samples:
+        unseen = f" on the training samples and {analysis.held_out.quantization_error:.3g} on samples held out in "
+        unseen += f"{FOLDS}-fold cross-validation,"
+    return (
+        f"The quantization error was {round(quality.quantization_error, 12):.3g}{unseen} "
+        f"and the topographic error was {quality.topographic_error:.3f}."
     )
 
 
@@ -60,15 +99,18 @@ def _clusters(analysis: Analysis) -> str:
     sampled = RESAMPLED_SHARE * len(analysis.study.placed) > MOST_ROWS
     share = f"{MOST_ROWS:,}" if sampled else f"{RESAMPLED_SHARE:.0%}"
     choice = "was set beforehand"
-    if len(clusters.silhouettes) > 1:
-        widest = clusters.silhouettes[clusters.count]
-        choice = f"gave the widest mean silhouette ({widest:.2f}) among 2 to {max(clusters.silhouettes)}"
+    if len(clusters.scores) > 1:
+        choice = (
+            f"(2 to {clusters.scores.index.max()} were tried) was the larger of two: the fewest whose mean silhouette "
+            f"(Rousseeuw 1987) came within {AS_WIDE:.0%} of the widest, and the most at which every two clusters lay "
+            "further apart than adjacent stretches of an even gradient"
+        )
     return (
         f"Units were grouped into {clusters.count} contiguous clusters by the consensus of {clusters.refits} maps "
-        f"of at most {MOST_UNITS} units, each trained on a random {share} "
-        f"of the samples and cut by Ward's method, with close votes settled by the least sum of squares; "
-        f"the number of clusters {choice}. "
-        "A sample's stability is the share of those maps that put it in its cluster."
+        f"of at most {MOST_UNITS} units, each trained on a random {share} of the samples and cut by Ward's method "
+        "(Ward 1963), with close votes settled by the least sum of squares. "
+        "A sample's stability is the share of those maps that put it in its cluster. "
+        f"The number of clusters {choice}; their mean silhouette was {clusters.silhouettes[clusters.count]:.2f}."
     )
 
 
@@ -77,7 +119,8 @@ def _structure(analysis: Analysis) -> str:
     if found.verdict == "untested":
         return ""
     return (
-        f"The widest silhouette among Ward's cuts of the samples was compared with {structure.TRIALS} tables whose "
+        "To test for groups, the widest silhouette among Ward's cuts of the samples was compared with "
+        f"{structure.TRIALS} tables whose "
         f"columns were shuffled (p = {found.p_shuffled:.2f}) and {structure.TRIALS} uniform clouds with the same "
         f"principal variances (p = {found.p_smooth:.2f})."
     )
@@ -88,16 +131,17 @@ def _indicators(analysis: Analysis) -> str:
     if markers.test == "none":
         return ""
     statistic = (
-        "Each species' greatest indicator value (IndVal of Dufrêne and Legendre)"
+        "Each species' greatest indicator value (IndVal; Dufrêne and Legendre 1997)"
         if analysis.community
         else "The share of each variable's variance that lies between clusters"
     )
     if markers.test == "refit":
         return (
-            f"{statistic}, added to its value when the samples are reassigned to cluster means by the other columns, "
-            f"was tested against {markers.shuffles:,} tables in which every column was shuffled "
-            f"independently, with maps and clusters refitted to each (a consensus of {NULL_REFITS} maps). "
-            "The observed value was capped at its upper quartile over like refits of the real table."
+            f"{statistic} was tested against {markers.shuffles:,} tables in which every column was shuffled "
+            f"independently, with maps and clusters refitted to each (a consensus of {NULL_REFITS} maps), because "
+            "the clusters were made from the same data. The test statistic was that value plus its value with the "
+            "samples reassigned to cluster means by the other columns alone, and was capped at its upper quartile "
+            "over like refits of the real table."
         )
     return (
         f"{statistic} was tested on held-out samples, sorted into clusters by a map refitted without them, against "

@@ -12,15 +12,18 @@ from matplotlib.colors import to_hex
 
 from somlab import __version__
 from somlab.analysis.analyze import Analysis
+from somlab.analysis.cluster_count import AS_WIDE, GAP
 from somlab.analysis.environment import has_classes
 from somlab.analysis.prototypes import full_umatrix, planes_by_likeness, planes_caption
 from somlab.analysis.significance import LEVEL
 from somlab.figures.export import pie_files
+from somlab.figures.overview import overview_caption
 from somlab.figures.planes import scale_ends
 from somlab.figures.style import Palette
 from somlab.report.findings import findings, strongest_first, variable_noun
 from somlab.report.methods import methods
 from somlab.report.payload import MOST_SEARCHED, css_gradient, map_payload
+from somlab.report.references import references
 from somlab.web.bundle import data_url, module_scripts, source
 
 _MOST_PLANES, _MOST_PLANE_VALUES, _MOST_TABLE_ROWS, _MOST_COUNT_TABLES = 200, 500_000, 500, 8
@@ -66,10 +69,15 @@ def render_report(
         counts={name: analysis.counts(name).T for name in classes},
         pies=pie_files(analysis),
         samples=analysis.samples.head(_MOST_TABLE_ROWS),
+        held_out=analysis.held_out if analysis.flatters_its_samples else None,
         most_searched=MOST_SEARCHED,
         shapes=shapes,
         decisions=decisions,
-        methods=methods(analysis),
+        methods=(paragraphs := methods(analysis)),
+        references=references(" ".join(paragraphs)),
+        caption=overview_caption(analysis),
+        gap=GAP,
+        as_wide=AS_WIDE,
         command=command,
         pictures={name: data_url("image/png", picture) for name, picture in pictures.items()},
         ramps=[css_gradient(palette.ramp()), css_gradient(palette.ramp("YlOrBr"))],

@@ -1,0 +1,72 @@
+"""Simulated tables whose truth is known, for benchmarks/calibration.py. Each maker takes a random generator."""
+
+import numpy as np
+
+
+def _counts(rng, expected):
+    """Clumped counts, with twofold differences in sampling effort."""
+    effort = rng.lognormal(0, 0.35, (len(expected), 1))
+    return rng.poisson(expected * effort * rng.gamma(2, 0.5, expected.shape)).astype(float)
+
+
+def _members(rng, count):
+    """Groups of unequal size, with at least five samples each."""
+    spare = rng.choice([15, 40, 90])
+    return np.repeat(np.arange(count), 5 + rng.multinomial(spare, rng.dirichlet(np.full(count, 4))))
+
+
+def _nested(rng, count, width, coarse, fine):
+    """Centres of groups that fall into two families."""
+    return rng.normal(0, coarse, (2, width))[np.arange(count) % 2] + rng.normal(0, fine, (count, width))
+
+
+def habitats(rng, count):
+    groups, species = _members(rng, count), rng.choice([20, 40, 100])
+    return _counts(rng, np.exp(rng.normal(0, 1, species) + rng.normal(0, 1.1, (count, species))[groups])), groups
+
+
+def nested_habitats(rng, count):
+    groups, species = _members(rng, count), rng.choice([20, 40, 100])
+    return _counts(rng, np.exp(rng.normal(0, 0.7, species) + _nested(rng, count, species, 1.3, 0.9)[groups])), groups
+
+
+def river_zones(rng, count):
+    """Zones along one gradient, on which species have bell-shaped responses."""
+    groups, species = _members(rng, count), rng.choice([20, 40, 100])
+    places = rng.normal(groups, 0.15)[:, None]
+    closeness = np.exp(-((places - rng.uniform(-1, count, species)) ** 2) / 2)
+    return _counts(rng, rng.lognormal(1.8, 0.7, species) * closeness), groups
+
+
+def blobs(rng, count):
+    groups, width = _members(rng, count), rng.choice([4, 8, 16])
+    return rng.normal(rng.normal(0, 6 / np.sqrt(width), (count, width))[groups]), groups
+
+
+def nested_blobs(rng, count):
+    groups, width = _members(rng, count), rng.choice([4, 8, 16])
+    return rng.normal(_nested(rng, count, width, 9, 4.5)[groups] / np.sqrt(width)), groups
+
+
+GROUPED = {
+    habitats: "hellinger",
+    nested_habitats: "hellinger",
+    river_zones: "hellinger",
+    blobs: "standardize",
+    nested_blobs: "standardize",
+}
+
+
+def unrelated_species(rng, sites, species):
+    """Clumped counts, from very rare to dominant. No species depends on another."""
+    return rng.poisson(rng.lognormal(0, 1.5, species) * rng.gamma(0.5, 2, (sites, species))).astype(float)
+
+
+def unrelated_presences(rng, sites, species):
+    return (rng.random((sites, species)) < rng.beta(1, 2.5, species)).astype(float)
+
+
+def unrelated_measurements(rng, rows, columns):
+    """Normal and skewed columns by turns."""
+    values = rng.normal(size=(rows, columns))
+    return np.where(np.arange(columns) % 2, np.exp(values), values)

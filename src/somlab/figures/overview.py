@@ -1,0 +1,96 @@
+"""One figure for a paper: the map, what marks its clusters, and how their environment differs."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from somlab.analysis.analyze import Analysis
+from somlab.analysis.prototypes import shade_scale
+from somlab.analysis.significance import LEVEL
+from somlab.errors import counted
+
+if TYPE_CHECKING:
+    from somlab.figures.analysis_plots import AnalysisPlots
+
+# In inches. The width is 180 mm, the two columns of most journals, so no letter is shrunk in print.
+_WIDTH, _MAP_ROOM, _LOWER_HEIGHT = 7.08, (5.35, 4.3), 2.9
+_MOST_NAMED_A_UNIT, _MOST_NAMED_UNITS, _MOST_PROFILED, _MOST_BOXED = 4, 80, 16, 4
+
+
+def draw_overview(plots: "AnalysisPlots", greyscale: bool) -> Figure:
+    from matplotlib import pyplot
+
+    analysis, extent = plots.analysis, plots.lattice.extent
+    map_width, map_height = extent * min(_MAP_ROOM / extent)
+    height = map_height + _LOWER_HEIGHT + 1.6
+    figure = pyplot.figure(figsize=(_WIDTH, height))
+
+    def panel(*inches: float) -> Axes:
+        return figure.add_axes(tuple(np.divide(inches, [_WIDTH, height] * 2)))
+
+    def head(letter: str, title: str, left: float, bottom: float) -> None:
+        figure.text(left / _WIDTH, bottom / height, letter, weight="bold", fontsize=11)
+        figure.text((left + 0.22) / _WIDTH, bottom / height, title, fontsize=9)
+
+    top = panel(0.45 + (_MAP_ROOM[0] - map_width) / 2, _LOWER_HEIGHT + 1.3, map_width, map_height)
+    (plots.samples if _names_fit(analysis) else plots.hits)(ax=top, greyscale=greyscale).set_title("", loc="left")
+    head("a", "Samples on the map", 0.05, height - 0.2)
+
+    rows = min(_MOST_PROFILED, len(analysis.indicators))
+    tall = min(_LOWER_HEIGHT, max(1.8, 0.4 * rows))
+    left = panel(1.5, 0.45 + _LOWER_HEIGHT - tall, 1.6, tall)
+    plots.profiles(left, most=rows, letters=22, greyscale=greyscale).set_title("", loc="left")
+    head("b", "Indicator species" if analysis.community else "Distinguishing variables", 0.05, _LOWER_HEIGHT + 0.62)
+
+    boxed = _boxed(analysis)
+    head("c", "Environment by cluster" if boxed else "U-matrix", 4.05, _LOWER_HEIGHT + 0.62)
+    across, down = 1 + (len(boxed) > 2), 1 + (len(boxed) > 1)
+    wide, tall = 3.0 / across, (_LOWER_HEIGHT + 0.3) / down
+    for place, name in enumerate(boxed):
+        row, col = divmod(place, across)
+        ax = panel(4.45 + col * wide, 0.45 + (down - 1 - row) * (tall + 0.05), wide - 0.48, tall - 0.55)
+        plots.boxes(name, ax, greyscale=greyscale).set_title(ax.get_title("left"), loc="left", fontsize=8, y=1)
+        ax.set_xlabel("Cluster" * (place >= len(boxed) - across), fontsize=9)
+    if not boxed:
+        right = plots.umatrix(panel(4.4, 0.45, 2.05, _LOWER_HEIGHT), greyscale=greyscale)
+        right.set_anchor("N")
+        right.set_title("", loc="left")
+    return figure
+
+
+def overview_caption(analysis: Analysis) -> str:
+    rows, cols = analysis.som.shape_
+    marks = "their names" if _names_fit(analysis) else "marks whose area follows their number"
+    values = (
+        "Indicator value (IndVal) of the strongest indicator species in each cluster"
+        if analysis.community
+        else "Each cluster's mean, in standard deviations from the overall mean"
+        + f" after the {shade_scale(analysis.som)} transformation" * bool(shade_scale(analysis.som))
+    )
+    last = "Distances between neighbouring units: dark ridges part unlike regions."
+    if boxed := _boxed(analysis):
+        last = (
+            "Descriptors that took no part in training"
+            + f" (the {len(boxed)} that differ most)" * (len(boxed) < analysis.overlays.shape[1])
+            + ": median, quartiles and whiskers to 1.5 times the interquartile range, with the q-value of a "
+            "permutation test."
+        )
+    return (
+        f"(a) Self-organizing map of {rows} by {cols} units, with the {counted(len(analysis.study.placed), 'sample')} "
+        f"shown by {marks}. Black lines part the {analysis.n_clusters} numbered clusters. (b) {values}"
+        + f"; a star marks q ≤ {LEVEL}" * bool((analysis.indicators["q_value"] <= LEVEL).any())
+        + f". (c) {last}"
+    )
+
+
+def _names_fit(analysis: Analysis) -> bool:
+    hits = analysis.study.hits
+    return bool(len(hits) <= _MOST_NAMED_UNITS and hits.sum() <= min(150, _MOST_NAMED_A_UNIT * len(hits)))
+
+
+def _boxed(analysis: Analysis) -> list[str]:
+    """The environment columns of numbers that differ most between the clusters, if any differs at all."""
+    tests = analysis.environment.loc[analysis.overlays.columns, ["effect", "q_value"]].dropna().astype(float)
+    return list(tests["effect"].nlargest(_MOST_BOXED).index) if (tests["q_value"] <= LEVEL).any() else []
