@@ -4,10 +4,12 @@ import json
 from contextlib import contextmanager
 from threading import Thread
 
-from somlab.lab.course.outline import RUNNABLE, variants
+from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.run import Run
 from somlab.lab.server.answers import answer
 from somlab.lab.server.serving import address_of, listen, make_server
+
+PATIENCE = 60_000  # milliseconds; the first run of a network may have to compile it
 
 
 @contextmanager
@@ -28,7 +30,7 @@ def ask(kind, **request):
 
 
 def runs_of(name):
-    return [Run(scenario) for scenario in variants(RUNNABLE[name]).values()]
+    return [Run(variant.scenario) for variant in RUNNABLE[name].variants]
 
 
 class Visitor:
@@ -42,20 +44,30 @@ class Visitor:
 
     def settle(self):
         """Waits for the page to take in what was just done, and for Python's answer to it."""
-        self.page.evaluate("new Promise(done => setTimeout(done))")
-        self.page.wait_for_selector("#main[aria-busy=false]")
+        self.until("() => document.getElementById('main').ariaBusy === 'false'")
+
+    def until(self, condition, argument=None):
+        """Playwright's own waits look ever more rarely, and so sleep on long after the page is ready."""
+        script = f"""async (it) => {{
+            const deadline = performance.now() + {PATIENCE};
+            do await new Promise((done) => setTimeout(done, 2));
+            while (!({condition})(it) && performance.now() < deadline);
+            return ({condition})(it);
+        }}"""
+        assert self.page.evaluate(script, argument), (condition, argument)
 
     def lab(self, expression, argument=None):
         script = f"async (it) => {{ const {{ lab }} = await import('somlab/lab/main.js'); return {expression}; }}"
         return self.page.evaluate(script, argument)
 
     def text(self, name):
-        return self.page.text_content(f"#{name}")
+        return self.texts(name)[0]
+
+    def texts(self, *names):
+        return self.page.evaluate("(ids) => ids.map((id) => document.getElementById(id).textContent)", names)
 
     def sees(self, name, text):
-        from playwright.sync_api import expect
-
-        expect(self.page.locator(f"#{name}")).to_contain_text(text, timeout=60_000)
+        self.until("([id, text]) => document.getElementById(id).textContent.includes(text)", [name, text])
 
     def press(self, *keys):
         for key in keys:
@@ -70,13 +82,12 @@ class Visitor:
             field.blur()
         self.settle()
 
-    def _pixel(self, point):
-        return self.lab("lab.stage.pen.view.toScreen(it)", [float(value) for value in point])[:2]
-
     def place(self, point):
         """Where a point of the data's space lies in the window."""
-        box, (x, y) = self.page.locator("#picture").bounding_box(), self._pixel(point)
-        return box["x"] + x, box["y"] + y
+        script = """[lab.stage.canvas.getBoundingClientRect().toJSON(), lab.stage.pen.view.toScreen(it),
+            lab.stage.pen.context.getTransform().a]"""
+        box, (x, y, *_), scale = self.lab(script, [float(value) for value in point])
+        return box["x"] + scale * x, box["y"] + scale * y
 
     def click(self, point):
         self.page.mouse.click(*self.place(point))
@@ -90,16 +101,20 @@ class Visitor:
         self.page.mouse.up()
         self.settle()
 
-    def shows(self, colour, point, reach=6):
-        """Whether the picture has a pixel of one of the page's colours near a point of the data's space."""
-        script = """async ([name, [x, y], reach]) => {
+    def shows(self, colour, *points, reach=6):
+        """Whether the picture has a pixel of one of the page's colours near each of these points of the data."""
+        script = """async ([name, points, reach]) => {
+            const { stage } = (await import("somlab/lab/main.js")).lab;
             const wanted = (await import("somlab/lab/pen.js")).colour(name).match(/\\d+/g).map(Number);
-            const copy = new OffscreenCanvas(2 * reach, 2 * reach).getContext("2d");
-            copy.drawImage(document.getElementById("picture"), Math.round(reach - x), Math.round(reach - y));
-            const { data } = copy.getImageData(0, 0, 2 * reach, 2 * reach);
-            return data.some((_, i) => i % 4 === 0 && wanted.every((value, j) => Math.abs(data[i + j] - value) < 20));
+            return points.every((point) => {
+                const [x, y] = stage.pen.view.toScreen(point);
+                const copy = new OffscreenCanvas(2 * reach, 2 * reach).getContext("2d");
+                copy.drawImage(stage.canvas, Math.round(reach - x), Math.round(reach - y));
+                const { data } = copy.getImageData(0, 0, 2 * reach, 2 * reach);
+                return data.some((_, i) => i % 4 === 0 && wanted.every((own, j) => Math.abs(data[i + j] - own) < 20));
+            });
         }"""
-        return self.page.evaluate(script, [colour, self._pixel(point), reach])
+        return self.page.evaluate(script, [colour, [list(map(float, point)) for point in points], reach])
 
     def picture(self):
         return self.page.evaluate("document.getElementById('picture').toDataURL()")

@@ -35,6 +35,12 @@ def test_the_table_has_the_published_numbers(lesson):
     assert "133.49" in lesson("dot-intro")[1]
 
 
+def test_a_variant_says_what_happens_in_it_and_leads_back_to_the_lesson(lesson):
+    out = lesson("XOR", "--variant", "2")[1]
+    assert "Two layers: Two lines enclose" in out
+    assert out.endswith("  --variant 0  As described\n  --variant 1  x1 x2 as a third axis\n")
+
+
 def test_the_options_change_the_run_and_the_verdict(lesson):
     assert json.loads(lesson("hcl-order", "--order", "random", "--json")[1])["networks"]["hcl"]["wins"] == [181, 179]
     assert json.loads(lesson("dot-order", "--variant", "2", "--json")[1])["networks"]["dot"]["wins"] == [182, 178]

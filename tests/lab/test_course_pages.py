@@ -12,7 +12,7 @@ def test_the_course_visits_every_lesson_once():
 
 def test_every_link_leads_to_a_stop_of_the_course_and_nothing_is_loaded_from_outside():
     links = re.findall(r'(?:href|src)="(?!data:)([^"]*)"', lab_page("recorded"))
-    assert set(links) == {stop.link for stop in STOPS}
+    assert set(links) == {"#lesson=", *(stop.link for stop in STOPS)}  # with no name, the first
 
 
 def test_all_latex_has_become_mathml():

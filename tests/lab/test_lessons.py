@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lab_driver import runs_of
 
 from somlab import SomlabError
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
@@ -20,9 +21,9 @@ def test_each_lesson_shows_its_effect(lesson):
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 def test_each_lesson_and_variant_can_be_summarized_however_short(lesson):
-    for scenario in (lesson.scenario, *lesson.variants.values()):
+    for variant in lesson.variants:
         for steps in (1, 7):
-            json.dumps(summarize(lesson, Run(replace(scenario, steps=steps, order="random"))), allow_nan=False)
+            json.dumps(summarize(lesson, Run(replace(variant.scenario, steps=steps, order="random"))), allow_nan=False)
 
 
 @pytest.mark.parametrize(
@@ -59,27 +60,25 @@ def test_the_verdict_comes_from_the_run(name, changes):
     assert LESSONS[name].judge(Run(replace(LESSONS[name].scenario, **changes))).appeared is False
 
 
-@pytest.mark.parametrize("scenario", LESSONS["xor"].variants.values())
-def test_both_mends_of_exclusive_or_separate_it(scenario):
-    assert " 0 of the 4 samples are wrong" in LESSONS["xor"].judge(Run(scenario)).evidence
+@pytest.mark.parametrize("variant", LESSONS["xor"].comparisons)
+def test_both_mends_of_exclusive_or_separate_it(variant):
+    assert " 0 of the 4 samples are wrong" in LESSONS["xor"].judge(Run(variant.scenario)).evidence
 
 
 def test_a_shifted_origin_does_the_work_of_a_bias():
-    fixed, shifted = (Run(scenario) for scenario in LESSONS["perceptron-bias"].variants.values())
+    fixed, shifted = runs_of("perceptron-bias")[1:]
     assert np.ptp(fixed.data().samples - shifted.data().samples, axis=0) == pytest.approx(0, abs=1e-12)
     assert shifted.errors(shifted.steps)["perceptron"] == 0 < fixed.errors(fixed.steps)["perceptron"]
 
 
 def test_more_training_samples_leave_fewer_of_the_rest_wrong():
-    lesson = LESSONS["perceptron-discs"]
-    few, many = Run(lesson.scenario), Run(lesson.variants["Fifty of each class"])
+    few, _, many = runs_of("perceptron-discs")
     assert set(few.picks()) == set(range(10))
     assert many.errors(many.steps)["perceptron"] < few.errors(few.steps)["perceptron"]
 
 
 def test_sammon_reveals_the_fold_of_a_map():
-    (scenario,) = LESSONS["sammon"].variants.values()
-    run = Run(scenario)
+    _, run = runs_of("sammon")
     assert crossings(run.state()["sammon"].weights, run.data().links) > 0
 
 
@@ -88,7 +87,27 @@ def test_crossings_are_counted_once_and_shared_ends_not_at_all():
     assert crossings(square, np.array([[0, 1], [1, 2], [2, 3], [0, 3], [0, 2], [1, 3]])) == 1
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("hcl-intr", "hcl-intro"), ("Samon", "sammon"), ("gas", "growing-gas")])
+def test_half_of_the_neurons_stay_dead_and_both_mends_leave_none():
+    far, *mended = runs_of("dead-neurons")
+    first, last = (far.state(t)["hcl"] for t in (0, far.steps))
+    assert (first.weights == last.weights).all(axis=1).sum() == (last.wins == 0).sum() == 4
+    for run in mended:
+        assert LESSONS["dead-neurons"].judge(run).evidence.startswith("0 of the 8 neurons never won")
+        assert min(run.errors(run.steps).values()) < far.errors(far.steps)["hcl"]
+
+
+def test_un_learning_is_counted_where_the_neuron_ends_nearer_to_the_sample_than_to_its_past():
+    [run] = runs_of("dot-intro")
+    path = np.array([run.state(t)["dot"].weights[0] for t in range(run.steps + 1)])
+    path, samples = (rows / np.linalg.norm(rows, axis=1)[:, None] for rows in (path, run.data().samples[run.picks()]))
+    times = 1 + np.flatnonzero((path[1:] * samples).sum(axis=1) > (path[1:] * path[:-1]).sum(axis=1))
+    assert f"un-learns {len(times)} times, last at t = {times[-1]}." in LESSONS["dot-intro"].judge(run).evidence
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("hcl-intr", "hcl-intro"), ("Samon", "sammon"), ("gas", "growing-gas"), ("un-learning", "dot-intro")],
+)
 def test_an_unknown_name_gets_the_nearest(typed, meant):
     with pytest.raises(SomlabError, match=meant):
         find(typed)

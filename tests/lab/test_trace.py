@@ -139,7 +139,7 @@ def test_a_long_run_keeps_few_keyframes():
 
 def test_a_scenario_survives_json():
     scenario = Scenario(neurons={"hcl": [[0.0, 1.0]]}, edits=[Edit(3, samples=[[1.0, 2.0]])])
-    assert Scenario.from_json(json.loads(scenario.key())) == scenario
+    assert Scenario.from_json(json.loads(json.dumps(scenario.to_json()))) == scenario
 
 
 def test_a_run_goes_on_from_an_edit():

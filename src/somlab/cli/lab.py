@@ -17,11 +17,16 @@ def lab(
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Write a site that plays every lesson without a server.")
     ] = None,
+    lessons: Annotated[
+        list[str] | None, Option("--lesson", metavar="NAME", help="Export only this lesson; may be repeated.")
+    ] = None,
 ) -> None:
     """Watch the networks learn in the browser, phase by phase, with lessons, theory and a quiz."""
     if not 0 <= port <= 65535:
         raise SomlabError(f"--port must be from 0 to 65535, not {port}.")
     if export is None:
+        if lessons:
+            raise SomlabError("--lesson chooses what to export: add --export DIR, or leave it out to serve all.")
         _serve(port, no_browser)
     elif port:
         raise SomlabError("An exported lab has no server: give either --export or --port.")
@@ -29,7 +34,7 @@ def lab(
         from somlab.lab.export import export as write_site  # late, so that --help answers at once
 
         with compilation_notice(), progress_bar() as progress:
-            page = write_site(export, progress)
+            page = write_site(export, progress, lessons or ())
         echo(page)
 
 

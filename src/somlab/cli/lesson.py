@@ -15,7 +15,7 @@ def lesson(
     seed: Annotated[int | None, typer.Option(metavar="N", help="For the data, the start and the order [2001].")] = None,
     order: Annotated[str | None, typer.Option(metavar="sequential|random", help="The order of the samples.")] = None,
     steps: Annotated[int | None, typer.Option(metavar="T", help="How many samples are presented.")] = None,
-    variant: Annotated[int | None, typer.Option(metavar="N", help="One of the runs listed to compare with.")] = None,
+    variant: Annotated[int, typer.Option(metavar="N", help="One of the runs listed to compare with.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every digit.")] = False,
 ) -> None:
     """Run a lesson on how a network learns, and say whether its effect appeared."""
@@ -26,15 +26,12 @@ def lesson(
 
     changes = {key: value for key, value in {"seed": seed, "order": order, "steps": steps}.items() if value is not None}
     if name is None:
-        if changes or variant is not None:
+        if changes or variant:
             raise SomlabError("These options change a lesson: name one, as in `somlab lesson hcl-intro --seed 7`.")
         titles = {known.name: known.title for known in LESSONS.values()}
         return typer.echo(json.dumps(titles)) if as_json else print_list(titles)
     chosen = find(name)
-    scenarios = [chosen.scenario, *chosen.variants.values()]
-    if not 0 <= (variant or 0) < len(scenarios):
-        mend = f"use 1 to {len(chosen.variants)}" if chosen.variants else "leave --variant out"
-        raise SomlabError(f"{name} has no variant {variant}: {mend}.")
+    scenario = replace(chosen.variant(variant).scenario, **changes)  # type: ignore[arg-type]
     with compilation_notice():
-        summary = summarize(chosen, Run(replace(scenarios[variant or 0], **changes)))  # type: ignore[arg-type]
-    return typer.echo(json.dumps(summary)) if as_json else print_lesson(chosen, summary)
+        summary = summarize(chosen, Run(scenario))
+    return typer.echo(json.dumps(summary)) if as_json else print_lesson(chosen, variant, summary)

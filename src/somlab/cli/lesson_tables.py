@@ -12,14 +12,14 @@ _WIDTH = 100
 _MOST_NEURONS_LISTED = 12
 # What a row shows of an iteration, where the network has it: (heading, format).
 _COLUMNS = {
-    "rate": ("rate", ".4f"),
+    "rate": ("rate", "z.4f"),
     "radius": ("radius", ".2f"),
     "lambda": ("lambda", ".3f"),
     "winner": ("winner", "d"),
-    "moved_to": ("moves to", ".4f"),
+    "moved_to": ("moves to", "z.4f"),
     "angle_before": ("angle before", ".2f"),
     "angle_after": ("angle after", ".2f"),
-    "sum": ("sum", ".4f"),
+    "sum": ("sum", "z.4f"),
     "output": ("output", "+d"),
     "target": ("class", "+d"),
 }
@@ -32,20 +32,22 @@ def print_list(titles: dict[str, str]) -> None:
     typer.echo("\nRun one with: somlab lesson NAME")
 
 
-def print_lesson(lesson: Lesson, summary: dict[str, Any]) -> None:
+def print_lesson(lesson: Lesson, variant: int, summary: dict[str, Any]) -> None:
     scenario, effect = summary["scenario"], summary["effect"]
     settings = "Data: {data}; {steps:,} steps; {order} order; seed {seed}.".format(**scenario)
     parts = [f"{lesson.name}: {lesson.title}", *map(_wrapped, [lesson.text, settings])]
+    if variant:
+        parts.append(_wrapped("{0.caption}: {0.watch}".format(lesson.variant(variant))))
     for name, end in summary["networks"].items():
         parts.append(f"{name}\n{_table([_row(step, name, end) for step in summary['iterations']])}")
         if "streak" not in end and name != "sammon" and len(end["wins"]) <= _MOST_NEURONS_LISTED:
             neurons = enumerate(zip(end["weights"], end["wins"], strict=True))
-            parts.append(_table([{"neuron": n, "wins": wins, "ends at": _cell(w, ".4f")} for n, (w, wins) in neurons]))
+            parts.append(_table([{"neuron": n, "wins": wins, "ends at": _cell(w, "z.4f")} for n, (w, wins) in neurons]))
     verdict = "The effect appeared." if effect["appeared"] else "The effect did not appear."
-    parts.append(f"{_wrapped('To watch for: ' + lesson.watch)}\n{_wrapped(verdict + ' ' + effect['evidence'])}")
-    if lesson.variants:
-        lines = (f"  --variant {number}  {caption}" for number, caption in enumerate(lesson.variants, start=1))
-        parts.append("\n".join(["Compare with:", *lines]))
+    watch = f"The lesson's effect: {lesson.watch}"
+    parts.append(f"{_wrapped(watch)}\n{_wrapped(verdict + ' ' + effect['evidence'])}")
+    if others := [f"  --variant {n}  {other.caption}" for n, other in enumerate(lesson.variants) if n != variant]:
+        parts.append("\n".join(["Compare with:", *others]))
     typer.echo("\n\n".join(parts))
 
 
@@ -54,10 +56,12 @@ def _row(step: dict[str, Any], name: str, end: dict[str, Any]) -> dict[str, Any]
     if step["sample"] is not None:
         row["sample"] = step["sample"]
     row |= {heading: _cell(facts[key], form) for key, (heading, form) in _COLUMNS.items() if key in facts}
+    if "unlearns" in facts:
+        row["un-learns"] = "yes" if facts["unlearns"] else "no"
     if "errors" in end:
         row["neurons"] = len(facts["wins"])
     if "streak" in end:
-        row |= {"(b, w) after": _cell(facts["weights"][0], ".4f"), "mistakes": facts["wins"][0]}
+        row |= {"(b, w) after": _cell(facts["weights"][0], "z.4f"), "mistakes": facts["wins"][0]}
         return {**row, "wrong": f"{facts['error']:.0%}"}
     return {**row, "stress" if name == "sammon" else "mean error": f"{facts['error']:.4f}"}
 

@@ -2,45 +2,59 @@
 
 import gzip
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from somlab.lab.course.outline import RUNNABLE, variants
+from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.course.page import lab_page
+from somlab.lab.lessons import Lesson, find
 from somlab.lab.quiz.questions import questions
 from somlab.lab.run import Run
 from somlab.lab.server.history import history
-from somlab.lab.server.payloads import encoded, overview
+from somlab.lab.server.payloads import encoded, frame, overview
 from somlab.lab.server.run_table import run_table
 from somlab.storage.results import AnyPath, replacing_folder
 
-# A run of up to WHOLE iterations is recorded whole. Of a longer one, the first OPENING and then every STRIDE-th.
-WHOLE, OPENING, STRIDE = 1000, 200, 25
+FRAMES_A_FILE = 200  # the page loads only the files that it comes to
+MOST_SAVED = 1000  # iterations in a run's CSV, which would otherwise be nearly half of the folder
 
 
-def export(folder: AnyPath, progress: Callable[[str, int, int], None] = lambda *_: None) -> Path:
-    """Write the site, and return the path of its page. `folder` must be new, empty or an earlier export."""
+def export(
+    folder: AnyPath, progress: Callable[[str, int, int], None] = lambda *_: None, lessons: Iterable[str] = ()
+) -> Path:
+    """Write the site, with the lessons named or else with all, and return the path of its page.
+
+    `folder` must be new, empty or an earlier export.
+    """
+    chosen = {lesson.name: lesson for lesson in (find(name, RUNNABLE) for name in lessons)} or RUNNABLE
+    done, total = 0, sum(variant.scenario.steps + 1 for lesson in chosen.values() for variant in lesson.variants)
     with replacing_folder(folder) as site:
-        (site / "index.html").write_text(lab_page("recorded"), encoding="utf-8")
+        (site / "index.html").write_text(lab_page("recorded", tuple(chosen)), encoding="utf-8")
         (site / "runs").mkdir()
-        for done, (name, lesson) in enumerate(RUNNABLE.items()):
-            progress(lesson.title, done, len(RUNNABLE))
-            for variant, scenario in enumerate(variants(lesson).values()):
-                run = Run(scenario)
-                times = _recorded_times(run.steps)
-                recording = overview(run, times, lesson.view) | ({"recorded": times} if run.steps > WHOLE else {})
-                _pack(site, f"{name}.{variant}", {"run": recording, "history": history(run, lesson)})
-                _pack(site, f"{name}.{variant}.csv", {"text": run_table(run, times)})
+        for lesson in chosen.values():
+            for count in _record(site, lesson):
+                done += count
+                progress(lesson.title, done, total)
         _pack(site, "quiz", {"questions": questions(0)})
     return Path(folder, "index.html")
 
 
-def _recorded_times(steps: int) -> list[int]:
-    return [t for t in range(steps + 1) if steps <= WHOLE or t <= OPENING or t % STRIDE == 0 or t == steps]
+def _record(site: Path, lesson: Lesson) -> Iterator[int]:
+    """Write every phase of each variant, yielding how many iterations each file took."""
+    for number, variant in enumerate(lesson.variants):
+        name, run = f"{lesson.name}.{number}", Run(variant.scenario)
+        opening = overview(run, [0, 1], lesson.view)
+        _pack(site, name, {"run": opening, "history": history(run, lesson), "framesAFile": FRAMES_A_FILE})
+        every = -(-run.steps // MOST_SAVED)
+        _pack(site, f"{name}.csv", {"text": run_table(run, every), "every": every})
+        for part, first in enumerate(range(0, run.steps + 1, FRAMES_A_FILE)):
+            frames = [frame(run, t) for t in range(first, min(first + FRAMES_A_FILE, run.steps + 1))]
+            _pack(site, f"{name}.{part}", frames)
+            yield len(frames)
 
 
 def _pack(site: Path, name: str, payload: Any) -> None:
     """As a script, which is the one kind of file that a page opened from file:// may load."""
-    packed = b64encode(gzip.compress(encoded(payload), compresslevel=4, mtime=0)).decode()
+    packed = b64encode(gzip.compress(encoded(payload), compresslevel=6, mtime=0)).decode()
     (site / "runs" / f"{name}.js").write_text(f'document.currentScript.recording = "{packed}";\n', encoding="ascii")

@@ -5,18 +5,18 @@ from urllib.parse import quote, urlencode
 
 import orjson
 
-from somlab.errors import SomlabError
+from somlab.errors import missing_extra
 from somlab.lab.course.outline import PLAYGROUND
 from somlab.lab.course.page import lab_page
 from somlab.lab.scenario import Scenario
-from somlab.lab.server.answers import answer, lesson_and_run
+from somlab.lab.server.answers import answer, as_json, lesson_and_run
 from somlab.web.bundle import source
 
 try:
     import anywidget
     import traitlets
 except ImportError:
-    raise SomlabError("The player needs anywidget: run pip install '.[notebook]' in somlab's folder.") from None
+    raise missing_extra("The player needs anywidget", "notebook") from None
 
 
 class Player(anywidget.AnyWidget):
@@ -32,17 +32,14 @@ class Player(anywidget.AnyWidget):
         self.send({"id": message["id"]}, [answer(message["kind"], message["request"])])
 
 
-def show(run: str | Scenario = PLAYGROUND.name, **settings: Any) -> Player:
+def show(run: str | Scenario = PLAYGROUND.name, variant: int = 0, **settings: Any) -> Player:
     """A player for a lesson, by its name, or for a `Scenario`. The keywords change its settings.
 
     `show("dot-intro", seed=7)`, or `show(network="kohonen", samples=points, steps=2000)` for an array of your own.
     """
-    lesson, own = (run, {}) if isinstance(run, str) else (PLAYGROUND.name, run.to_json())
-    changes = orjson.loads(orjson.dumps(own | settings, _listed))
-    lesson_and_run({"lesson": lesson, "changes": changes})  # a mistake is raised in the cell that made it
-    texts = {name: orjson.dumps(value).decode() for name, value in changes.items()}
-    return Player("#" + urlencode({"lesson": lesson, **texts}, safe="[],:", quote_via=quote))
-
-
-def _listed(value: Any) -> Any:
-    return value.__array__().tolist()
+    name, own = (PLAYGROUND.name, run.to_json()) if isinstance(run, Scenario) else (run, {})
+    changes = orjson.loads(as_json(own | settings))
+    # A mistake is raised in the cell that made it.
+    lesson, _ = lesson_and_run({"lesson": name, "variant": variant, "changes": changes})
+    texts = {key: orjson.dumps(value).decode() for key, value in {"variant": variant, **changes}.items()}
+    return Player("#" + urlencode({"lesson": lesson.name, **texts}, safe="[],:", quote_via=quote))

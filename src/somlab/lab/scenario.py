@@ -1,6 +1,5 @@
 """Everything that decides a run, as plain values: the same scenario always gives the same run."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
@@ -79,10 +78,6 @@ class Scenario:
         if not isinstance(edits, list) or not all(isinstance(edit, Mapping) and "after" in edit for edit in edits):
             raise SomlabError("edits must be a list of changes, each with the iteration it comes `after`.")
         return cls(**{**settings, "edits": [Edit(**_known(Edit, edit)) for edit in edits]})
-
-    def key(self) -> str:
-        """Equal for equal scenarios, so that runs can be cached."""
-        return json.dumps(self.to_json(), sort_keys=True)
 
 
 def _known(kind: type, values: Any) -> dict[str, Any]:

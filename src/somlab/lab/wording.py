@@ -11,8 +11,15 @@ def number(value: float) -> str:
     return f"{value + 0.0:.3g}" if abs(value) < 999.5 or abs(value) >= 1e7 else f"{value:.0f}"
 
 
+def added(value: float) -> str:
+    """As the next term of a sum."""
+    return f"{'-' if value < 0 else '+'} {number(abs(value))}"
+
+
 def vector(values: Array) -> str:
-    shown = [number(value) for value in values[:_MOST_SHOWN]] + ["…"] * (len(values) > _MOST_SHOWN)
+    # The cosine of a right angle comes as 6e-17.
+    tidy = np.where(np.abs(values) > 1e-14 * np.abs(values).max(), values, 0)
+    shown = [number(value) for value in tidy[:_MOST_SHOWN]] + ["…"] * (len(values) > _MOST_SHOWN)
     return f"({', '.join(shown)})"
 
 

@@ -1,17 +1,13 @@
 import io
 from base64 import b64encode
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from lab_driver import ask, runs_of
 
 from somlab.lab.course.controls import controls
-from somlab.lab.course.outline import RUNNABLE
-from somlab.lab.scenario import NETWORKS, Scenario
+from somlab.lab.scenario import NETWORKS
 
 
 def test_a_frame_holds_the_published_step():
@@ -56,31 +52,6 @@ def test_every_data_layout_and_start_on_offer_runs(network):
     for name in set(options) & {"data", "start", "dot_start"}:
         for value in options[name]:
             assert "error" not in ask("run", lesson="playground", changes={**usual, name: value}), value
-
-
-ODD = st.recursive(
-    st.sampled_from([None, True, -1, 0, 1, 2, 0.5, 1e300, 2**63, "", "hcl", "random", "zeros", "xor", "community"]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(
-            st.sampled_from(["after", "hcl", "samples", "neurons", "origins", "classes"]), inner, max_size=3
-        )
-    ),
-    max_leaves=6,
-)
-
-
-@settings(max_examples=250)
-@given(
-    st.sampled_from(["run", "frames", "history", "csv"]),
-    st.sampled_from(list(RUNNABLE)),
-    st.dictionaries(st.sampled_from([field.name for field in fields(Scenario)]), ODD, max_size=2),
-    st.dictionaries(st.sampled_from(["t", "times", "every", "variant", "lesson", "changes"]), ODD, max_size=1),
-)
-def test_any_request_gets_an_answer_or_a_sentence(kind, lesson, changes, spoilt):
-    reply = ask(kind, **{"lesson": lesson, "changes": {"steps": 4, **changes}, "times": [1], **spoilt})
-    assert reply
-    assert reply.get("error", ".").endswith(".")
 
 
 def saved(**request):

@@ -1,6 +1,8 @@
 """The guards, on a real server of the test's own."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -8,7 +10,7 @@ import pytest
 from lab_driver import running_server
 
 from somlab.errors import SomlabError
-from somlab.lab.server.app import MOST_REQUEST_BYTES
+from somlab.lab.server.app import MOST_REQUEST_BYTES, app
 from somlab.lab.server.serving import listen
 
 
@@ -58,6 +60,19 @@ def test_no_path_in_a_request_is_read(home, tmp_path):
     for field in ("content", "path", "lesson"):
         for kind in ("columns", "run"):
             assert list(json.loads(fetch(home, f"/api/{kind}", json.dumps({field: str(private)}))[1])) == ["error"]
+
+
+def test_a_tab_closed_in_mid_request_is_no_fault():
+    async def gone():
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        sent.append(message)
+
+    sent, scope = [], {"type": "http", "method": "POST", "path": "/api/run", "headers": [(b"host", b"localhost")]}
+    with ThreadPoolExecutor() as apart:  # Playwright may have a loop running in this thread
+        apart.submit(asyncio.run, app(scope, gone, send)).result()
+    assert sent[0]["status"] == 400
 
 
 def test_a_faulty_or_huge_body_gets_a_message(home):

@@ -1,5 +1,5 @@
 import pytest
-from lab_driver import Visitor, running_server
+from lab_driver import PATIENCE, Visitor, running_server
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,7 @@ def lab_address():
 @pytest.fixture
 def still_page(page):
     page.set_viewport_size({"width": 1400, "height": 900})
-    page.set_default_timeout(60_000)  # the first run of a network may have to compile it
+    page.set_default_timeout(PATIENCE)
     page.emulate_media(reduced_motion="reduce")
     return page
 

@@ -160,9 +160,32 @@ def test_a_phone_needs_no_sideways_scrolling_and_dark_is_dark(visitor):
     visitor.sees("title", "Question 1")
 
 
+@pytest.mark.parametrize("window", [(1024, 768), (1920, 1080)])
+def test_the_projector_fills_the_window_obeys_a_remote_and_lasts_from_lesson_to_lesson(visitor, window):
+    visitor.page.set_viewport_size(dict(zip(("width", "height"), window, strict=True)))
+    usual = visitor.open("lesson=xor").page.locator("#picture").bounding_box()
+    visitor.press("p", "PageDown")
+    visitor.sees("phase", "Pick the sample")
+    visitor.open("lesson=hcl-intro")
+    assert visitor.page.locator("#picture").bounding_box()["height"] > 1.2 * usual["height"]
+    assert visitor.page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]") == list(window)
+    visitor.drag((-0.5, -0.4), (0, 0.5))
+    assert visitor.lab("lab.address.changes.edits[0].neurons.hcl[0]") == pytest.approx([0, 0.5], abs=0.01)
+
+
+def test_the_curves_do_not_run_ahead_of_the_phase(visitor):
+    for phase, mistakes in [(4, 2), (6, 3)]:
+        visitor.open(f"lesson=xor&t=4&phase={phase}").sees("verdict", "effect")
+        assert visitor.text("wins") == f"Mistakes so far: {mistakes}"
+        assert visitor.page.get_attribute("#plot", "aria-label").endswith(f"Mistakes: {mistakes}")
+
+
 def test_the_page_says_when_the_server_has_gone(still_page):
+    still_page.clock.install()
     with running_server() as address:
         visitor = Visitor(still_page, address).open("lesson=poor-start")
+        visitor.sees("verdict", "effect")
+    still_page.clock.fast_forward(3000)  # to the next pulse
     visitor.sees("notice-text", "server has stopped")
     visitor.open("lesson=good-start")
     assert "server has stopped" in visitor.text("notice-text")

@@ -6,7 +6,7 @@ from lab_driver import Visitor, runs_of
 
 from somlab.lab.course.outline import CHAPTERS, RUNNABLE
 from somlab.lab.events import Phase
-from somlab.lab.export import OPENING, STRIDE, export
+from somlab.lab.export import FRAMES_A_FILE, export
 from somlab.lab.quiz.questions import questions
 
 # Presses the right arrow and notes what the page then says.
@@ -27,9 +27,13 @@ STEP_THROUGH = """async (count) => {
 }"""
 
 
+# Both ways in draw the same frames with the same code, so a few lessons do for the files: lab/test_export.py has all.
+EXPORTED = ["hcl-intro", "poor-start", "sammon", "xor"]
+
+
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
-    return export(tmp_path_factory.mktemp("lab") / "site").as_uri()
+    return export(tmp_path_factory.mktemp("lab") / "site", lessons=EXPORTED).as_uri()
 
 
 @pytest.fixture
@@ -43,13 +47,21 @@ def anyone(request):
     return request.getfixturevalue(request.param)
 
 
-def test_every_lesson_tells_and_shows_its_trace(anyone):
-    for name, lesson in RUNNABLE.items():
+@pytest.mark.parametrize(
+    ("who", "names"), [("visitor", list(RUNNABLE)), ("reader", EXPORTED)], ids=["served", "exported"]
+)
+def test_every_lesson_tells_and_shows_its_trace(request, who, names):
+    anyone = request.getfixturevalue(who)
+    for name in names:
+        lesson = RUNNABLE[name]
         for variant, run in enumerate(runs_of(name)):
             anyone.open(f"lesson={name}&variant={variant}")
             first, *events = run.trace(0, 1 if variant else 2)
-            assert (anyone.text("title"), anyone.text("watch")) == (lesson.title, lesson.watch)
-            assert anyone.text("caption") == first.caption
+            assert anyone.texts("title", "watch", "caption") == [
+                lesson.title,
+                lesson.variants[variant].watch,
+                first.caption,
+            ]
             for event, seen in zip(events, anyone.page.evaluate(STEP_THROUGH, len(events)), strict=True):
                 assert (seen["caption"], seen["formula"]) == (event.caption, event.formula)
                 assert seen["t"] == f"t = {event.t} of {run.steps}"
@@ -60,9 +72,9 @@ def test_every_lesson_tells_and_shows_its_trace(anyone):
             anyone.sees("verdict", lesson.judge(run).evidence if name != "playground" else "")
             for layer, state in run.state().items():
                 if layer in ("hcl", "kohonen", "neural-gas", "growing-gas") and state.weights.shape[1] == 2:
-                    assert all(anyone.shows("neuron", neuron) for neuron in state.weights[:3]), (name, variant)
+                    assert anyone.shows("neuron", *state.weights[:3]), (name, variant)
                 elif layer == "dot":
-                    assert all(anyone.shows("vector", 0.8 * neuron, 3) for neuron in state.weights), (name, variant)
+                    assert anyone.shows("vector", *0.8 * state.weights, reach=3), (name, variant)
 
 
 def test_every_phase_has_a_drawing_of_its_own(visitor):
@@ -73,7 +85,7 @@ def test_every_phase_has_a_drawing_of_its_own(visitor):
         events, pictures = runs_of(name)[0].events(t), set()
         visitor.open(f"lesson={name}&t={t}")
         for event in events:
-            visitor.page.wait_for_selector(f"#lab[data-phase={event.phase}]")
+            visitor.until("(phase) => document.getElementById('lab').dataset.phase === phase", event.phase)
             pictures.add(visitor.picture())
             visitor.press("ArrowRight")
         assert len(pictures) == len(events), name
@@ -92,9 +104,9 @@ def test_reading_pages_have_mathml_and_live_figures(anyone):
     assert anyone.page.text_content("[data-figure=distance] output").endswith("√(1.65² + 1.20²) = 2.04")
 
 
-@pytest.mark.parametrize("right", [True, False])
-def test_the_quiz_grades_and_explains(anyone, right):
-    asked = questions(0)
+@pytest.mark.parametrize(("who", "right"), [("visitor", True), ("reader", False)])
+def test_the_quiz_grades_and_explains(request, who, right):
+    anyone, asked = request.getfixturevalue(who), questions(0)
     anyone.open("page=quiz")
     for question in asked:
         anyone.sees("question", question["text"])
@@ -129,10 +141,14 @@ def test_the_export_says_what_needs_python(reader):
     assert reader.page.is_hidden("#notice")
 
 
-def test_a_thinned_recording_says_so_and_steps_over_its_gaps(reader):
-    reader.open(f"lesson=kohonen&t={OPENING}&phase=-1")
-    assert reader.page.is_visible("#thinned")
-    reader.press("ArrowRight")
-    reader.sees("caption", runs_of("kohonen")[0].events(OPENING + STRIDE)[0].caption)
-    reader.page.press("#scrubber", "ArrowRight")
-    reader.sees("counter", f"t = {OPENING + 2 * STRIDE} of")
+def test_the_export_steps_from_one_file_into_the_next_and_back(reader):
+    run = runs_of("poor-start")[0]
+    reader.open(f"lesson=poor-start&t={FRAMES_A_FILE - 1}&phase=2").press("ArrowRight")
+    reader.sees("formula", run.events(FRAMES_A_FILE)[0].formula)
+    reader.open(f"lesson=poor-start&t={2 * FRAMES_A_FILE}").press("ArrowLeft")
+    reader.sees("formula", run.events(2 * FRAMES_A_FILE - 1)[-1].formula)
+
+
+def test_an_export_links_only_to_the_lessons_that_it_holds(reader):
+    links = reader.open("").page.eval_on_selector_all("a[href^='#lesson=']", "links => links.map(link => link.hash)")
+    assert {link.removeprefix("#lesson=") for link in links} == {"", *EXPORTED}

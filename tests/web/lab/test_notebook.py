@@ -49,3 +49,6 @@ def test_a_mistake_is_raised_in_the_cell():
         show("dot-into")
     with pytest.raises(SomlabError, match="no setting 'sed'"):
         show("dot-intro", sed=7)
+    for odd in (2**70, {1, 2}, object(), np.array([1j])):
+        with pytest.raises(SomlabError, match="Each setting"):
+            show("dot-intro", seed=odd)

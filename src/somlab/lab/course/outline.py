@@ -1,8 +1,9 @@
 """The order of the course."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
-from somlab.lab.lessons import LESSONS, Lesson, Verdict, competition, find, maps, perceptrons
+from somlab.lab.lessons import LESSONS, Lesson, Verdict, competition, maps, perceptrons
 from somlab.lab.scenario import Scenario
 
 PLAYGROUND = Lesson(
@@ -15,15 +16,6 @@ PLAYGROUND = Lesson(
     lambda _: Verdict(False, ""),
 )
 RUNNABLE = {**LESSONS, PLAYGROUND.name: PLAYGROUND}
-
-
-def lesson_named(name: str) -> Lesson:
-    return RUNNABLE.get(name) or find(name)
-
-
-def variants(lesson: Lesson) -> dict[str, Scenario]:
-    """By their captions. The page counts them from 0, which is the lesson's own."""
-    return {"As described": lesson.scenario, **lesson.variants}
 
 
 @dataclass(frozen=True)
@@ -79,3 +71,11 @@ CHAPTERS = [
         "Foretell the next phase in the quiz, then try the networks on your own drawing or table.",
     ),
 ]
+
+
+def chapters_with(lessons: Container[str]) -> list[Chapter]:
+    """The course with all its pages, but only these lessons."""
+    return [
+        replace(chapter, stops=[stop for stop in chapter.stops if stop.kind == "page" or stop.name in lessons])
+        for chapter in CHAPTERS
+    ]

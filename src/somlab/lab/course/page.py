@@ -1,5 +1,6 @@
 """The lab's one HTML page, with its styles, modules and reading pages inside it."""
 
+from dataclasses import asdict
 from functools import cache
 from html import escape
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from somlab.lab import limits
 from somlab.lab.course.controls import controls, fixed_starts
-from somlab.lab.course.outline import CHAPTERS, RUNNABLE, variants
+from somlab.lab.course.outline import CHAPTERS, RUNNABLE, chapters_with
 from somlab.lab.scenario import NETWORKS
 from somlab.lab.server.own_table import MOST_FILE_BYTES
 from somlab.lab.server.run_table import MOST_ROWS
@@ -21,28 +22,29 @@ Mode = Literal["served", "recorded", "notebook"]  # where the page gets its runs
 
 
 @cache
-def lab_page(mode: Mode) -> str:
+def lab_page(mode: Mode, lessons: tuple[str, ...] = tuple(RUNNABLE)) -> str:
     reading = [stop.name for chapter in CHAPTERS for stop in chapter.stops if stop.kind == "page"]
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source("lab/index.html"))
-    return template.render(
+    templates = Environment(autoescape=True, undefined=StrictUndefined)
+    templates.policies["json.dumps_kwargs"] = {"sort_keys": False}  # the lessons keep the order of the course
+    return templates.from_string(source("lab/index.html")).render(
         mode=mode,
-        chapters=CHAPTERS,
+        chapters=chapters_with(lessons),
         pages={name: _reading_page(name) for name in reading if name != "quiz"},
-        catalogue=_catalogue(),
-        styles=source("lab/base.css") + source("lab/layout.css"),
+        catalogue=_catalogue(lessons),
+        styles="".join(source(f"lab/{name}.css") for name in ("base", "layout", "projector")),
         scripts=module_scripts("lab/main.js"),
     )
 
 
-def _catalogue() -> dict[str, Any]:
+def _catalogue(names: tuple[str, ...]) -> dict[str, Any]:
     lessons = {
         name: {
             "title": lesson.title,
             "text": lesson.text,
-            "watch": lesson.watch,
-            "variants": [{"caption": caption, "settings": own.to_json()} for caption, own in variants(lesson).items()],
+            "variants": [asdict(variant) for variant in lesson.variants],
         }
         for name, lesson in RUNNABLE.items()
+        if name in names
     }
     return {
         "lessons": lessons,

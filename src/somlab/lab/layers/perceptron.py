@@ -12,7 +12,7 @@ from somlab.engine.perceptron import correct, weighted_sums
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import Layer, Teller
 from somlab.lab.picking import on_offer
-from somlab.lab.wording import degrees_between, number, vector
+from somlab.lab.wording import added, degrees_between, number, vector
 
 PERCEPTRONS = ("perceptron", "batch-perceptron", "or", "nand", "output")
 
@@ -87,7 +87,7 @@ class PerceptronLayer(Layer):
             Phase.WEIGHTED_SUM,
             "Take the weighted sum",
             "Each input is multiplied by its weight and all is added up, to find the sample's side of the boundary.",
-            formula=f"w · x + b = {vector(w[1:])} · {vector(x)} + {number(w[0])} = {number(total)}",
+            formula=f"w · x + b = {vector(w[1:])} · {vector(x)} {added(w[0])} = {number(total)}",
             vectors=vectors,
             numbers=numbers,
         )
@@ -121,7 +121,7 @@ class PerceptronLayer(Layer):
                 "The pass is over, so its summed corrections are applied at once and the boundary turns with w."
                 if self.batch
                 else "The boundary turns with w, because it always stands at right angles to it.",
-                formula=f"{vector(new.weights[0, 1:])} · x + {number(new.weights[0, 0])} = 0",
+                formula=f"{vector(new.weights[0, 1:])} · x {added(new.weights[0, 0])} = 0",
                 vectors={"old": w, "new": new.weights[0]},
                 changes={self.name: new},
             )

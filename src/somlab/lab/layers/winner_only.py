@@ -77,7 +77,8 @@ class DotLayer(CompetingLayer[DotLearner]):
             if phase == Phase.NORMALISE and not length:
                 caption = "The sum is zero and has no direction, so the neuron keeps the one it had."
             yield tell(phase, f"{part}/6 {title}", caption, formula=formula, vectors=dict(list(built.items())[:part]))
-        unlearns = rate * np.linalg.norm(x) > np.linalg.norm(m)
+        pull, hold = (float(np.linalg.norm(built[name])) for name in ("cx", "m"))
+        unlearns = pull > hold
         yield tell(
             Phase.MOVE,
             "6/6 Move the neuron",
@@ -87,8 +88,8 @@ class DotLayer(CompetingLayer[DotLearner]):
                 if unlearns
                 else "and its old direction counts at least as much as the sample, since c x is no longer than m."
             ),
-            formula=f"m = {vector(turned)}",
-            numbers={"angle_before": before, "angle_after": after},
+            formula=f"|c x| = {number(pull)} {'>' if unlearns else '≤'} |m| = {number(hold)}; now m = {vector(turned)}",
+            numbers={"angle_before": before, "angle_after": after, "unlearns": unlearns},
             **self.moved(winner, old, new),
         )
 

@@ -1,5 +1,6 @@
 """The lessons, in the order of the course."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 
 from somlab.errors import SomlabError, listed
@@ -13,10 +14,13 @@ LESSONS: dict[str, Lesson] = {
 }
 
 
-def find(name: str) -> Lesson:
-    if name not in LESSONS:
-        typed = str(name).lower()
-        nearest = [known for known in LESSONS if typed in known] or get_close_matches(typed, LESSONS)
-        nearest = nearest or get_close_matches(typed, LESSONS, cutoff=0)
-        raise SomlabError(f"There is no lesson {name!r}: the nearest are {listed(nearest)}; `somlab lesson` lists all.")
-    return LESSONS[name]
+def find(name: str, among: Mapping[str, Lesson] = LESSONS) -> Lesson:
+    typed = name.lower()
+    if typed in among:
+        return among[typed]
+    nearest = (
+        [known for known, lesson in among.items() if typed in f"{known} {lesson.title}".lower()]
+        or get_close_matches(typed, among)
+        or get_close_matches(typed, among, cutoff=0)
+    )
+    raise SomlabError(f"There is no lesson {name!r}: try {listed(nearest)}; `somlab lesson` lists all.")

@@ -1,9 +1,9 @@
-"""The eight examples of VisualNnet (Hummel 2001), with the settings published for its 2026 port."""
+"""Lessons on competition. The first eight are VisualNnet's (Hummel 2001), as published for its 2026 port."""
 
 from dataclasses import replace
 
 from somlab.lab.lessons import competition_verdicts as verdicts
-from somlab.lab.lessons.lesson import Lesson
+from somlab.lab.lessons.lesson import Lesson, Variant
 from somlab.lab.scenario import Scenario
 
 _HCL_INTRO = Scenario("hcl", "pair", "one-neuron", steps=40)
@@ -12,6 +12,10 @@ _GOOD_START = replace(POOR_START, start="balanced")
 _HCL_ORDER = Scenario("hcl", "ring", "near-and-far", steps=360, order="sequential")
 _DOT_ORDER = Scenario("dot", "ring", "opposed", steps=360, order="sequential")
 _FOUR_REGIONS = Scenario("hcl", "four-discs", "unit-square", steps=800, units=4)
+_FAR_START = Scenario("hcl", "unequal", "circle", steps=400, units=8)
+_ONE_AND_FIVE = "One neuron takes the whole left disc, while five share the right."
+_THREE_EACH = "Each disc ends with three neurons, and all of them win."
+_RING_SHARED = "Both neurons win from early on, and each takes about half of the samples."
 
 LESSONS = [
     Lesson(
@@ -23,15 +27,21 @@ LESSONS = [
         "The jumps shrink, and the neuron comes to rest between the two samples.",
         _HCL_INTRO,
         verdicts.settles_between,
-        {"100 steps": replace(_HCL_INTRO, steps=100)},
+        [
+            Variant(
+                "100 steps",
+                "The rate falls more slowly, so the jumps take longer to shrink.",
+                replace(_HCL_INTRO, steps=100),
+            )
+        ],
     ),
     Lesson(
         "dot-intro",
-        "A neuron that is a direction",
+        "Un-learning: a neuron that is a direction",
         "In the dot-product SOM a neuron is a direction. The winner adds the sample, scaled by the rate, to its own "
         "vector, and is brought back to length 1. While the scaled sample is the longer of the two, the neuron "
         "un-learns: it ends nearer in angle to the sample than to where it pointed before.",
-        "The neuron lands on the unit circle at its first win, and ends pointing between the two samples.",
+        "The neuron un-learns while the rate is high, then turns less and less, and ends between the two samples.",
         Scenario("dot", "pair", "one-vector", steps=40),
         verdicts.points_between,
     ),
@@ -40,20 +50,20 @@ LESSONS = [
         "A poor start is never mended",
         "The two discs hold equally many samples, but five neurons start in the right one. Only a winner moves, and "
         "the single neuron on the left is nearest to every sample there, so none of the five is ever drawn across.",
-        "One neuron takes the whole left disc, while five share the right.",
+        _ONE_AND_FIVE,
         POOR_START,
         verdicts.one_takes_a_disc,
-        {"A good start": _GOOD_START},
+        [Variant("A good start", _THREE_EACH, _GOOD_START)],
     ),
     Lesson(
         "good-start",
         "A good start",
         "The same samples and the same rule, but three neurons start near each disc. Each keeps to its disc and takes "
         "a part of it. What this network finds depends on where it starts.",
-        "Each disc ends with three neurons, and all of them win.",
+        _THREE_EACH,
         _GOOD_START,
         verdicts.discs_shared_evenly,
-        {"A poor start": POOR_START},
+        [Variant("A poor start", _ONE_AND_FIVE, POOR_START)],
     ),
     Lesson(
         "hcl-order",
@@ -64,7 +74,7 @@ LESSONS = [
         "One neuron wins every step and ends near the centre, where there are no samples; the other never moves.",
         _HCL_ORDER,
         verdicts.one_wins_all,
-        {"Random order": replace(_HCL_ORDER, order="random")},
+        [Variant("Random order", _RING_SHARED, replace(_HCL_ORDER, order="random"))],
     ),
     Lesson(
         "dot-order",
@@ -76,10 +86,10 @@ LESSONS = [
         "One neuron wins every step until late in the run.",
         _DOT_ORDER,
         verdicts.second_waits,
-        {
-            "Random order": replace(_DOT_ORDER, order="random"),
-            "The second neuron normalised beforehand": replace(_DOT_ORDER, start="opposed-normalised"),
-        },
+        [
+            Variant("Random order", _RING_SHARED, replace(_DOT_ORDER, order="random")),
+            Variant("The second of length 1", _RING_SHARED, replace(_DOT_ORDER, start="opposed-normalised")),
+        ],
     ),
     Lesson(
         "four-regions",
@@ -90,7 +100,13 @@ LESSONS = [
         "Each disc ends with a neuron near its centre.",
         _FOUR_REGIONS,
         verdicts.every_disc_served,
-        {"An unlucky seed": replace(_FOUR_REGIONS, seed=8)},
+        [
+            Variant(
+                "An unlucky seed",
+                "One neuron ends between two discs, and neither has one of its own.",
+                replace(_FOUR_REGIONS, seed=8),
+            )
+        ],
     ),
     Lesson(
         "two-views",
@@ -101,5 +117,25 @@ LESSONS = [
         "Competitive learning puts a neuron in each disc, and the dot-product SOM points one along each ray.",
         Scenario("both", "two-triples", "two-rays", "two-vectors", steps=900),
         verdicts.discs_and_rays,
+    ),
+    Lesson(
+        "dead-neurons",
+        "Dead neurons",
+        "Eight neurons start on a circle round the data. The first to win move in among the samples, and are then "
+        "nearer to all of them than the rest are. A neuron that never wins never moves, so it is dead: it stands for "
+        "nothing. Two mends are to start each neuron on a sample, and to let the losers learn too.",
+        "Half of the neurons never win, and end where they began.",
+        _FAR_START,
+        verdicts.some_never_win,
+        [
+            Variant(
+                "Start on samples", "Every neuron wins, and the error ends lower.", replace(_FAR_START, start="samples")
+            ),
+            Variant(
+                "Neural gas",
+                "The losers move too, so all are drawn in and come to win.",
+                replace(_FAR_START, network="neural-gas"),
+            ),
+        ],
     ),
 ]

@@ -7,7 +7,7 @@ import numpy as np
 from somlab.engine.compiler import Array
 from somlab.errors import counted
 from somlab.lab.layers.layer import CompetingLayer
-from somlab.lab.lessons.lesson import Verdict
+from somlab.lab.lessons.lesson import MOST_STEPS_SEARCHED, Verdict
 from somlab.lab.run import Run
 from somlab.lab.wording import degrees_between, number, vector
 
@@ -43,9 +43,13 @@ def points_between(run: Run) -> Verdict:
     samples, state = run.data().samples, run.state()["dot"]
     neuron = state.weights[state.wins.argmax()]
     angles, length = [degrees_between(neuron, sample) for sample in samples], np.linalg.norm(neuron).item()
+    last = min(run.steps, MOST_STEPS_SEARCHED)
+    times = [event.t for event in run.trace(1, last) if event.numbers.get("unlearns")]
+    latest = f", last at t = {times[-1]}" if times else ""
     return Verdict(
-        abs(length - 1) < 1e-9 and max(angles) < 0.9 * degrees_between(*samples),
-        f"The neuron ends with length {number(length)}, at {angles[0]:.1f}° and {angles[1]:.1f}° to the samples.",
+        bool(times) and abs(length - 1) < 1e-9 and max(angles) < 0.9 * degrees_between(*samples),
+        f"In {counted(last, 'step')} the neuron un-learns {counted(len(times), 'time')}{latest}. "
+        f"It ends with length {number(length)}, at {angles[0]:.1f}° and {angles[1]:.1f}° to the samples.",
     )
 
 
@@ -69,6 +73,12 @@ def discs_shared_evenly(run: Run) -> Verdict:
 def one_wins_all(run: Run) -> Verdict:
     wins = run.state()["hcl"].wins
     return Verdict(bool(len(wins) > 1 and np.count_nonzero(wins) == 1), f"The wins are {wins.tolist()}.")
+
+
+def some_never_win(run: Run) -> Verdict:
+    [(name, state)] = run.state().items()
+    dead, error = int((state.wins == 0).sum()), number(run.errors(run.steps)[name])
+    return Verdict(dead > 0, f"{dead} of the {len(state.wins)} neurons never won, and the mean error ends at {error}.")
 
 
 def second_waits(run: Run) -> Verdict:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from somlab.lab.lessons import map_verdicts as verdicts
 from somlab.lab.lessons.competition import POOR_START
 from somlab.lab.lessons.competition_verdicts import discs_shared_evenly
-from somlab.lab.lessons.lesson import Lesson
+from somlab.lab.lessons.lesson import Lesson, Variant
 from somlab.lab.scenario import Scenario
 
 _SHEET = Scenario("kohonen", "square", steps=4000, rows=8, cols=8)
@@ -22,11 +22,18 @@ LESSONS = [
         "The tangle gathers, unfolds, and spreads over the square with no line crossing another.",
         _SHEET,
         verdicts.unfolds,
-        {
-            "A chain": replace(_SHEET, rows=1, cols=40),
-            "Too small a radius": replace(_SHEET, radius=0.9),
-        },
-        view="map",
+        [
+            Variant(
+                "A chain",
+                "The chain untangles, then winds through the square without crossing itself.",
+                replace(_SHEET, rows=1, cols=40),
+            ),
+            Variant(
+                "Too small a radius",
+                "Parts of the sheet order themselves apart, and a twist stays between them.",
+                replace(_SHEET, radius=0.9),
+            ),
+        ],
     ),
     Lesson(
         "community-map",
@@ -38,7 +45,6 @@ LESSONS = [
         "Sites with like species end on the same or neighbouring units, and unlike sites far apart.",
         Scenario("kohonen", "community", steps=600, rows=3, cols=4, metric="braycurtis"),
         verdicts.keeps_likeness,
-        view="table",
     ),
     Lesson(
         "neural-gas",
@@ -50,10 +56,18 @@ LESSONS = [
         "No neuron is left stranded: each disc ends with three.",
         replace(POOR_START, network="neural-gas", rate=1.0, last_rate=0.05, radius=1.0, last_radius=0.1),
         discs_shared_evenly,
-        {
-            "Hard competitive learning": POOR_START,
-            "A wider lambda and a lower rate": replace(POOR_START, network="neural-gas"),
-        },
+        [
+            Variant(
+                "Hard competitive learning",
+                "Only the winner moves, so five neurons stay in the right disc.",
+                POOR_START,
+            ),
+            Variant(
+                "A wider lambda and a lower rate",
+                "Each disc ends with two neurons, and two are left in the gap between them.",
+                replace(POOR_START, network="neural-gas"),
+            ),
+        ],
     ),
     Lesson(
         "growing-gas",
@@ -64,7 +78,13 @@ LESSONS = [
         "The net breaks into three pieces, one for the ring and one for each island.",
         _GROWING,
         verdicts.finds_the_pieces,
-        {"A spiral": replace(_GROWING, data="spiral", steps=12000, units=70)},
+        [
+            Variant(
+                "A spiral",
+                "The edges across the gaps are dropped, and one chain follows the spiral.",
+                replace(_GROWING, data="spiral", steps=12000, units=70),
+            )
+        ],
     ),
     Lesson(
         "sammon",
@@ -75,7 +95,12 @@ LESSONS = [
         "The stress falls at every step, as the scattered points sort themselves into the bowl seen from above.",
         _SAMMON,
         verdicts.stress_falls,
-        {"The codebook of a folded map": replace(_SAMMON, data="folded-map")},
-        view="space",
+        [
+            Variant(
+                "The codebook of a folded map",
+                "The stress falls to almost zero, yet lines still cross: the fold is in the map itself.",
+                replace(_SAMMON, data="folded-map"),
+            )
+        ],
     ),
 ]

@@ -9,12 +9,10 @@ from somlab.engine.metrics import as_rows
 from somlab.engine.perceptron import weighted_sums
 from somlab.errors import counted
 from somlab.lab.layouts.data import CLASS_CENTRE
-from somlab.lab.lessons.lesson import Verdict
+from somlab.lab.lessons.lesson import MOST_STEPS_SEARCHED, Verdict
 from somlab.lab.picking import on_offer
 from somlab.lab.run import Run
 from somlab.lab.wording import degrees_between, number, vector
-
-_MOST_STEPS_SEARCHED = 400  # the lessons' effects show long before this
 
 
 def _classes(run: Run) -> Array:
@@ -43,7 +41,7 @@ def separates(run: Run) -> Verdict:
 
 
 def both_mistakes(run: Run) -> Verdict:
-    last = min(run.steps, _MOST_STEPS_SEARCHED)
+    last = min(run.steps, MOST_STEPS_SEARCHED)
     mistaken = np.diff([run.state(t)["perceptron"].wins[0] for t in range(last + 1)]) > 0
     classes, wrong = _classes(run)[run.picks(1, last)[mistaken]], _wrong(run).sum()
     added, subtracted = int((classes > 0).sum()), int((classes < 0).sum())
@@ -99,7 +97,7 @@ def cycles(run: Run) -> Verdict:
     if not _wrong(run).any() or "output" in run.layers:
         return Verdict(False, separates(run).evidence)
     seen: dict[tuple[float, ...], tuple[int, int]] = {}
-    for t in range(0, min(run.steps, _MOST_STEPS_SEARCHED) + 1, len(run.data().samples)):
+    for t in range(0, min(run.steps, MOST_STEPS_SEARCHED) + 1, len(run.data().samples)):
         state = run.state(t)["perceptron"]
         then, mistakes = seen.setdefault(tuple(state.weights[0].tolist()), (t, int(state.wins[0])))
         if mistakes < state.wins[0]:

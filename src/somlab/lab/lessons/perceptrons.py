@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from somlab.lab.lessons import perceptron_verdicts as verdicts
-from somlab.lab.lessons.lesson import Lesson
+from somlab.lab.lessons.lesson import Lesson, Variant
 from somlab.lab.scenario import Scenario
 
 _IN_ORDER = Scenario("perceptron", "two-classes", order="sequential", steps=120)
@@ -54,10 +54,18 @@ LESSONS = [
         "With a bias the line leaves the origin and separates the classes; without one it never does.",
         _OFF_CENTRE,
         verdicts.bias_mends,
-        {
-            "No bias": replace(_OFF_CENTRE, bias=False),
-            "No bias, but the origin shifted": replace(_OFF_CENTRE, data="re-centred", bias=False),
-        },
+        [
+            Variant(
+                "No bias",
+                "The line swings about the origin, and the mistakes never stop.",
+                replace(_OFF_CENTRE, bias=False),
+            ),
+            Variant(
+                "No bias, but the origin shifted",
+                "With the origin between the classes, a line through it separates them.",
+                replace(_OFF_CENTRE, data="re-centred", bias=False),
+            ),
+        ],
     ),
     Lesson(
         "perceptron-batch",
@@ -78,7 +86,18 @@ LESSONS = [
         "The training samples are separated within the bound; more of them leave fewer of the rest wrong.",
         _DISCS,
         verdicts.within_bound,
-        {"One of each class": replace(_DISCS, train=1), "Fifty of each class": replace(_DISCS, train=50, steps=600)},
+        [
+            Variant(
+                "One of each class",
+                "The line is right on its two samples, and wrong on some of the rest.",
+                replace(_DISCS, train=1),
+            ),
+            Variant(
+                "Fifty of each class",
+                "The line ends in the gap, and is right on the unseen samples too.",
+                replace(_DISCS, train=50, steps=600),
+            ),
+        ],
     ),
     Lesson(
         "perceptron-3d",
@@ -88,18 +107,28 @@ LESSONS = [
         "The plane tilts at each mistake until it has one class on each side.",
         replace(_IN_ORDER, data="cut-ball", steps=300),
         verdicts.separates,
-        view="space",
     ),
     Lesson(
         "xor",
-        "What one line cannot do",
-        "Exclusive or is +1 when just one of two inputs is positive, and no line has those two corners on one side. "
+        "XOR: what one line cannot do",
+        "Exclusive or is +1 when just one of two inputs is positive, and no line parts those corners from the rest. "
         "The corrections cancel, so the weights come back to where they were, though mistakes go on. With the product "
         "x1 x2 as a third axis a plane separates the classes. So do two layers: one perceptron is taught 'or', one "
         "'not both', and a third to combine their answers.",
         "The weights go round the same cycle for ever, and some corner is always wrong.",
         _XOR,
         verdicts.cycles,
-        {"x1 x2 as a third axis": replace(_XOR, data="xor-lifted"), "Two layers": replace(_XOR, network="two-layers")},
+        [
+            Variant(
+                "x1 x2 as a third axis",
+                "The product lifts one class above the other, and a plane slips between them.",
+                replace(_XOR, data="xor-lifted"),
+            ),
+            Variant(
+                "Two layers",
+                "Two lines enclose the corners of class +1, and in the second layer one line is enough.",
+                replace(_XOR, network="two-layers"),
+            ),
+        ],
     ),
 ]

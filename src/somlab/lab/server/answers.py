@@ -7,9 +7,8 @@ from typing import Any
 import orjson
 
 from somlab.errors import SomlabError
-from somlab.lab import limits
-from somlab.lab.course.outline import lesson_named, variants
-from somlab.lab.lessons import Lesson
+from somlab.lab.course.outline import RUNNABLE
+from somlab.lab.lessons import Lesson, find
 from somlab.lab.quiz.questions import questions
 from somlab.lab.run import Run
 from somlab.lab.scenario import Scenario
@@ -34,12 +33,17 @@ def answer(kind: str, request: Any) -> bytes:
 
 
 def lesson_and_run(request: Request) -> tuple[Lesson, Run]:
-    lesson = lesson_named(str(request.get("lesson")))
-    scenarios = list(variants(lesson).values())
-    variant = count("variant", request.get("variant", 0), least=0)
-    limits.at_most("variant", variant, len(scenarios) - 1)
-    settings = {**scenarios[variant].to_json(), **request.get("changes", {})}
-    return lesson, _run(orjson.dumps(settings, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY))
+    lesson = find(str(request.get("lesson")), RUNNABLE)
+    settings = {**lesson.variant(request.get("variant", 0)).scenario.to_json(), **request.get("changes", {})}
+    return lesson, _run(as_json(settings))
+
+
+def as_json(settings: Mapping[str, Any]) -> bytes:
+    """Equal for equal settings. Arrays and data frames become lists."""
+    try:
+        return orjson.dumps(settings, lambda value: value.__array__().tolist(), orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        raise SomlabError("Each setting must be a number of ordinary size, a name, or a table of numbers.") from None
 
 
 @lru_cache(maxsize=8)
@@ -74,7 +78,8 @@ def _history(request: Request) -> Any:
 
 def _csv(request: Request) -> Any:
     _, run = lesson_and_run(request)
-    return {"text": run_table(run, [*range(0, run.steps, count("every", request.get("every", 1))), run.steps])}
+    every = count("every", request.get("every", 1))
+    return {"text": run_table(run, every), "every": every}
 
 
 _ANSWERS: dict[str, Callable[[Request], Any]] = {

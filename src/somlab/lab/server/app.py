@@ -4,7 +4,7 @@ import orjson
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
@@ -39,4 +39,5 @@ async def _question(request: Request) -> Response:
 app = Starlette(
     routes=[Route("/", _page), Route("/api/{kind}", _question, methods=["POST"])],
     middleware=[Middleware(OwnPageOnly)],
+    exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},  # a tab closed in mid-request
 )

@@ -12,9 +12,9 @@ from somlab.lab.run import Run
 _MOST_POINTS = 121
 _MOST_DISTANCES = 100_000_000  # over all points of a curve
 _ERRORS = {
-    "dot": "Cosine distance to the winner",
+    "dot": "Cosine error",
     "sammon": "Stress",
-    **dict.fromkeys(PERCEPTRONS, "Share of samples wrong"),
+    **dict.fromkeys(PERCEPTRONS, "Share wrong"),
 }
 
 

@@ -1,6 +1,5 @@
 """A run as CSV: a row for each neuron at each iteration."""
 
-from collections.abc import Sequence
 from io import StringIO
 
 import numpy as np
@@ -15,8 +14,9 @@ MOST_ROWS = 1_000_000
 _ROWS_AN_ITERATION = 16  # an iteration costs about as much to replay as so many rows do to write
 
 
-def run_table(run: Run, times: Sequence[int]) -> str:
+def run_table(run: Run, every: int) -> str:
     """`sample` and `rate` are those of iteration t; `wins` and the weights are as they stand after it."""
+    times = [*range(0, run.steps, every), run.steps]
     neurons = max(sum(len(state.weights) for state in run.state(t).values()) for t in (0, run.steps))
     most = MOST_ROWS // max(neurons, _ROWS_AN_ITERATION)
     if len(times) > most:

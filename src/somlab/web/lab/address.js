@@ -1,4 +1,5 @@
 // The whole state of the page, as the part of its address after "#".
+import { catalogue } from "somlab/lab/catalogue.js";
 
 /** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
 export const USUAL = {
@@ -17,9 +18,11 @@ export const USUAL = {
   zoom: 0,
   turn: -62,
   tilt: 22,
+  projector: false,
 };
 
-export const FIRST_LESSON = "hcl-intro";
+/** An exported lab may hold only some of the lessons. */
+export const [FIRST_LESSON] = Object.keys(catalogue.lessons);
 
 /** @typedef {typeof USUAL & {changes: Settings}} Address */
 
@@ -32,10 +35,10 @@ function parsed(text) {
   }
 }
 
-/** @param {string} hash @returns {Address} */
-export function readAddress(hash) {
+/** @param {string} hash @param {Partial<Address>} kept what holds unless the hash says otherwise @returns {Address} */
+export function readAddress(hash, kept = {}) {
   /** @type {any} */
-  const address = { ...USUAL, changes: {} };
+  const address = { ...USUAL, ...kept, changes: {} };
   for (const [key, text] of new URLSearchParams(hash.slice(1))) {
     if (!Object.hasOwn(USUAL, key)) address.changes[key] = parsed(text);
     else if (typeof address[key] === "string") address[key] = text;

@@ -3,7 +3,7 @@ import { readAddress } from "somlab/lab/address.js";
 import { AddressBar } from "somlab/lab/address-bar.js";
 import { all, byId, notify } from "somlab/lab/dom.js";
 import { prepareLesson } from "somlab/lab/lesson.js";
-import { showPlace } from "somlab/lab/navigation.js";
+import { showPlace, showSize } from "somlab/lab/navigation.js";
 import { LAST } from "somlab/lab/player.js";
 import { Quiz } from "somlab/lab/quiz.js";
 import { showSettings } from "somlab/lab/settings.js";
@@ -15,7 +15,6 @@ import { showSwitches } from "somlab/lab/transport.js";
 /** @typedef {import("somlab/lab/address.js").Address} Address */
 
 export class Lab {
-  /** @type {Catalogue} */ catalogue = JSON.parse(byId("catalogue").textContent ?? "");
   ask = SOURCES[document.body.dataset.mode ?? ""];
   live = document.body.dataset.mode !== "recorded";
   address = readAddress("");
@@ -27,7 +26,6 @@ export class Lab {
     this.tools = new Tools(this);
     this.quiz = new Quiz(this);
     byId("live").disabled = byId("tools").disabled = !this.live;
-    if (!this.live) byId("tools").title = "Drawing needs Python: run “somlab lab”.";
     byId("reset").addEventListener("click", () => this.change({}, { t: 0 }));
   }
 
@@ -58,9 +56,10 @@ export class Lab {
 
   /** Follows the address bar. What is refused there gives way to the plain lesson, or to the first. */
   async follow() {
-    const wanted = readAddress(location.hash);
+    const kept = { projector: this.address.projector };
+    const wanted = readAddress(location.hash, kept);
     notify("");
-    for (const address of [wanted, { ...wanted, changes: {}, variant: 0 }, readAddress("")]) {
+    for (const address of [wanted, { ...wanted, changes: {}, variant: 0 }, readAddress("", kept)]) {
       const refusal = await this.#show(address, false);
       if (!refusal || refusal instanceof ServerGone) return;
     }
@@ -89,6 +88,7 @@ export class Lab {
   /** A change that needs no new run. @param {Partial<Address>} part */
   set(part) {
     Object.assign(this.address, part);
+    showSize(this.address);
     this.stage.draw();
     this.moved();
   }

@@ -1,4 +1,5 @@
 // A lesson on the stage: its run, its text, its variants and its settings.
+import { catalogue } from "somlab/lab/catalogue.js";
 import { byId, element, write } from "somlab/lab/dom.js";
 import { LAST } from "somlab/lab/player.js";
 import { Reel } from "somlab/lab/reel.js";
@@ -10,11 +11,11 @@ import { Refusal } from "somlab/lab/sources.js";
 /** Fetches the run that an address names, and returns the function that shows it.
  * @param {Lab} lab @param {import("somlab/lab/address.js").Address} address */
 export async function prepareLesson(lab, address) {
-  const { lessons } = lab.catalogue;
+  const { lessons } = catalogue;
   if (!Object.hasOwn(lessons, address.lesson))
     throw new Refusal(`The lab has no lesson “${address.lesson}”: choose one from the course.`);
   const lesson = lessons[address.lesson];
-  const own = lesson.variants[address.variant]?.settings;
+  const own = lesson.variants[address.variant]?.scenario;
   if (!own) throw new Refusal(`This lesson has no variant ${address.variant}.`);
   const differs = (/** @type {[string, any]} */ [name, value]) =>
     value !== undefined && JSON.stringify(value) !== JSON.stringify(own[name]);
@@ -49,8 +50,9 @@ async function addHistory(lab, reel, request) {
 }
 
 /** @param {Lab} lab @param {Lesson} lesson @param {Overview} run */
-function describe(lab, { title, text, watch, variants }, run) {
+function describe(lab, { title, text, variants }, run) {
   const { address } = lab;
+  const { watch } = variants[address.variant];
   for (const [id, words] of Object.entries({ title, story: text, watch, verdict: "" })) write(id, words);
   const buttons = byId("variants");
   if (buttons.dataset.lesson !== address.lesson) {
@@ -63,6 +65,5 @@ function describe(lab, { title, text, watch, variants }, run) {
   }
   [...buttons.children].forEach((button, i) => (button.ariaPressed = String(i === address.variant)));
   if (!address.changes.samples) byId("columns").hidden = true;
-  byId("thinned").hidden = !run.recorded;
   showSettings(lab, run);
 }

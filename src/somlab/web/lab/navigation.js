@@ -1,5 +1,6 @@
 // The frame around the stage: which part of the page shows, the course's links, and the colours.
-import { FIRST_LESSON } from "somlab/lab/address.js";
+import { FIRST_LESSON, readAddress } from "somlab/lab/address.js";
+import { catalogue } from "somlab/lab/catalogue.js";
 import { all, byId } from "somlab/lab/dom.js";
 import { forgetColours } from "somlab/lab/pen.js";
 
@@ -8,7 +9,14 @@ const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 let shown = "";
 
 /** @param {import("somlab/lab/address.js").Address} address */
+export function showSize({ projector }) {
+  document.documentElement.classList.toggle("projector", projector);
+  byId("projector").ariaPressed = String(projector);
+}
+
+/** @param {import("somlab/lab/address.js").Address} address */
 export function showPlace(address) {
+  showSize(address);
   const { page } = address;
   const quizzing = page === "quiz";
   for (const article of all("article")) article.hidden = article.dataset.page !== page;
@@ -52,6 +60,11 @@ export function connectFrame(redraw) {
     "click",
     () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")),
   );
+  // A reading page may point to a lesson that an export left out.
+  for (const link of all('article a[href^="#lesson="]')) {
+    const { lesson } = readAddress(link.getAttribute("href") ?? "");
+    if (!Object.hasOwn(catalogue.lessons, lesson)) link.removeAttribute("href");
+  }
   byId("skip").addEventListener("click", () => byId("main").focus());
   byId("dismiss").addEventListener("click", () => (byId("notice").hidden = true));
 }

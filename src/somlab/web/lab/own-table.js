@@ -1,4 +1,5 @@
 // Two columns of the visitor's own CSV, as the samples of a run.
+import { catalogue } from "somlab/lab/catalogue.js";
 import { byId, write } from "somlab/lab/dom.js";
 import { withSetting } from "somlab/lab/settings.js";
 import { rounded } from "somlab/lab/sketch.js";
@@ -49,13 +50,7 @@ export function offerOwnTable(lab) {
       [used, lacking ? `Left out for lack of a value: ${lacking}.` : "", classes?.meaning, ...table.notes].join(" "),
     );
     const { settings } = /** @type {Overview} */ (lab.stage.player?.reel.run);
-    const changes = withSetting(
-      lab.address.changes,
-      settings,
-      lab.catalogue,
-      "data",
-      classes ? "mirrored-discs" : "square",
-    );
+    const changes = withSetting(lab.address.changes, settings, "data", classes ? "mirrored-discs" : "square");
     const samples = rows.map((_, i) => rounded([across[i], up[i]]));
     await lab.change({ ...changes, samples, classes: classes && rows.map((row) => classes.values[row]) }, { t: 0 });
     byId("columns").hidden = lab.address.changes.samples !== samples;
@@ -66,9 +61,9 @@ export function offerOwnTable(lab) {
     const [file] = byId("file").files ?? [];
     byId("file").value = "";
     if (!file) return;
-    if (file.size > lab.catalogue.mostFileBytes)
+    if (file.size > catalogue.mostFileBytes)
       throw new Refusal(
-        `The file is larger than ${lab.catalogue.mostFileBytes / 1e6} MB: keep only the rows and columns that you need.`,
+        `The file is larger than ${catalogue.mostFileBytes / 1e6} MB: keep only the rows and columns that you need.`,
       );
     table = await lab.ask("columns", { content: await base64(file) });
     for (const [id, columns] of Object.entries({ across: table.numbers, up: table.numbers, classes: table.classes })) {

@@ -2,17 +2,20 @@
 import { byId, element, write } from "somlab/lab/dom.js";
 import { NAMES } from "somlab/lab/scenes/marks.js";
 
-const [MOST_LISTED, LONG_FORMULA] = [24, 88];
+const [MOST_LISTED, LONG_FORMULA] = [12, 88];
 
-/** @param {Overview} run @param {number[]} wins */
-function tally(run, wins) {
-  if (run.sheet) return "";
-  if (run.supervised) return `mistakes so far: ${wins[0]}`;
-  if (wins.length > MOST_LISTED && !wins.some(Boolean)) return "wins per neuron: none yet";
-  if (wins.length <= MOST_LISTED) return `wins per neuron: ${wins.join(", ")}`;
+/** @param {number[]} wins */
+function counts(wins) {
+  if (wins.length <= MOST_LISTED) return wins.join(", ");
   const idle = wins.filter((count) => !count).length;
-  const range = `wins per neuron: ${Math.min(...wins)} to ${Math.max(...wins)}`;
-  return idle ? `${range}; none yet for ${idle} of the ${wins.length}` : range;
+  if (idle === wins.length) return "none yet";
+  return `${Math.min(...wins)} to ${Math.max(...wins)}${idle ? `; none yet for ${idle} of the ${wins.length}` : ""}`;
+}
+
+/** @param {Overview} run @param {States} states */
+function tally({ sheet, supervised, layers }, states) {
+  const each = layers.map((layer) => (layers.length > 1 ? `${NAMES[layer]} ` : "") + counts(states[layer].wins));
+  return sheet ? "" : `${supervised ? "Mistakes so far" : "Wins per neuron"}: ${each.join("; ")}`;
 }
 
 /** @param {Overview} run @param {PhaseEvent} event */
@@ -20,7 +23,6 @@ const titled = (run, { title, layer }) => (layer && run.layers.length > 1 ? `${t
 
 /** @param {Moment} moment @param {import("somlab/lab/player.js").Player} player */
 export function writePanel({ run, frame, event, states }, player) {
-  const several = run.layers.length > 1;
   // A screen reader waits with the caption until playing stops.
   byId("caption").ariaBusy = String(player.playing);
   write("phase", titled(run, event));
@@ -31,8 +33,7 @@ export function writePanel({ run, frame, event, states }, player) {
   const rates = frame.events.filter((each) => each.rate !== undefined && (!event.layer || each.layer === event.layer));
   const distinct = new Set(rates.map((each) => Number(each.rate?.toPrecision(3))));
   write("rate", distinct.size ? `rate c = ${[...distinct].join(" and ")}` : "");
-  const tallies = run.layers.map((layer) => (several ? `${NAMES[layer]}, ` : "") + tally(run, states[layer].wins));
-  write("wins", tallies.map((text) => text.charAt(0).toUpperCase() + text.slice(1)).join("  ·  "));
+  write("wins", tally(run, states));
   byId("progress").replaceChildren(
     ...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })),
   );

@@ -24,12 +24,19 @@ export function colour(name) {
   return /** @type {string} */ (palette.get(name));
 }
 
+/** A picture's marks and lettering grow with the page's type: its pixel is a sixteenth of a rem. */
+export const magnification = () => parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+
+/** In the picture's own pixels. @param {Element} canvas @returns {Point} */
+export const sizeOf = (canvas) => times([canvas.clientWidth, canvas.clientHeight], 1 / magnification());
+
 /** Wipes a canvas and gives it the screen's resolution. @param {HTMLCanvasElement} canvas */
-export function blank(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
-  const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+export function blank(canvas, [width, height] = sizeOf(canvas)) {
+  const density = devicePixelRatio * magnification();
+  const size = { width: Math.round(width * density), height: Math.round(height * density) };
   if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.setTransform(density, 0, 0, density, 0, 0);
   Object.assign(context, { globalAlpha: 1, fillStyle: colour("paper"), lineJoin: "round", textBaseline: "middle" });
   context.fillRect(0, 0, width + 1, height + 1);
   return { context, box: { x: 0, y: 0, width, height } };

@@ -3,6 +3,8 @@ import { Pen, blank } from "somlab/lab/pen.js";
 import { NAMES, layerColour } from "somlab/lab/scenes/marks.js";
 import { pixelView } from "somlab/lab/views.js";
 
+const ROOM_FOR_NAMES = 160;
+
 /** @param {number} value */
 const brief = (value) => String(Number(value.toPrecision(3)));
 
@@ -17,7 +19,7 @@ export function drawPlots(canvas, history, t) {
   const titles = plots.map(([title, byLayer], place) => {
     const curves = Object.entries(byLayer);
     const pen = new Pen(context, pixelView({ ...box, x: place * width, width }));
-    const [left, right, top, bottom] = [16, width - 16, 28, box.height - 10];
+    const [left, right, top, bottom] = [12, width - 8, 39, box.height - 8];
     const highest = Math.max(...Object.values(byLayer).flat()) || 1;
     pen.lines(
       [
@@ -39,11 +41,12 @@ export function drawPlots(canvas, history, t) {
       pen.discs([line[now]], 3, { fill: style.stroke });
     }
     const readings = curves.map(
-      ([layer, values]) => (curves.length > 1 ? `${NAMES[layer]} ` : "") + brief(values[now]),
+      ([layer, values]) => (curves.length > 1 && width > ROOM_FOR_NAMES ? `${NAMES[layer]} ` : "") + brief(values[now]),
     );
-    const text = `${title}${times[now] === t ? "" : ` at t = ${times[now]}`}: ${readings.join(", ")}`;
-    pen.text([left, 14], text, { colour: "muted", align: "left", most: right - left });
-    return text;
+    const reading = `${readings.join(", ")}${times[now] === t ? "" : ` at t = ${times[now]}`}`;
+    pen.text([left, 12], title, { colour: "muted", align: "left", most: right - left });
+    pen.text([left, 27], reading, { size: 11, align: "left", most: right - left });
+    return `${title}: ${reading}`;
   });
   canvas.ariaLabel = `Curves. ${titles.join(". ")}`;
 }

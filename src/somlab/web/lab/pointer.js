@@ -1,15 +1,16 @@
 // Presses on the picture, from a mouse, a finger or the keyboard's cross-hair.
-import { clamp } from "somlab/lab/geometry.js";
+import { clamp, times } from "somlab/lab/geometry.js";
+import { magnification, sizeOf } from "somlab/lab/pen.js";
 
 /** What a press goes on to do. @typedef {{move(pixel: Point): void, end(): void, cancel(): void}} Drag */
 
 /** In pixels, so down is positive. @type {Record<string, Point>} */
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** @param {{clientX: number, clientY: number}} at @param {EventTarget | null} [target] @returns {Point} */
-export function pixelOf(at, target = /** @type {PointerEvent} */ (at).currentTarget) {
-  const { left, top } = /** @type {Element} */ (target).getBoundingClientRect();
-  return [at.clientX - left, at.clientY - top];
+/** @param {PointerEvent} event @returns {Point} */
+export function pixelOf({ clientX, clientY, currentTarget }) {
+  const { left, top } = /** @type {Element} */ (currentTarget).getBoundingClientRect();
+  return times([clientX - left, clientY - top], 1 / magnification());
 }
 
 export class Pointer {
@@ -54,7 +55,7 @@ export class Pointer {
 
   /** @param {KeyboardEvent} event */
   #key(event) {
-    const size = [this.canvas.clientWidth, this.canvas.clientHeight];
+    const size = sizeOf(this.canvas);
     if (event.key === "Enter") {
       if (!this.crossHair) this.crossHair = size.map((side) => side / 2);
       else if (this.#drag) this.#finish("end");

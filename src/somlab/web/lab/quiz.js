@@ -41,7 +41,7 @@ export class Quiz {
       ...buttons.map((answer) => element("button", { onclick: () => this.#mark(question, answer) }, answer.label)),
     );
     byId("lab").classList.add("asking");
-    stage.open(new Reel({ ...question.run, recorded: [frame.t] }, async () => []), frame, question.shown);
+    stage.open(new Reel(question.run, async () => [], [frame.t, frame.t]), frame, question.shown);
     stage.press = (pixel) => void this.#press(question, pixel);
     if (this.marks.size) byId("question").focus({ preventScroll: true });
   }

@@ -1,4 +1,5 @@
 // The frames of one run, fetched a few at a time and kept while they are near.
+import { clamp } from "somlab/lab/geometry.js";
 
 const [AHEAD, MOST_KEPT] = [24, 400];
 
@@ -6,23 +7,18 @@ export class Reel {
   /** @type {RunHistory | undefined} */ history;
   /** @type {Promise<void> | undefined} */ #fetching;
 
-  /** @param {Overview} run @param {(times: number[]) => Promise<Frame[]>} fetchFrames */
-  constructor(run, fetchFrames) {
+  /** @param {Overview} run @param {(times: number[]) => Promise<Frame[]>} fetchFrames
+   * @param {[number, number]} span the first and the last iteration that may be shown */
+  constructor(run, fetchFrames, span = [0, run.steps]) {
     this.run = run;
     this.fetchFrames = fetchFrames;
+    this.span = span;
     this.frames = new Map(run.frames.map((frame) => [frame.t, frame]));
   }
 
-  /** The iteration `stride` on from `t`, or the next that way which the run has.
-   * @param {number} t @param {number} stride */
+  /** The iteration `stride` on from `t`, or as far that way as there is. @param {number} t @param {number} stride */
   toward(t, stride) {
-    const wanted = Math.min(this.run.steps, Math.max(0, t + stride));
-    const { recorded } = this.run;
-    if (!recorded) return wanted;
-    return (
-      (stride > 0 ? recorded.find((each) => each >= wanted) : recorded.findLast((each) => each <= wanted)) ??
-      Math.max(t, 0)
-    );
+    return clamp(t + stride, ...this.span);
   }
 
   /** Fetches what is lacking of `t` and of those that follow it at this stride.

@@ -1,6 +1,8 @@
 // The form of a run's settings, built from what Python says each network takes.
+import { catalogue } from "somlab/lab/catalogue.js";
 import { byId, element } from "somlab/lab/dom.js";
 
+const { controls, fixedStarts } = catalogue;
 const OWN = "own";
 /** Settings that make new neurons, so that neurons moved by hand cannot be kept. */
 const RESTARTING = ["network", "start", "dot_start", "units", "rows", "cols", "data"];
@@ -9,9 +11,9 @@ const RESTARTING = ["network", "start", "dot_start", "units", "rows", "cols", "d
 const ownData = (changes) => [changes, ...(changes.edits ?? [])].findLast((part) => part.samples);
 
 /** The changes to a lesson once a setting takes a new value, with whatever no longer fits set right.
- * @param {Settings} changes @param {Settings} settings in force @param {Catalogue} catalogue
+ * @param {Settings} changes @param {Settings} settings in force
  * @param {string} name @param {any} value @returns {Settings} */
-export function withSetting(changes, settings, { controls, fixedStarts }, name, value) {
+export function withSetting(changes, settings, name, value) {
   const next = { ...changes, [name]: value };
   if (!RESTARTING.includes(name)) return next;
   const own = name === "data" ? undefined : ownData(changes);
@@ -55,13 +57,11 @@ function field({ name, label, kind, options, step }, changed) {
 /** The fields stay while the network does, and so does the keyboard's focus.
  * @param {import("somlab/lab/lab.js").Lab} lab @param {Overview} run */
 export function showSettings(lab, { settings, usual, units }) {
-  const [form, { changes }, { controls }] = [byId("settings"), lab.address, lab.catalogue];
+  const [form, { changes }] = [byId("settings"), lab.address];
   /** @param {string} name @param {any} value */
   async function changed(name, value) {
     while (lab.busy) await lab.settled();
-    lab.change(
-      withSetting(lab.address.changes, lab.stage.player?.reel.run.settings ?? settings, lab.catalogue, name, value),
-    );
+    lab.change(withSetting(lab.address.changes, lab.stage.player?.reel.run.settings ?? settings, name, value));
   }
   if (form.dataset.network !== settings.network) {
     const focused = form.contains(document.activeElement);

@@ -30,7 +30,8 @@ function askKernel(kind, request) {
   return new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(JSON.parse(data)))).then(accepted);
 }
 
-/** @type {Map<string, Promise<any>>} */
+const MOST_UNPACKED = 6;
+/** The files used last, the newest at the end. @type {Map<string, Promise<any>>} */
 const recordings = new Map();
 
 /** A page opened from a file may run the scripts beside it, but may not fetch them. @param {string} name */
@@ -38,7 +39,7 @@ async function unpack(name) {
   const script = element("script", { src: `runs/${name}.js` });
   await new Promise((onload, reject) => {
     const onerror = () =>
-      reject(new Refusal(`The file runs/${name}.js is missing: keep the exported folder together.`));
+      reject(new Refusal(`The file runs/${name}.js is missing: unzip the whole folder, and keep it together.`));
     document.head.append(Object.assign(script, { onload, onerror }));
   });
   script.remove();
@@ -46,21 +47,31 @@ async function unpack(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @param {string} kind @param {any} request */
-async function askFiles(kind, request) {
-  if (Object.keys(request.changes ?? {}).length) {
+/** @param {string} name */
+function recording(name) {
+  const content = recordings.get(name) ?? unpack(name);
+  recordings.delete(name);
+  recordings.set(name, content);
+  for (const old of [...recordings.keys()].slice(0, -MOST_UNPACKED)) recordings.delete(old);
+  content.catch(() => recordings.delete(name));
+  return content;
+}
+
+/** The files are those that lab/export.py writes. @param {string} kind @param {any} request */
+async function askFiles(kind, { lesson, variant, changes = {}, times }) {
+  if (Object.keys(changes).length) {
     throw new Refusal(
       "A changed run needs Python: open this link in “somlab lab”. Here is the lesson as it was recorded.",
     );
   }
-  const lesson = `${request.lesson}.${request.variant}`;
-  const name = { quiz: "quiz", csv: `${lesson}.csv` }[kind] ?? lesson;
-  if (!recordings.has(name)) {
-    recordings.clear();
-    recordings.set(name, unpack(name));
-  }
-  const recording = await recordings.get(name);
-  return recording[kind] ?? recording;
+  const name = `${lesson}.${variant}`;
+  if (kind === "quiz") return recording("quiz");
+  if (kind === "csv") return recording(`${name}.csv`);
+  const { framesAFile, ...answers } = await recording(name);
+  if (kind !== "frames") return answers[kind];
+  const frames = [];
+  for (const t of times) frames.push((await recording(`${name}.${Math.floor(t / framesAFile)}`))[t % framesAFile]);
+  return { frames };
 }
 
 /** @type {Record<string, Ask>} */

@@ -92,7 +92,10 @@ export class Stage {
     plot.hidden = !this.host.address.curves;
     if (!this.draft) writePanel(moment, this.player);
     this.pen = drawScene(this.canvas, moment);
-    if (plot.clientWidth) drawPlots(plot, moment.history, moment.frame.t);
+    // The curves' readings must not run ahead of the phase.
+    const { frame, phase } = this.player;
+    const pending = frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);
+    if (plot.clientWidth) drawPlots(plot, moment.history, frame.t - Number(pending));
     byId("lab").dataset.phase = moment.event.phase;
     if (!this.pen) return;
     this.overlay?.(this.pen);

@@ -32,13 +32,14 @@ const KEYS = {
   End: "finish",
   f: "fast",
 };
+/** What a presenter's remote control sends. @type {Record<string, string>} */
+const REMOTE = { PageDown: "next", PageUp: "back" };
 
 /** Whether the focused control has its own use for this key. @param {KeyboardEvent} event */
 function isTaken({ target, key }) {
   const control = /** @type {Element} */ (target);
-  return (
-    control.matches("select, input:not([type=checkbox])") || (key === " " && control.matches("button, input, summary"))
-  );
+  if (control.matches("[type=range], [type=radio]")) return /^(Arrow|Home|End)/.test(key);
+  return control.matches("select, [type=number]") || (key === " " && control.matches("button, input, summary"));
 }
 
 /** @param {Lab} lab */
@@ -52,12 +53,18 @@ export function connectTransport(lab) {
   for (const id of ["next", "back", "iteration", "play", "restart"]) byId(id).addEventListener("click", () => act(id));
   byId("scrubber").addEventListener("input", () => act("scrubber"));
   document.addEventListener("keydown", (event) => {
-    const action = KEYS[(event.shiftKey ? "Shift " : "") + event.key];
-    if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+    if (event.key === "p" && byId("projector").offsetParent) return byId("projector").click();
+    const action = KEYS[(event.shiftKey ? "Shift " : "") + event.key] ?? (lab.address.projector && REMOTE[event.key]);
+    if (!action) return;
     const stepping = action === "next" || action === "back";
     if (byId("lab").hidden || byId("lab").matches(stepping ? ".asking" : ".quizzing")) return;
     event.preventDefault();
     act(action);
+  });
+  byId("projector").addEventListener("click", () => {
+    lab.set({ projector: !lab.address.projector });
+    byId("main").focus({ preventScroll: true }); // or Space would press the button again
   });
   for (const id of SWITCHES) byId(id).addEventListener("change", () => lab.set({ [id]: byId(id).checked }));
   for (const id of NUMBERS)
@@ -75,7 +82,10 @@ export function connectTransport(lab) {
   byId("save-run").addEventListener("click", () => {
     const { lesson, variant, changes, fast, every } = lab.address;
     const saving = lab.ask("csv", { lesson, variant, changes, every: fast ? every : 1 });
-    saving.then(({ text }) => download(`${name()}.csv`, new Blob([text], { type: "text/csv" })), lab.failed);
+    saving.then((saved) => {
+      download(`${name()}.csv`, new Blob([saved.text], { type: "text/csv" }));
+      if (saved.every > 1) notify(`The file holds one iteration in ${saved.every}.`);
+    }, lab.failed);
   });
   byId("copy").addEventListener("click", () => {
     lab.bar.write();

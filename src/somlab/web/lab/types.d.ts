@@ -72,8 +72,6 @@ interface Overview {
   lattice?: Lattice;
   trained?: number[];
   frames: Frame[];
-  /** The iterations that a recording holds, where it does not hold them all. */
-  recorded?: number[];
 }
 
 interface RunHistory {
@@ -93,8 +91,7 @@ interface Control {
 interface Lesson {
   title: string;
   text: string;
-  watch: string;
-  variants: { caption: string; settings: Settings }[];
+  variants: { caption: string; watch: string; scenario: Settings }[];
 }
 interface Catalogue {
   lessons: Record<string, Lesson>;

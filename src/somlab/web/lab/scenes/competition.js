@@ -29,6 +29,10 @@ export function drawCompetitors(pen, moment, layer) {
   }
   pen.discs(weights, radius, { fill: "neuron", stroke: radius > 3 ? "paper" : undefined, width: 1 });
   if (radius < 8.5) return;
+  if (layer === "hcl" && event.phase === "state" && moment.frame.t === run.steps) {
+    const dead = weights.filter((_, i) => !states[layer].wins[i]);
+    for (const point of dead) pen.text(point, "never won", { colour: "sample", bold: true, offset: [0, -19] });
+  }
   weights.forEach((point, i) =>
     pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] }),
   );

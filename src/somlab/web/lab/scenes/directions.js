@@ -1,11 +1,12 @@
 // The dot-product SOM: vectors on the unit circle, and the six-part construction that turns the winner.
 import { fixed } from "somlab/lab/dom.js";
-import { between, clipped, length, minus, plus, swung, times } from "somlab/lab/geometry.js";
+import { angle, between, clipped, length, minus, plus, swung, times } from "somlab/lab/geometry.js";
 import { drawTrails, moving } from "somlab/lab/scenes/marks.js";
 
 /** @typedef {import("somlab/lab/pen.js").Pen<any>} Pen */
 
 const CONSTRUCTION = ["draw-m", "add-x", "scale-x", "draw-sum", "normalise", "move"];
+const SMALLEST_LABELLED = 0.2; // radians
 
 /** @param {Pen} pen @param {Moment} moment @param {string} layer */
 export function drawDirections(pen, moment, layer) {
@@ -27,9 +28,12 @@ export function drawDirections(pen, moment, layer) {
     pen.arrow(origin, m, { stroke: "vector", width: wins && part ? 3.5 : 2.5, alpha: part && !wins ? 0.35 : 1 });
     if (weights.length > 16 || (part && part < 6 && wins)) return;
     const score = active && event.scores ? `: x · m = ${fixed(event.scores[i])}` : "";
-    const [across, up] = times(m, 1 / (length(m) || 1));
-    const offset = [across * (score ? 52 : 15), -up * 15 - (score && Math.abs(up) < 0.5 ? 12 : 0)];
-    pen.text(m, `${i}${score}`, { colour: wins ? "winner" : "vector", bold: true, offset });
+    const way = times(m, 1 / (length(m) || 1));
+    // A score is too long to stand among the samples, so that of a short neuron goes out to the circle.
+    const place = score && length(m) < 1 ? way : m;
+    if (place !== m) pen.lines([[m, place]], { stroke: "muted", width: 1, dashed: true });
+    const offset = [way[0] * (score ? 60 : 15), -way[1] * 15 - (score && Math.abs(way[1]) < 0.5 ? 12 : 0)];
+    pen.text(place, `${i}${score}`, { colour: wins ? "winner" : "vector", bold: true, offset });
   });
   if (part === 6) drawTurn(pen, moment, weights[event.winner ?? 0], flat);
   else if (part) drawConstruction(pen, moment, part, origin);
@@ -70,8 +74,11 @@ function drawConstruction(
   }
 }
 
-/** @param {Pen} pen @param {Moment} moment @param {Point} now @param {boolean} flat */
+/** The neuron has un-learnt if its angle to the sample is the smaller of the two.
+ * @param {Pen} pen @param {Moment} moment @param {Point} now @param {boolean} flat */
 function drawTurn(pen, { event: { vectors = {}, x = [] } }, now, flat) {
   pen.arrow(times(now, 0), vectors.old, { stroke: "vector", dashed: true, alpha: 0.6 });
-  if (flat) pen.angle(now, x, 0.45 * pen.view.scale);
+  if (!flat) return;
+  pen.angle(now, x, 0.6 * pen.view.scale, "sample");
+  if (Math.abs(angle(now, vectors.old)) > SMALLEST_LABELLED) pen.angle(now, vectors.old, 0.3 * pen.view.scale, "vector");
 }

@@ -66,9 +66,9 @@ const ground = { canvas: document.createElement("canvas"), samples: /** @type {P
  * @param {Pen<any>} pen @param {Moment} moment */
 export function drawGround(pen, { data, run }) {
   const { box } = pen.view;
-  const key = JSON.stringify([pen.view, colour("paper"), devicePixelRatio]);
+  const key = JSON.stringify([pen.view, colour("paper"), pen.context.getTransform().a]);
   if (ground.samples !== data.samples || ground.key !== key) {
-    const { context } = blank(ground.canvas, box.width, box.height);
+    const { context } = blank(ground.canvas, [box.width, box.height]);
     context.translate(-box.x, -box.y);
     const own = new Pen(context, pen.view);
     if (pen.view instanceof FlatView) drawPaper(own);

@@ -1,6 +1,6 @@
 // Puts together the picture of one moment, from the panes that suit its network.
 import { drawTitle } from "somlab/lab/axes.js";
-import { blank } from "somlab/lab/pen.js";
+import { Pen, blank } from "somlab/lab/pen.js";
 import { drawCompetitors } from "somlab/lab/scenes/competition.js";
 import { drawDirections } from "somlab/lab/scenes/directions.js";
 import { drawPoints, drawSheet } from "somlab/lab/scenes/flattening.js";
@@ -9,14 +9,13 @@ import { drawLattice } from "somlab/lab/scenes/lattice.js";
 import { dataPen, drawChosen, drawGround, drawKey } from "somlab/lab/scenes/marks.js";
 import { drawAngle, drawHidden, drawPerceptron, drawTogether, drawTurned } from "somlab/lab/scenes/perceptron.js";
 import { drawTable } from "somlab/lab/scenes/table.js";
-import { split } from "somlab/lab/views.js";
+import { pixelView, split } from "somlab/lab/views.js";
 
-/** @typedef {import("somlab/lab/pen.js").Pen<any>} Pen */
 /** @typedef {(context: CanvasRenderingContext2D, box: import("somlab/lab/views.js").Box, moment: Moment) => void} Pane */
 
 /** The pane beside the data's own, and the share of the picture that the data keep. @param {Overview} run
  * @returns {[Pane, number] | undefined} */
-export function secondPane({ lattice, layers, view }) {
+function secondPane({ lattice, layers, view }) {
   if (lattice)
     return [(context, box, moment) => drawLattice(context, box, moment, lattice), view === "table" ? 0.46 : 0.6];
   if (layers.includes("sammon")) return [drawSheet, 0.5];
@@ -25,7 +24,7 @@ export function secondPane({ lattice, layers, view }) {
   return view === "angle" ? [drawTurned, 0.5] : undefined;
 }
 
-/** @param {Pen} pen @param {Moment} moment */
+/** @param {Pen<any>} pen @param {Moment} moment */
 function drawNetwork(pen, moment) {
   const { run, event } = moment;
   const layers = run.layers.filter((layer) => layer !== "output");
@@ -49,6 +48,15 @@ function drawNetwork(pen, moment) {
   drawChosen(pen, moment);
 }
 
+/** Keeps two planes from reading as one.
+ * @param {CanvasRenderingContext2D} context @param {import("somlab/lab/views.js").Box} second */
+function drawGutter(context, second) {
+  const edge = [[0, 0], second.x ? [0, second.height] : [second.width, 0]];
+  const pen = new Pen(context, pixelView(second));
+  pen.lines([edge], { stroke: "paper", width: 7 });
+  pen.lines([edge], { stroke: "rule", width: 1 });
+}
+
 /** Returns the pen of the data's pane, if they have one. @param {HTMLCanvasElement} canvas @param {Moment} moment */
 export function drawScene(canvas, moment) {
   const second = secondPane(moment.run);
@@ -65,5 +73,6 @@ export function drawScene(canvas, moment) {
     if (moment.run.view === "space") drawTitle(pen, "The data in space: drag to turn");
     else if (second) drawTitle(pen, "The data");
   });
+  if (beside) drawGutter(context, beside);
   return pen;
 }
