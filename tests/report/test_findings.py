@@ -1,10 +1,19 @@
+import numpy as np
+
 from somlab import SOM, analyze
 from somlab.report.findings import findings
 from somlab.tables.demo import simulated_meadows
 
 
 def test_too_few_shuffles_are_not_reported_as_no_indicators():
-    table, _ = simulated_meadows(40, 12)
+    table = simulated_meadows(40, 12)[0].drop("S06")
     said = " ".join(findings(analyze(SOM((4, 5), scaling="hellinger").fit(table), table, n_clusters=2, shuffles=9)))
     assert "too few shuffles" in said
     assert "no indicator species" not in said
+
+
+def test_the_clusters_of_noise_are_not_described():
+    table = np.random.default_rng(0).normal(size=(40, 1))
+    said = " ".join(findings(analyze(SOM((2, 5), algorithm="batch").fit(table), table, n_clusters=3, shuffles=19)))
+    assert "No variable marks a cluster beyond chance" in said
+    assert "Cluster 1" not in said

@@ -106,6 +106,20 @@ def test_the_arrow_keys_walk_the_map(report):
     assert report.inner_text("#readout").startswith("Unit 6 (row 1, column 1)")
 
 
+def test_planes_out_of_sight_are_painted_soon_after_and_before_printing(page, tmp_path):
+    table = simulated_meadows(20, 120)[0] + 1
+    analysis = analyze(SOM((3, 3), algorithm="batch").fit(table), table, n_clusters=1)
+    (tmp_path / "report.html").write_text(render_report(analysis, "", {}, [], ""), encoding="utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    last = "[...document.querySelectorAll('canvas')].at(-1)"
+    page.wait_for_function(f"{last}.getContext('2d').getImageData(130, 100, 1, 1).data[3] === 255")
+    plain = page.evaluate(f"{last}.toDataURL()")
+    page.focus("#samples-map canvas")
+    page.keyboard.press("ArrowRight")
+    page.wait_for_function(f"(plain) => {last}.toDataURL() !== plain", arg=plain)
+    assert page.evaluate(f"dispatchEvent(new Event('beforeprint')), {last}.toDataURL()") == plain
+
+
 def test_it_fits_a_phone_and_prints_its_tables_whole(report):
     report.set_viewport_size({"width": 360, "height": 700})
     assert report.evaluate("document.documentElement.scrollWidth") <= 360

@@ -41,12 +41,12 @@ def _somlab(
 
 
 app.command("demo")(demo)
-app.command("map")(map_table)
+app.command("map", short_help="Map a table: a report, figures, CSV files and a model.")(map_table)
 app.command("inspect")(inspect)
-app.command("place")(place)
-app.command("convert")(convert)
-app.command("lab")(lab)
-app.command("lesson")(lesson)
+app.command("place", short_help="Put new samples on a saved map.")(place)
+app.command("convert", short_help="Turn a model into a SOM_PAK .cod file, or back.")(convert)
+app.command("lab", short_help="Watch the networks learn, in the browser.")(lab)
+app.command("lesson", short_help="Run a lesson in the terminal.")(lesson)
 
 
 def main() -> None:

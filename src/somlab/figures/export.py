@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.environment import has_classes, is_measured
@@ -76,7 +77,8 @@ def write_figures(
     def render(name: str) -> dict[str, bytes]:
         figure = figures[name](greyscale=greyscale).get_figure(root=True)
         assert figure is not None
-        return _files(figure, wanted[name], _PRINT_DPI if name == "overview" and "png" in formats else _SCREEN_DPI)
+        files = _files(figure, wanted[name], _PRINT_DPI if name == "overview" and "png" in formats else _SCREEN_DPI)
+        return files if name in _DRAWN_BY_THE_PAGE else files | {"page": _lightened(files["png"])}
 
     pictures = {}
     with matplotlib.rc_context(_SAVING | {"font.family": families}), catch_warnings():
@@ -85,8 +87,8 @@ def write_figures(
             for kind in formats:
                 folder.mkdir(exist_ok=True)
                 (folder / f"{name}.{kind}").write_bytes(files[kind])
-            if name not in _DRAWN_BY_THE_PAGE:
-                pictures[name] = files["png"]
+            if "page" in files:
+                pictures[name] = files["page"]
             if analysis.study.progress:
                 analysis.study.progress("Drawing figures", done, len(names))
     return pictures
@@ -101,6 +103,13 @@ def _files(figure: Figure, formats: set[str], dpi: int) -> dict[str, bytes]:
         return {kind: file.getvalue() for kind, file in files.items()}
     finally:
         pyplot.close(figure)
+
+
+def _lightened(png: bytes) -> bytes:
+    """The picture in 256 colours, at a fraction of the size, for a page that opens sooner."""
+    picture, file = Image.open(BytesIO(png)).convert("RGB"), BytesIO()
+    picture.reduce(1 + picture.width // 2000).quantize(method=Image.Quantize.FASTOCTREE).save(file, "png")
+    return file.getvalue()
 
 
 def _names_in_figures(analysis: Analysis) -> list[object]:

@@ -17,7 +17,7 @@ _MOST_DESCRIBED = 10
 def in_prose(names: Iterable[object], most: int = 5, total: int | None = None) -> str:
     """'a, b and c', with a count of any beyond `most`."""
     names = list(names)
-    shown = [shortened(name, 60) for name in names[:most]]
+    shown = [shortened(name, 60) for name in names[: most + (len(names) == most + 1)]]  # never "and 1 more"
     if rest := (total or len(names)) - len(shown):
         shown.append(f"{rest:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

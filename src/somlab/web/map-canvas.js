@@ -59,9 +59,9 @@ export class Layout {
     return found;
   }
 
-  /** A blank drawing surface of this layout's size. @param {HTMLCanvasElement} canvas */
-  surface(canvas = document.createElement("canvas")) {
-    Object.assign(canvas, { width: this.width, height: this.height });
+  /** A blank drawing surface of this layout's size. */
+  surface() {
+    const canvas = Object.assign(document.createElement("canvas"), { width: this.width, height: this.height });
     return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
   }
 

@@ -1,5 +1,6 @@
 // The report's linked views: whatever is hovered, clicked or searched lights up in every map and table.
 import { Layout } from "somlab/map-canvas.js";
+import { Painter } from "somlab/painter.js";
 import { Selection } from "somlab/selection.js";
 
 /** @typedef {import("somlab/map-canvas.js").Rgb} Rgb */
@@ -16,17 +17,18 @@ const WHITE = /** @type {Rgb} */ ([255, 255, 255]);
 const units = data.hits.map((/** @type {number} */ _, /** @type {number} */ unit) => unit);
 const [large, small] = [new Layout(data.cells, 1200), new Layout(data.cells, 260)];
 const selection = new Selection(show);
-/** @type {{layout: Layout, picture: ImageData, screen: CanvasRenderingContext2D}[]} */
-const views = [];
+const painter = new Painter();
 let note = "";
 
 /** Values sent as 16-bit levels between two ends, on the scale that shades them. @param {Packed} packed @param {Rgb[]} ramp */
 function unpack({ scale, low, high, levels }, ramp) {
   const undo = { log1p: Math.expm1, arcsinh: Math.sinh }[scale ?? ""] ?? Number;
   const bytes = atob(levels);
-  const level = new Uint16Array(bytes.length / 2).map((_, i) => bytes.charCodeAt(2 * i) + 256 * bytes.charCodeAt(2 * i + 1));
   /** @param {number} cell */
-  const share = (cell) => (level[cell] === MISSING ? NaN : level[cell] / TOP_LEVEL);
+  const share = (cell) => {
+    const level = bytes.charCodeAt(2 * cell) + 256 * bytes.charCodeAt(2 * cell + 1);
+    return level === MISSING ? NaN : level / TOP_LEVEL;
+  };
   return {
     valueOf: (/** @type {number} */ cell) => undo(low + (high - low) * share(cell)),
     colourOf: (/** @type {number} */ cell) => ramp[Math.round(share(cell) * (ramp.length - 1))] ?? WHITE,
@@ -44,10 +46,10 @@ function link(element, unitsAt) {
   });
 }
 
-/** @param {Element} figure @param {Layout} layout @param {ImageData} picture */
+/** @param {Element} figure @param {Layout} layout @param {() => ImageData} picture */
 function addView(figure, layout, picture) {
   const canvas = /** @type {HTMLCanvasElement} */ (figure.querySelector("canvas"));
-  views.push({ layout, picture, screen: layout.surface(canvas) });
+  painter.add(canvas, layout, picture);
   link(canvas, (event) => [layout.cellAt(event)].filter((unit) => unit >= 0));
 }
 
@@ -55,20 +57,24 @@ function drawLargeMaps() {
   const samples = large.fill((unit) => data.tints[data.clusters[unit] - 1]);
   large.stroke(samples, units.map((unit) => large.ring(unit)), Math.min(2, large.scale / 25), "#fff");
   for (const [unit, [lines, size]] of Object.entries(data.names)) large.write(samples, Number(unit), lines, size);
-  addView(all("#samples-map")[0], large, samples.getImageData(0, 0, large.width, large.height));
+  addView(all("#samples-map")[0], large, () => samples.getImageData(0, 0, large.width, large.height));
   const between = new Layout(data.umatrixCells, 1200, data.cells);
-  addView(all("#umatrix-map")[0], large, between.image(unpack(data.umatrix, data.umatrixRamp).colourOf));
+  addView(all("#umatrix-map")[0], large, () => between.image(unpack(data.umatrix, data.umatrixRamp).colourOf));
 }
 
 const planes = all("[data-plane]").map((figure) => {
   const plane = unpack(data.planes[Number(figure.dataset.plane)], data.ramp);
-  addView(figure, small, small.image(plane.colourOf));
+  addView(figure, small, () => small.image(plane.colourOf));
   return { ...plane, output: /** @type {HTMLElement} */ (figure.querySelector("output")) };
 });
 
+/** @type {number[][]} */
+const unitsOfCluster = [];
+for (const unit of units) (unitsOfCluster[data.clusters[unit]] ??= []).push(unit);
+
 const linked = all("[data-unit], [data-cluster]").map((element) => {
   const { unit, cluster } = element.dataset;
-  const own = unit ? [Number(unit)] : units.filter((each) => data.clusters[each] === Number(cluster));
+  const own = unit ? [Number(unit)] : unitsOfCluster[Number(cluster)];
   link(element, () => own);
   return { element, own };
 });
@@ -102,17 +108,13 @@ function describe(lit) {
 
 function show() {
   const { lit, pinned } = selection;
-  const veils = { large: spotlight(large, lit), small: spotlight(small, lit) };
-  for (const { layout, picture, screen } of views) {
-    screen.putImageData(picture, 0, 0);
-    screen.drawImage(layout === large ? veils.large : veils.small, 0, 0);
-  }
+  painter.paint(new Map([large, small].map((layout) => [layout, spotlight(layout, lit)])));
   for (const { valueOf, digits, output } of planes) {
     const values = [...lit].map(valueOf).filter(Number.isFinite);
     output.textContent = values.length ? (values.reduce((a, b) => a + b) / values.length).toFixed(digits) : "";
   }
   for (const { element, own } of linked) {
-    element.classList.toggle("lit", own.some((unit) => lit.has(unit)));
+    element.classList.toggle("lit", lit.size > 0 && own.some((unit) => lit.has(unit)));
     if (element.dataset.unit) element.hidden = pinned.size > 0 && !pinned.has(own[0]);
   }
   for (const row of all("#sample-table tr.weak")) row.hidden = pinned.size > 0;
@@ -150,6 +152,9 @@ search.addEventListener("input", findSamples);
 for (const canvas of all("canvas[tabindex]")) canvas.addEventListener("keydown", walk);
 all("#clear")[0].addEventListener("click", clear);
 document.addEventListener("keydown", (event) => event.key === "Escape" && clear());
-window.addEventListener("beforeprint", clear);
+window.addEventListener("beforeprint", () => {
+  clear();
+  painter.finish();
+});
 show();
 document.body.dataset.ready = "true";

@@ -1,0 +1,47 @@
+// Repaints many canvases without holding up the page: those in sight at once, the others a few at a time.
+
+/** @typedef {import("somlab/map-canvas.js").Layout} Layout */
+/** @typedef {{canvas: HTMLCanvasElement, layout: Layout, draw: () => ImageData, picture?: ImageData}} View */
+
+const [AT_ONCE, IN_A_PAUSE, PAUSE_MS] = [24, 8, 30];
+
+export class Painter {
+  /** @type {View[]} */ #views = [];
+  /** @type {View[]} */ #waiting = [];
+  /** @type {Set<Element>} */ #inSight = new Set();
+  /** @type {Map<Layout, HTMLCanvasElement>} */ #overlays = new Map();
+  #timer = 0;
+  #watcher = new IntersectionObserver((changes) => {
+    for (const { target, isIntersecting } of changes) this.#inSight[isIntersecting ? "add" : "delete"](target);
+  });
+
+  /** @param {HTMLCanvasElement} canvas @param {Layout} layout @param {() => ImageData} draw is called once, when needed */
+  add(canvas, layout, draw) {
+    Object.assign(canvas, { width: layout.width, height: layout.height });
+    this.#views.push({ canvas, layout, draw });
+    this.#watcher.observe(canvas);
+  }
+
+  /** Each picture afresh, under its layout's overlay. @param {Map<Layout, HTMLCanvasElement>} overlays */
+  paint(overlays) {
+    const seen = (/** @type {View} */ view) => Number(this.#inSight.has(view.canvas));
+    this.#overlays = overlays;
+    this.#waiting = [...this.#views].sort((a, b) => seen(b) - seen(a));
+    this.#paintNext(Math.max(AT_ONCE, this.#inSight.size));
+  }
+
+  finish() {
+    this.#paintNext(Infinity);
+  }
+
+  /** @param {number} count */
+  #paintNext(count) {
+    for (const view of this.#waiting.splice(0, count)) {
+      const screen = /** @type {CanvasRenderingContext2D} */ (view.canvas.getContext("2d", { willReadFrequently: true }));
+      screen.putImageData((view.picture ??= view.draw()), 0, 0);
+      screen.drawImage(/** @type {HTMLCanvasElement} */ (this.#overlays.get(view.layout)), 0, 0);
+    }
+    clearTimeout(this.#timer);
+    if (this.#waiting.length) this.#timer = window.setTimeout(() => this.#paintNext(IN_A_PAUSE), PAUSE_MS);
+  }
+}
