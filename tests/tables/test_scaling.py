@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from somlab import SomlabError
+from somlab.engine.threads import spans
 from somlab.tables.scaling import BY_ROW, SCALINGS, Scaling
 
 NAIVE = {
@@ -91,3 +93,27 @@ def test_undoing_gives_the_table_or_its_shares(name, values):
     restored = scaling.inverse_transform(scaling.transform(values))
     expected = values if scaling.restores_units else NAIVE[name if name in ("chord", "presence") else "total"](values)
     np.testing.assert_allclose(restored, expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize(("name", "exact"), [("log1p", np.log1p), ("arcsinh", np.arcsinh)])
+def test_the_logarithms_keep_their_digits_at_every_size(name, exact):
+    sizes = np.append(0, np.logspace(-300, 150, 5000))[:, None]
+    values = np.vstack([sizes, -sizes]) if name == "arcsinh" else sizes
+    np.testing.assert_allclose(scaled(name, values), exact(values), rtol=1e-15)
+
+
+@pytest.mark.parametrize("on_tensor", [False, True])
+@pytest.mark.parametrize("name", SCALINGS)
+def test_parts_that_differ_add_up_to_the_whole(name, on_tensor, monkeypatch):
+    monkeypatch.setattr("somlab.tables.column_summary.spans", lambda total, _: spans(total, 7))
+    values, repeats = COUNTS[:70] + np.arange(70)[:, None], np.arange(70) % 3 * (np.arange(70) // 7 != 4)
+    values[:14, 0] = values[21:28, 1] = values[60:, 2] = np.nan
+    given = pytest.importorskip("torch").tensor(values) if on_tensor else values
+    result = np.asarray(scaled(name, given, repeats * 1.0)).repeat(repeats, axis=0)
+    np.testing.assert_allclose(result, NAIVE[name](values.repeat(repeats, axis=0)), atol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [np.ones((2, 13)), np.ones(12)])
+def test_rows_of_another_shape_are_refused(rows):
+    with pytest.raises(SomlabError, match="12 columns"):
+        Scaling.fit("range", COUNTS).transform(rows)

@@ -1,17 +1,18 @@
 """The scalings: fitted once, stored with the map, and applied to every later table. NaN stays NaN."""
 
 from dataclasses import dataclass
-from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from somlab.engine.backend import DeviceArray, beside, is_tensor, namespace, to_host
+from somlab.engine.backend import DeviceArray, beside, is_tensor, namespace
 from somlab.engine.compiler import Array
-from somlab.engine.piecewise.pieces import Pieces
-from somlab.engine.threads import for_each, in_order, spans
+from somlab.engine.cpu.columns import STEPS, scale_and_step, scale_columns
+from somlab.engine.metrics import as_rows
+from somlab.engine.threads import for_each
 from somlab.errors import SomlabError
+from somlab.tables.column_summary import Summary, parts_of, summarize
 
 FITTED_TO_COLUMNS = ("standardize", "range", "max", "wisconsin")
 BY_ROW = ("total", "hellinger", "chord", "wisconsin")
@@ -19,16 +20,6 @@ SCALINGS = ("standardize", "range", "max", *BY_ROW, "presence", "log1p", "arcsin
 FOR_COMMUNITIES = (*BY_ROW, "presence")
 NON_NEGATIVE = ("total", "hellinger", "wisconsin", "presence", "log1p")
 _ROUNDING = 4 * np.finfo(np.float64).eps
-
-
-def _parts(values: DeviceArray) -> list[slice]:
-    """Spans of rows whose float64 temporaries stay in a CPU's cache, or fill a GPU."""
-    return spans(len(values), 1 + (32_000_000 if is_tensor(values) else 100_000) // values.shape[1])
-
-
-def _double(values: DeviceArray) -> DeviceArray:
-    xp = namespace(values)
-    return xp.asarray(values, dtype=xp.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +34,11 @@ class Scaling:
     def fit(cls, name: str | None, values: DeviceArray, weights: Array | None = None, threads: int = 1) -> Self:
         shift, spread = np.zeros(values.shape[1]), np.ones(values.shape[1])
         if name in FITTED_TO_COLUMNS:
-            values = values.weighted(weights) if isinstance(values, Pieces) else values
-            low, high = _extremes(values, weights, threads)
-            low, high = np.where(low <= high, low, 0), np.where(low <= high, high, 0)
+            summary = summarize(values, weights, threads)
+            low, high = summary.low, summary.high
             spread = size = np.maximum(np.abs(low), np.abs(high))
             if name == "standardize":
-                shift, spread = _mean_and_deviation(values, weights, low, high, threads)
+                shift, spread = low + summary.rise, _sample_deviation(summary, weights)
             elif name == "range":
                 shift, spread = low, high - low
             # A column that differs only by rounding, as 0.1 + 0.2 does from 0.3, must not be stretched into a pattern.
@@ -71,35 +61,39 @@ class Scaling:
         values = values if is_tensor(values) else np.asarray(values)
         if self.name is None:
             return values
-        xp, shift, spread = namespace(values), beside(values, self.shift), beside(values, self.spread)
-        result = xp.empty(
-            values.shape, dtype=xp.float32 if values.dtype == xp.float32 else xp.float64, device=values.device
-        )
-
-        def scale(part: slice) -> None:
-            with np.errstate(invalid="ignore", over="ignore"):
-                result[part] = self._step((values[part] - shift) / spread)
-
-        for_each(scale, _parts(values), threads)
-        return result
-
-    def _step(self, values: DeviceArray) -> DeviceArray:
+        if values.ndim != 2 or not self.fits(values.shape[1]):  # the kernels do not check bounds
+            raise SomlabError(f"The scaling takes rows of {len(self.shift)} columns, not {tuple(values.shape)}.")
         xp = namespace(values)
+        dtype = xp.float32 if values.dtype == xp.float32 else xp.float64
+        scaled = xp.empty(values.shape, dtype=dtype, device=values.device)
+        scale = self._scale_tensor if is_tensor(values) else self._scale_array
+        for_each(lambda part: scale(values[part], scaled[part]), parts_of(values), threads)
+        return scaled
+
+    def _scale_array(self, rows: Array, scaled: Array) -> None:
+        rows, shift, spread = as_rows(rows), np.array(self.shift, np.float64), np.array(self.spread, np.float64)
+        step = "total" if self.name == "wisconsin" else self.name
+        if step in STEPS:
+            scale_and_step(rows, shift, spread, STEPS.index(step), np.empty(rows.shape[1]), scaled)
+        else:
+            scale_columns(rows, shift, spread, scaled)
+
+    def _scale_tensor(self, rows: DeviceArray, scaled: DeviceArray) -> None:
+        rows = (rows - beside(rows, self.shift)) / beside(rows, self.spread)
+        if self.name in BY_ROW:
+            rows = rows / rows.abs().nansum(1, keepdim=True)
         match self.name:
-            case "total" | "wisconsin":
-                return values / xp.nansum(values, 1)[:, None]
             case "hellinger":
-                return xp.sqrt(values / xp.nansum(values, 1)[:, None])
+                rows = rows.sqrt()
             case "chord":
-                values = values / xp.nansum(abs(values), 1)[:, None]  # so that no square underflows
-                return values / xp.sqrt(xp.nansum(values * values, 1))[:, None]
+                rows = rows / rows.square().nansum(1, keepdim=True).sqrt()
             case "presence":
-                return xp.where(xp.isnan(values), values, xp.sign(values))
+                rows = rows.masked_fill(rows > 0, 1)
             case "log1p":
-                return xp.log1p(values)
+                rows = rows.log1p()
             case "arcsinh":
-                return xp.arcsinh(values)
-        return values
+                rows = rows.arcsinh()
+        scaled[:] = rows
 
     def inverse_transform(self, scaled: Array) -> Array:
         """Undo what can be undone. Row totals are lost: total, Hellinger and Wisconsin give relative abundances."""
@@ -118,57 +112,10 @@ class Scaling:
         return np.asarray(values * np.nansum(np.abs(rows), axis=1, keepdims=True) / np.where(expected > 0, expected, 1))
 
 
-def _extremes(values: DeviceArray, weights: Array | None, threads: int) -> tuple[Array, Array]:
-    if isinstance(values, Pieces):
-        return values.total(partial(_extremes, threads=1), _widest)
-    xp = namespace(values)
-
-    def of_part(part: slice) -> tuple[Array, Array]:
-        counted = ~xp.isnan(values[part])
-        if weights is not None:
-            counted &= beside(values, weights[part, None] > 0)
-        return (
-            to_host(xp.amin(xp.where(counted, values[part], np.inf), 0)),
-            to_host(xp.amax(xp.where(counted, values[part], -np.inf), 0)),
-        )
-
-    nothing = np.full(values.shape[1], np.inf), np.full(values.shape[1], -np.inf)
-    return reduce(_widest, in_order(of_part, _parts(values), threads), nothing)
-
-
-def _widest(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:
-    return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
-
-
-def _mean_and_deviation(
-    values: DeviceArray, weights: Array | None, low: Array, high: Array, threads: int
-) -> tuple[Array, Array]:
+def _sample_deviation(summary: Summary, weights: Array | None) -> Array:
     """With n - 1, as in R. Whole weights count as repeats of a row; others are relative."""
-    unit = np.ldexp(1.0, np.frexp(high - low)[1])  # a power of two, in which no square overflows or underflows
-    usual = float(weights[weights > 0].mean()) if weights is not None and (weights % 1).any() else 1.0
-    moments = partial(_moments, values, weights, threads, unit=unit, usual_weight=usual)
-    count, total, _ = moments(origin=low)  # from the least value, so that a constant column has its mean exactly
-    mean = low + unit * total / np.where(count > 0, count, 1)
-    return mean, unit * np.sqrt(moments(origin=mean)[2] / np.where(count > 1, count - 1, 1))
-
-
-def _moments(
-    values: DeviceArray, weights: Array | None, threads: int, origin: Array, unit: Array, usual_weight: float
-) -> Array:
-    if isinstance(values, Pieces):
-        return values.total(partial(_moments, threads=1, origin=origin, unit=unit, usual_weight=usual_weight), np.add)
-    xp = namespace(values)
-
-    def of_part(part: slice) -> Array:
-        offsets = (_double(values[part]) - beside(values, origin)) / beside(values, unit)
-        counts = _double(~xp.isnan(offsets))
-        offsets = xp.where(counts > 0, offsets, 0.0)
-        if weights is not None:
-            counts = counts * beside(values, weights[part, None] / usual_weight)
-        weighted = counts * offsets
-        return to_host(xp.stack([counts.sum(0), weighted.sum(0), (weighted * offsets).sum(0)]))
-
-    return np.asarray(sum(in_order(of_part, _parts(values), threads)))
+    count = summary.mass / (weights[weights > 0].mean() if weights is not None and (weights % 1).any() else 1)
+    return np.asarray(summary.deviation * np.sqrt(count / np.where(count > 1, count - 1, 1)))
 
 
 def _can_be_undone(transformer: Any) -> bool:
