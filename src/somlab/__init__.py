@@ -1,5 +1,6 @@
 """Self-organizing maps and their kin."""
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -50,13 +51,23 @@ _HOMES = {
     "write_cod": "somlab.networks.som_pak",
     "read_table": "somlab.tables.reading",
 }
-__all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def _imported_on_first_use(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'somlab' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    collecting = gc.isenabled()
+    gc.disable()  # what scikit-learn and Numba make as they load is no garbage, and searching it is slow
+    try:
+        globals()[name] = getattr(import_module(_HOMES[name]), name)
+    finally:
+        if collecting:
+            gc.enable()
+    return globals()[name]
+
+
+if not TYPE_CHECKING:  # a type checker would let every misspelt name through
+    __all__, __getattr__ = list(_HOMES), _imported_on_first_use
 
 
 def __dir__() -> list[str]:

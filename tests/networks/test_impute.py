@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.impute import SimpleImputer
@@ -34,6 +35,14 @@ def test_a_frame_keeps_its_order_its_labels_and_its_empty_rows():
         filled = som.impute(given)
     pd.testing.assert_frame_equal(filled, given.assign(b=[11, 2, np.nan], a=[9, 0, np.nan]))
     assert given["b"].isna().sum() == 2
+
+
+def test_a_polars_frame_comes_back_as_one_with_its_other_columns_untouched():
+    som = SOM.from_codebook(pd.DataFrame({"a": [0, 10], "b": [1, 11]}), (1, 2))
+    given = pl.DataFrame({"b": [None, 2], "day": pl.Series([1, 2], dtype=pl.Date), "a": [9, 1]})
+    filled = som.impute(given)
+    assert (filled["b"].to_list(), filled.drop("b").schema) == ([11, 2], given.drop("b").schema)
+    assert som.impute(filled).equals(filled)
 
 
 def test_another_kind_of_frame_comes_back_as_pandas():

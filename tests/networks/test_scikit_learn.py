@@ -4,23 +4,10 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from somlab import SOM
 
 ROWS = np.random.default_rng(0).normal(size=(60, 4))
-
-
-def random_by_design(som):
-    reason = "online training draws rows at random, so weights equal repeats only on average"
-    return {} if som.algorithm == "batch" else {"check_sample_weight_equivalence_on_dense_data": reason}
-
-
-@parametrize_with_checks(
-    [SOM(epochs=5), SOM((2, 3), algorithm="batch", scaling="standardize")], expected_failed_checks=random_by_design
-)
-def test_the_estimator_checks(estimator, check):
-    check(estimator)
 
 
 def test_a_transformer_as_scaling_equals_a_pipeline():

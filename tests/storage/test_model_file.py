@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import signal
 import zipfile
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from somlab import SOM, SomlabError, load
 from somlab.tables.scaling import SCALINGS
 
 TABLE = pd.DataFrame(np.random.default_rng(0).poisson(5, (30, 4)), columns=["Truite é", "=1+1", "<b>", "007"])
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 TRANSFORMERS = [
     preprocessing.Binarizer(threshold=4),
     preprocessing.FunctionTransformer(np.log1p, np.expm1),
@@ -205,3 +208,47 @@ def test_saving_replaces_a_model_of_any_name_but_never_a_table(tmp_path):
     with pytest.raises(SomlabError, match="choose another name"):
         som.save(tmp_path / "fish.csv")
     assert (tmp_path / "fish.csv").read_text() == "site,trout\n"
+
+
+def test_a_parameter_that_scikit_learn_has_gained_since_takes_its_default(path):
+    som = SOM((2, 3), scaling=preprocessing.MinMaxScaler(), epochs=2).fit(TABLE)
+    som.save(path)
+    rewrite(path, "model.json", lambda text: text.decode().replace('"clip": false', '"dropped_since": 0'))
+    np.testing.assert_array_equal(load(path).transform(TABLE), som.transform(TABLE))
+
+
+def test_one_array_cannot_be_multiplied_to_fill_the_memory(path):
+    rewrite(path, "model.json", lambda text: text.decode().replace("arrays/1.npy", "arrays/2.npy"))
+    with pytest.raises(SomlabError, match="damaged"):
+        load(path)
+
+
+@posix_only
+def test_a_full_disk_leaves_the_earlier_file_and_no_other(path):
+    import resource
+
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    large = SOM.from_codebook(np.ones((1000, 1000)), (10, 100))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_000, limits[1]))  # the system then refuses in mid-write
+    try:
+        with pytest.raises(SomlabError, match=path.name):
+            large.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@posix_only
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_kill_during_a_save_leaves_the_earlier_file_and_does_not_hinder_the_next(path):
+    before, som = path.read_bytes(), SOM((1, 2)).fit(TABLE)
+    if (child := os.fork()) == 0:
+        try:
+            np.save = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+            som.save(path)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    assert path.read_bytes() == before
+    som.save(path)
+    assert load(path).shape_ == (1, 2)

@@ -1,6 +1,5 @@
 """What every network with a codebook can do once it is fitted: place rows, measure them and fill their gaps."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
 from functools import partial
@@ -13,14 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 from somlab.engine import measures
 from somlab.engine.backend import Match, Rows, to_host
 from somlab.engine.compiler import Array
-from somlab.engine.metrics import LARGEST_VALUE, METRICS
+from somlab.engine.metrics import LARGEST_VALUE, as_rows
 from somlab.engine.threads import spans
 from somlab.errors import SomlabError
 from somlab.networks import parameters
+from somlab.networks.imputing import filled, in_the_form_of
 from somlab.networks.inputs import Input, as_frame, read_input
 from somlab.networks.large_inputs import is_dask
 from somlab.networks.preparing import RowPreparer
-from somlab.tables.scaling import Scaling
 
 
 class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPreparer):  # type: ignore[misc]
@@ -61,23 +60,9 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
     def impute(self, X: Any) -> Any:
         """A copy of X with each NaN taken from the row's best unit, in X's units. Rows of unit -1 stay as they are."""
         given = self._read(X, whole=True)
-        units, filled = self._scaled_rows(given).match(self.codebook_).unit, to_host(given.values).copy()
-        gappy = np.flatnonzero(np.isnan(filled).any(axis=1) & (units >= 0))
-        for part in spans(len(gappy), 1 + 1_000_000 // filled.shape[1]):
-            rows = filled[gappy[part]]
-            estimates = self.scaler_.estimates(rows, self.codebook_[units[gappy[part]]])
-            filled[gappy[part]] = np.where(np.isnan(rows), estimates, rows)
-        frame = as_frame(X)
-        if frame is None:
-            return filled
-        result, sources = frame.copy(), defaultdict(list)
-        for index, name in enumerate(given.columns or ()):
-            sources[name].append(index)  # repeated names are in the order of training
-        for place, name in enumerate(map(str, frame.columns)):
-            source = sources[name].pop(0) if sources[name] else None
-            if source is not None and result.iloc[:, place].isna().any():
-                result.isetitem(place, filled[:, source])
-        return result
+        units = self._best_units(self._scaled_rows(given))
+        values = filled(as_rows(to_host(given.values)), units, self.codebook_, self.scaler_, self._threads)
+        return in_the_form_of(X, values, given.columns)
 
     def _best_units(self, rows: Rows) -> Array:
         return rows.match(self.codebook_).unit
@@ -119,22 +104,10 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
             raise SomlabError(f"{name} is negative in column {negative[0]}, which Bray-Curtis cannot take.")
 
     def _check_fitted_state(self) -> None:
-        """Kernels do not check bounds, so a codebook that was replaced or loaded must be seen to fit."""
-        parameters.choice("metric", self.metric_.name, METRICS)
-        weights, codebook = self.metric_.weights, self.codebook_
-        named = isinstance(self.scaler_, Scaling)
-        if codebook.shape[1:] != weights.shape or not codebook.size or (named and len(weights) != self.n_features_in_):
-            raise SomlabError(f"codebook_ has the shape {codebook.shape}, which does not fit the model: fit it again.")
-        if not (np.abs(codebook) <= LARGEST_VALUE).all():
-            raise SomlabError("codebook_ must hold finite numbers only: fit the model again.")
-        n_names = len(getattr(self, "feature_names_in_", range(self.n_features_in_)))
-        scaler_fits = not isinstance(self.scaler_, Scaling) or self.scaler_.fits(n_names)
-        if not (
-            scaler_fits and n_names == self.n_features_in_ and (weights >= 0).all() and type(self.metadata_) is dict
-        ):
-            raise SomlabError("The model's names, scaling, weights and metadata do not fit together: fit it again.")
-        if codebook.dtype != np.float64:
-            self.codebook_ = codebook.astype(np.float64)
+        super()._check_fitted_state()
+        self._require_numbers("codebook_", (len(self.codebook_), len(self.metric_.weights)))
+        self.codebook_ = np.asarray(self.codebook_, np.float64)
+        self._require("codebook_", (np.abs(self.codebook_) <= LARGEST_VALUE).all())
 
     @property
     def _n_features_out(self) -> int:

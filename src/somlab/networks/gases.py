@@ -54,7 +54,7 @@ class NeuralGas(_Gas):
     codebook_, labels_, wins_, n_steps_ : as for `CompetitiveLearning`.
     """
 
-    radius: tuple[float, float] | None = None
+    radius: tuple[float, float] | float | None = None
 
     def _learner(self, start: Array, n_units: int, total: int) -> GasLearner:
         max_age = self._checked_age(n_units)

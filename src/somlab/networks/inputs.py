@@ -55,7 +55,7 @@ def as_frame(table: Any) -> Any:
     """A pandas DataFrame for any kind of data frame, and None for anything else."""
     if isinstance(table, pd.DataFrame):
         return table
-    return table.to_pandas() if hasattr(table, "columns") and hasattr(table, "to_pandas") else None
+    return table.to_pandas() if hasattr(table, "to_pandas") and hasattr(table, "columns") else None
 
 
 def read_input(table: Any, fitted_columns: Sequence[str] | None = None, absent_is_zero: bool = False) -> Input:
@@ -85,6 +85,8 @@ def _as_array(table: Any) -> DeviceArray:
         table = np.ma.filled(table.astype(np.float64), np.nan)
     if isinstance(table, str | PathLike):
         raise SomlabError(f"X must be a table, not a file's name: pass somlab.read_table({str(table)!r}).")
+    if hasattr(table, "collect_schema"):
+        raise SomlabError("X is a lazy frame, whose rows are yet to be computed: pass X.collect().")
     if issparse(table):
         raise SomlabError("X is a sparse matrix, which is not supported: pass X.toarray().")
     try:
@@ -97,14 +99,14 @@ def _as_array(table: Any) -> DeviceArray:
 def _without_labels(frame: Any) -> Any:
     """Set aside the columns that hold no numbers: categories, dates and plain text."""
 
-    def is_label(column: Any) -> bool:
-        if column.dtype.kind in "biuf":
+    def is_label(place: int, dtype: Any) -> bool:
+        if dtype.kind in "biuf":
             return False
-        if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
+        if dtype.kind in "mM" or isinstance(dtype, pd.CategoricalDtype):
             return True
-        return bool(pd.to_numeric(column, errors="coerce").isna().all())
+        return bool(pd.to_numeric(frame.iloc[:, place], errors="coerce").isna().all())
 
-    labels = np.array([is_label(column) for _, column in frame.items()], bool)
+    labels = np.array([is_label(place, dtype) for place, dtype in enumerate(frame.dtypes)], bool)
     if labels.all():
         raise SomlabError("The table has no column of numbers to train on.")
     if not labels.any():
@@ -151,7 +153,8 @@ def read_weights(weights: Any, names: Any, count: int, what: str) -> Array:
     """One non-negative number for each row or column. A pandas Series or a dict is matched to `names`, if given."""
     if isinstance(weights, dict) and names is None:
         raise SomlabError(f"{what} is given by name, but the table has no names: pass a list, or a DataFrame as X.")
-    if isinstance(weights, dict | pd.Series) and names is not None:
+    in_order = isinstance(weights, pd.Series) and weights.index.equals(names)
+    if isinstance(weights, dict | pd.Series) and names is not None and not in_order:
         by_name, wanted = pd.Series(weights).rename(str), pd.Index(names).map(str)
         if not by_name.index.equals(wanted):
             if by_name.index.has_duplicates or not wanted.isin(by_name.index).all():

@@ -93,11 +93,12 @@ class Perceptron(ClassifierMixin, Storable):  # type: ignore[misc]
         return np.asarray(self.classes_[(sums > 0).astype(np.intp) if sums.ndim == 1 else sums.argmax(axis=1)])
 
     def _check_fitted_state(self) -> None:
-        count = 1 if len(self.classes_) == 2 else len(self.classes_)
-        if np.shape(self.coef_) != (count, self.n_features_in_) or np.shape(self.intercept_) != (count,):
-            raise SomlabError(
-                f"coef_ has the shape {np.shape(self.coef_)}, which does not fit the model: fit it again."
-            )
+        super()._check_fitted_state()
+        classes = self.classes_
+        self._require("classes_", isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes) > 1)
+        count = 1 if len(classes) == 2 else len(classes)
+        self._require_numbers("coef_", (count, self.n_features_in_))
+        self._require_numbers("intercept_", (count,))
 
     def _learn_classes(self, y: Any, n_rows: int) -> Array:
         """Each row's place in `classes_`."""

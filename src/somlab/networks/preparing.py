@@ -18,7 +18,7 @@ from somlab.engine.sampling import Population
 from somlab.engine.threads import spans, thread_count
 from somlab.errors import SomlabError, missing_extra, warn
 from somlab.networks import parameters
-from somlab.networks.inputs import Input, read_input, read_weights
+from somlab.networks.inputs import LARGEST_WEIGHT, Input, read_input, read_weights
 from somlab.networks.large_inputs import read_in_pieces
 from somlab.networks.saving import Storable
 from somlab.tables.scaling import FOR_COMMUNITIES, NON_NEGATIVE, SCALINGS, Scaling, TransformerScaling
@@ -93,6 +93,15 @@ class RowPreparer(Storable):
     def _scaled_rows(self, given: Input, sample_weight: Any = None) -> Rows:
         self._check_unscaled(given, self.scaler_.name)
         return self._checked_rows(self._scale(given), self._row_weights(given, sample_weight))
+
+    def _check_fitted_state(self) -> None:
+        super()._check_fitted_state()
+        weights = self.metric_.weights
+        usable = weights.dtype == np.float64 and weights.ndim == 1 and weights.any()
+        self._require("metric_", usable and ((weights >= 0) & (weights <= LARGEST_WEIGHT)).all())
+        parameters.choice("metric", self.metric_.name, METRICS)
+        if not isinstance(self.scaler_, TransformerScaling):
+            self._require("scaler_", self.scaler_.fits(self.n_features_in_) and len(weights) == self.n_features_in_)
 
     def _adopt_metric(self, n_features: int, names: list[str] | None) -> None:
         weights = np.ones(n_features)

@@ -7,6 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from somlab.engine.backend import to_host
 from somlab.engine.compiler import Array
+from somlab.engine.metrics import METRICS
 from somlab.engine.sammon import MOST_ROWS, Flattening, exact_stress
 from somlab.engine.threads import serial_blas
 from somlab.errors import SomlabError
@@ -88,6 +89,11 @@ class Sammon(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):  # ty
     @property
     def _n_features_out(self) -> int:
         return int(self.embedding_.shape[1])
+
+    def _check_fitted_state(self) -> None:
+        super()._check_fitted_state()
+        parameters.choice("metric", self.metric, (*METRICS, "precomputed"))
+        self._require("embedding_", self.embedding_.ndim == 2 and self.embedding_.dtype.kind == "f")
 
     def _start(self, flattening: Flattening, kept: Array, shape: tuple[int, int]) -> Array:
         if not isinstance(self.init, str):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from somlab.engine.compiler import Array
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import Metric
 from somlab.errors import SomlabError
@@ -25,6 +27,7 @@ class Storable(BaseEstimator):  # type: ignore[misc]
     """An estimator whose whole state is its parameters and its attributes that end in an underscore."""
 
     n_features_in_: int
+    feature_names_in_: Array  # only after a fit on a data frame
     metadata_: dict[str, Any]
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -53,7 +56,24 @@ class Storable(BaseEstimator):  # type: ignore[misc]
             )
 
     def _check_fitted_state(self) -> None:
-        """Raise if the fitted attributes do not fit together."""
+        """Kernels do not check bounds, so attributes that were replaced or loaded must be seen to fit together."""
+        self._require("n_features_in_", isinstance(self.n_features_in_, Integral))
+        self._require("metadata_", type(self.metadata_) is dict and type(self.metadata_.get("reading", {})) is dict)
+        if hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_
+            named = np.shape(names) == (self.n_features_in_,) and all(isinstance(name, str) for name in names)
+            self._require("feature_names_in_", named)
+
+    @staticmethod
+    def _require(attribute: str, sound: bool | np.bool_) -> None:
+        if not sound:
+            raise SomlabError(f"{attribute} does not fit the rest of the model: fit it again.")
+
+    def _require_numbers(self, attribute: str, shape: tuple[int, ...]) -> None:
+        array = getattr(self, attribute)
+        self._require(f"{attribute}, of shape {np.shape(array)},", np.shape(array) == shape and np.size(array) > 0)
+        if np.asarray(array).dtype.kind not in "biuf" or not np.isfinite(array).all():
+            raise SomlabError(f"{attribute} must hold finite numbers only: fit the model again.")
 
     @contextmanager
     def _refitting(self, keep: bool = False) -> Iterator[None]:

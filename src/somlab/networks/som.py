@@ -1,9 +1,8 @@
 """The self-organizing map, as a scikit-learn estimator."""
 
 from dataclasses import replace
-from importlib import import_module
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -25,6 +24,9 @@ from somlab.networks.large_inputs import is_dask, is_files
 from somlab.networks.progress import progress_bar
 from somlab.storage.results import AnyPath
 from somlab.tables.scaling import FITTED_TO_COLUMNS, SCALINGS, Scaling
+
+if TYPE_CHECKING:
+    from somlab.figures.plots import MapPlots
 
 
 class SOM(CodebookNetwork):
@@ -82,8 +84,8 @@ class SOM(CodebookNetwork):
         scaling: Any = None,
         algorithm: str = "auto",
         epochs: int | None = None,
-        radius: tuple[float, float] | None = None,
-        learning_rate: tuple[float, float] | None = None,
+        radius: tuple[float, float] | float | None = None,
+        learning_rate: tuple[float, float] | float | None = None,
         neighborhood: str = "gaussian",
         init: Any = "auto",
         feature_weights: Any = None,
@@ -117,7 +119,7 @@ class SOM(CodebookNetwork):
         X may be a memory map, `.npy` or Parquet files, or a Dask collection, none of which is loaded whole.
         Each epoch is written to the file `checkpoint`, and the same call goes on from the last one there.
         """
-        online = self.algorithm == "online"
+        online = parameters.choice("algorithm", self.algorithm, ALGORITHMS) == "online"
         if online and (is_dask(X) or is_files(X)):
             raise SomlabError(
                 "Online training takes one row at a time in random order, so it cannot be spread over workers "
@@ -185,9 +187,11 @@ class SOM(CodebookNetwork):
         return self.grid_.positions
 
     @property
-    def plot(self) -> Any:
+    def plot(self) -> "MapPlots":
         """The map's figures, such as `som.plot.umatrix()`."""
-        return import_module("somlab.figures.plots").MapPlots(self)  # late, since figures stand on networks
+        from somlab.figures.plots import MapPlots  # late, since figures stand on networks
+
+        return MapPlots(self)
 
     def topographic_error(self, X: Any, sample_weight: Any = None) -> float:
         """The share of rows whose two best units are not neighbours."""
@@ -203,6 +207,7 @@ class SOM(CodebookNetwork):
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
+        self._require("rows_seen_", isinstance(self.rows_seen_, Integral) and 0 <= self.rows_seen_ < 2**63)
         grid = parameters.grid(self.grid_.shape, self.grid_.kind, self.grid_.toroidal, 1)
         if len(self.codebook_) != grid.n_units:
             raise SomlabError(f"codebook_ has {len(self.codebook_)} units, but the grid has {grid.n_units}.")
@@ -227,14 +232,15 @@ class SOM(CodebookNetwork):
             raise SomlabError(f"callback must be a function of one argument, not {self.callback!r}.")
         if self.progress is not None:
             parameters.flag("progress", self.progress)
-        if self.algorithm == "online" and self.device != "cpu":
+        algorithm = parameters.choice("algorithm", self.algorithm, ALGORITHMS)
+        if algorithm == "online" and self.device != "cpu":
             raise SomlabError("Online training takes one row at a time, so a GPU cannot help: use 'batch' or 'auto'.")
         return Settings(
             shape=shape,
             grid=parameters.choice("grid", self.grid, GRIDS),
             toroidal=parameters.flag("toroidal", self.toroidal),
             neighborhood=parameters.choice("neighborhood", self.neighborhood, NEIGHBORHOODS),
-            algorithm=parameters.choice("algorithm", self.algorithm, ALGORITHMS),
+            algorithm=algorithm,
             epochs=parameters.epochs(self.epochs),
             radius=parameters.ends("radius", self.radius, most=parameters.MOST_UNITS),
             learning_rate=parameters.ends("learning_rate", self.learning_rate, most=1),

@@ -54,9 +54,11 @@ def read_model(path: str | PathLike[str], records: Mapping[str, type]) -> Any:
     with Path(path).open("rb") as file:
         with damage_explained(path):
             archive = zipfile.ZipFile(file)
+            unread = {member.filename: member for member in archive.infolist()}
 
             def read(name: str) -> bytes:
-                if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:  # so no member outgrows the file
+                """Uncompressed and once each, so that what is loaded cannot outgrow the file."""
+                if unread.pop(name).compress_type != zipfile.ZIP_STORED:
                     raise ValueError(name)
                 return archive.read(name)
 

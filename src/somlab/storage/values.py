@@ -107,7 +107,12 @@ class Decoder:
             case "record":
                 return self.records[content[0]](**self.decode(content[1]))
             case "sklearn":
-                transformer = object.__new__(_transformer_class(content[0]))
-                transformer.__setstate__(self.decode(content[1]))
-                return transformer
+                return _rebuilt(_transformer_class(content[0]), self.decode(content[1]))
         raise ValueError(kind)
+
+
+def _rebuilt(kind: Any, attributes: dict[str, Any]) -> Any:
+    """A parameter that scikit-learn has gained since the file was saved takes its default."""
+    transformer = kind([]) if kind.__name__ == "Pipeline" else kind()
+    transformer.__setstate__(attributes)
+    return transformer

@@ -1,5 +1,7 @@
 """The scalings: fitted once, stored with the map, and applied to every later table. NaN stays NaN."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -48,9 +50,8 @@ class Scaling:
     def fits(self, n_features: int) -> bool:
         """Whether this is a known scaling for so many columns, which one read from a file may not be."""
         vectors = (self.shift, self.spread)
-        return self.name in (None, *SCALINGS) and all(
-            v.shape == (n_features,) and np.isfinite(v).all() for v in vectors
-        )
+        sound = all(v.shape == (n_features,) and v.dtype.kind in "iuf" and np.isfinite(v).all() for v in vectors)
+        return self.name in (None, *SCALINGS) and sound and bool((self.spread > 0).all())
 
     @property
     def restores_units(self) -> bool:
@@ -103,14 +104,6 @@ class Scaling:
             return np.asarray(values / np.maximum(values.sum(axis=-1, keepdims=True), 1e-300))
         return values
 
-    def estimates(self, rows: Array, scaled_units: Array) -> Array:
-        """Each row's unit in that row's own terms: under a scaling by row, sized to match its observed values."""
-        values = self.inverse_transform(scaled_units)
-        if self.name not in BY_ROW:
-            return values
-        expected = np.where(np.isnan(rows), 0, np.abs(values)).sum(axis=1, keepdims=True)
-        return np.asarray(values * np.nansum(np.abs(rows), axis=1, keepdims=True) / np.where(expected > 0, expected, 1))
-
 
 def _sample_deviation(summary: Summary, weights: Array | None) -> Array:
     """With n - 1, as in R. Whole weights count as repeats of a row; others are relative."""
@@ -139,7 +132,8 @@ class TransformerScaling:
     @classmethod
     def fit(cls, transformer: Any, values: Any) -> Self:
         own = clone(transformer, safe=False)
-        own.fit(values.copy())
+        with _failure_explained(own):
+            own.fit(values.copy())
         return cls(own)
 
     @property
@@ -147,13 +141,21 @@ class TransformerScaling:
         return _can_be_undone(self.transformer)
 
     def transform(self, values: Any, threads: int = 1) -> Array:
-        scaled = self.transformer.transform(values.copy())  # it may have been told to work in place
-        return np.asarray(scaled.toarray() if hasattr(scaled, "toarray") else scaled)
+        with _failure_explained(self.transformer):
+            scaled = self.transformer.transform(values.copy())  # it may have been told to work in place
+            return as_rows(scaled.toarray() if hasattr(scaled, "toarray") else scaled)
 
     def inverse_transform(self, scaled: Array) -> Array:
-        return np.asarray(self.transformer.inverse_transform(scaled.copy())) if self.restores_units else scaled
+        with _failure_explained(self.transformer):
+            return np.asarray(self.transformer.inverse_transform(scaled.copy())) if self.restores_units else scaled
 
-    def estimates(self, rows: Array, scaled_units: Array) -> Array:
-        if not self.restores_units:
-            raise SomlabError(f"{self.name} cannot be undone, so there is nothing to impute from: use another scaling.")
-        return self.inverse_transform(scaled_units)
+
+@contextmanager
+def _failure_explained(transformer: Any) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, AttributeError, LookupError) as error:
+        cause = str(error).partition("\n")[0].rstrip(" :.")
+        raise SomlabError(
+            f"The scaling {type(transformer).__name__} failed ({cause}): mend the table, or use another scaling."
+        ) from error
