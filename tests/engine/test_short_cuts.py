@@ -28,10 +28,10 @@ def check(name, rows, units, weights=None):
     rows = as_rows(rows)
     packed, trial = pack(metric, units, to_blocks(units), rows.dtype, False), rows[:1]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "_WORTHWHILE_SHARE", 1)
-        patch.setattr(projection, "_PAIR_COST", 0)
+        patch.setattr(groups, "_WORTHWHILE_SHARE", np.inf)
+        patch.setattr(projection, "_WORTHWHILE_SHARE", np.inf)
         run = (
-            groups.grouped_search(packed, trial, 10**6)
+            groups.grouped_search(packed, units, trial, 10**6)
             if name == "groups"
             else projection.projected_search(packed, trial)
         )

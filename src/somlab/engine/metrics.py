@@ -226,6 +226,12 @@ def measure_all(metric: int, sample: Array, weights: Array, blocks: Array, dista
 
 
 @inline
+def tied_with(metric: int, least: float) -> float:
+    """The greatest distance that counts as equal to `least`."""
+    return max(least, least * TIE_RATIO) + (TIE_ANGLE if is_angular(metric) else 0.0)
+
+
+@inline
 def lowest(metric: int, distances: Array, n_units: int) -> int:
     """The first unit at the least distance. The padding of `distances` is overwritten."""
     for unit in range(n_units, len(distances)):
@@ -238,7 +244,7 @@ def lowest(metric: int, distances: Array, n_units: int) -> int:
     for lane in range(1, BLOCK):
         least = min(least, distances[lane])
     store(distances, 0, saved)
-    tied = max(least, least * TIE_RATIO) + (TIE_ANGLE if is_angular(metric) else 0.0)
+    tied = tied_with(metric, least)
     for unit in range(n_units):
         if distances[unit] <= tied:
             return unit

@@ -96,18 +96,26 @@ def _llvm(name: str) -> Callable[..., Any]:
 
 
 def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    whole = isinstance(left.type.element, ir.IntType)
-    return builder.select((builder.icmp_signed if whole else builder.fcmp_ordered)("<", left, right), then, otherwise)
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
-_lanewise(2, ir.IRBuilder.fadd, operator.add)
-_lanewise(2, ir.IRBuilder.fsub, operator.sub)
+def _by_type(whole: Callable[..., Any], real: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda builder, a, b: (whole if isinstance(a.type.element, ir.IntType) else real)(builder, a, b)
+
+
+def _tally(builder: Any, counts: Any, values: Any, bounds: Any) -> Any:
+    return builder.sub(counts, builder.sext(builder.fcmp_unordered("<=", values, bounds), counts.type))
+
+
+_lanewise(2, _by_type(ir.IRBuilder.add, ir.IRBuilder.fadd), operator.add)
+_lanewise(2, _by_type(ir.IRBuilder.sub, ir.IRBuilder.fsub), operator.sub)
 _lanewise(2, ir.IRBuilder.fmul, operator.mul)
 _lanewise(2, ir.IRBuilder.fdiv, operator.truediv)
 _lanewise(1, _llvm("fabs"), abs)
 root = _lanewise(1, _llvm("sqrt"))
 multiply_add = _lanewise(3, _llvm("fmuladd"))
 if_less = _lanewise(4, _if_less)  # (a, b, then, otherwise); a NaN is never less
+tally = _lanewise(3, _tally)  # (counts, values, bounds): one more where a value is not above its bound, as NaN is not
 lesser = _lanewise(2, lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _lanewise(2, lambda builder, a, b: _if_less(builder, b, a, a, b))
 
@@ -118,6 +126,13 @@ def load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array, offset = values
     address = _address(context, builder, signature.args[0], array, offset, signature.return_type.lanes)
     return builder.load(address, align=4)
+
+
+@_primitive(lambda array, offset: _VectorType(types.float64))
+def load_doubles(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """load_doubles(array, offset): from float32 or float64."""
+    vector = builder.load(_address(context, builder, signature.args[0], *values, LANES64), align=4)
+    return builder.fpext(vector, context.get_value_type(signature.return_type))
 
 
 @_primitive(lambda array, offset, vector: types.void)

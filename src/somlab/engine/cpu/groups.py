@@ -1,148 +1,110 @@
-"""A short cut for large maps: pass over whole groups of units by the triangle inequality.
+"""A short cut for large maps: pass over whole balls of units by the triangle inequality.
 
-Each group has a pivot, one of its units, and a radius. No unit of a group can win if the row is further from its pivot
-than the radius plus the row's distance to the nearest pivot. Rows are sorted by their nearest pivot, so that the rows
-of a tile need much the same groups.
+The best unit scores no more than any ball's mean. No unit of a ball can beat that if the row is further from the
+ball's centre by more than its radius. Rows are sorted by their nearest branch, so that a tile's need much the same balls.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from somlab.engine.compiler import Array, frozen, kernel
-from somlab.engine.cpu.packing import PANEL, Packed, Panels, Scratch, scratch_for, to_panels
-from somlab.engine.cpu.screen import find_leaders, rank_tile, sweep
+from somlab.engine.compiler import Array, frozen, inline, kernel
+from somlab.engine.cpu.packing import PANEL, Packed, Panels, Scratch, scratch_for
+from somlab.engine.cpu.screen import TRUSTED_SIZE, find_within, least_two, rank_tile, sweep
 from somlab.engine.cpu.tiles import fill_tile, row_sizes
-from somlab.engine.metrics import EUCLIDEAN
-from somlab.engine.vectors import LANES, filled, if_less, load, root, store
+from somlab.engine.cpu.tree import Tree, grow_tree
+from somlab.engine.metrics import EUCLIDEAN, as_rows
+from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, lesser, load, multiply_add, root
 
 _FEWEST_UNITS = 400
-_WORTHWHILE_SHARE = 0.25  # of the units left for one row; a tile needs the union of its rows'
-_BITS = 16  # groups to a word of a row's mask: float32 lanes add up that many bits exactly
+_WORTHWHILE_SHARE = 0.3  # of the plain screen's panels, for one row; a tile needs the union of its rows'
+_TRIAL_TILES = 16
+_EVERY_LANE = -1 if LANES == 64 else 2**LANES - 1
 
 
-def grouped_search(packed: Packed, trial: Array, n_rows: int) -> Callable[[Array, Array, Array], None] | None:
+def grouped_search(
+    packed: Packed, codebook: Array, trial: Array, n_rows: int
+) -> Callable[[Array, Array, Array], int] | None:
     """The search, or None if it would not pay."""
-    n_groups = min(packed.n_units // 12, int(4 * packed.n_units**0.5))
-    if packed.n_units < _FEWEST_UNITS or n_rows < 20 * n_groups:
-        return None
-    pivots, group = _form_groups(packed.framed, n_groups)
-    if len(pivots) < 2:
-        return None
-    radii = np.zeros(len(pivots), np.float32)
-    np.maximum.at(radii, group, np.linalg.norm(packed.framed - packed.framed[pivots[group]], axis=1))
-    radii = radii * np.float32(packed.ratio) + np.sqrt(packed.bias[pivots]) * np.float32(1e-6)  # framed is rounded
-    pivot_panels = to_panels(-2 * packed.framed[pivots], packed.bias[pivots])
-    sizes = np.bincount(group)
-    first_panels = np.append(0, np.cumsum(-(-sizes // PANEL)))
-
-    def locate(rows: Array, ranks: int, scratch: Scratch) -> tuple[Array, Array]:
-        nearest, masks = np.empty(len(rows), np.int16), np.empty((len(rows), -(-len(pivots) // _BITS)), np.uint16)
-        _locate(rows, ranks, packed, pivot_panels, radii, scratch, nearest, masks)
-        return nearest, masks
-
-    masks = locate(trial, 1, scratch_for(packed, len(pivot_panels.values)))[1]
-    needed = np.unpackbits(masks.view(np.uint8), axis=1, count=len(pivots), bitorder="little")
-    if needed.mean(axis=0) @ sizes > _WORTHWHILE_SHARE * packed.n_units:
+    if packed.n_units < _FEWEST_UNITS or n_rows < 80 * packed.n_units**0.5:
         return None
 
-    members = np.argsort(group, kind="stable")
-    slots = np.arange(packed.n_units) + np.repeat(first_panels[:-1] * PANEL - (np.cumsum(sizes) - sizes), sizes)
-    units, bias = np.zeros(first_panels[-1] * PANEL, np.intp), np.full(first_panels[-1] * PANEL, np.inf)
-    units[slots], bias[slots] = members, packed.bias[members]
-    panels = to_panels(-2 * packed.framed[units], bias, units)
+    def nearest(rows: Array, panels: Panels, n_panels: int) -> Array:
+        slots = np.empty(len(rows), np.int16)
+        _nearest_slots(rows, packed, panels, scratch_for(packed, n_panels), slots)
+        return slots
 
-    def search(rows: Array, findings: Array, ranked: Array) -> None:
-        scratch = scratch_for(packed, len(panels.values))
-        nearest, masks = locate(rows, len(ranked), scratch)
-        order, found = np.argsort(nearest, kind="stable"), np.empty_like(ranked)
-        rows, masks = frozen(rows.take(order, axis=0)), masks.take(order, axis=0)
-        _screen_groups(rows, findings[order], masks, first_panels, packed, panels, scratch, found)
-        ranked[:, order] = found
+    units = as_rows(codebook.astype(trial.dtype))
+    tree = grow_tree(packed, lambda panels: nearest(units, panels, len(panels.values)), n_rows * packed.n_units // 20)
+    if tree is None:
+        return None
 
-    return search
+    def search(rows: Array, findings: Array, ranked: Array) -> int:
+        order, found = np.argsort(nearest(rows, tree.nodes, tree.n_top), kind="stable"), np.empty_like(ranked)
+        scratch = scratch_for(packed, len(tree.nodes.values))
+        n_panels = _descend(frozen(rows.take(order, axis=0)), findings.take(order), packed, tree, scratch, found)
+        for rank, units in zip(ranked, found, strict=True):
+            rank[order] = units
+        return n_panels
 
-
-def _form_groups(units: Array, n_groups: int) -> tuple[Array, Array]:
-    """The pivots and each unit's group, by two rounds of k-means. Any grouping is correct; a tight one is quick."""
-
-    def scores(centres: Array) -> Array:
-        products: Array = units @ centres.T
-        products -= (centres * centres).sum(axis=1) / 2
-        return products
-
-    # Sorted, so that groups with nearby numbers lie near each other on the grid.
-    centres = units[np.sort(np.random.default_rng(0).choice(len(units), n_groups, replace=False))]
-    for _ in range(2):
-        group = scores(centres).argmax(axis=1)
-        members = csr_array((np.ones(len(units), np.float32), group, np.arange(len(units) + 1))).T
-        counts = members.sum(axis=1)
-        centres = (members @ units)[counts > 0] / counts[counts > 0, None]
-    used, group = np.unique(scores(centres).argmax(axis=1), return_inverse=True)
-    central_first = np.lexsort((np.linalg.norm(units - centres[used[group]], axis=1), group))
-    return central_first[np.searchsorted(group[central_first], np.arange(len(used)))], group
+    alone = frozen(trial[:: max(len(trial) // _TRIAL_TILES, 1)].repeat(LANES, axis=0))
+    n_panels = search(alone, np.zeros(len(alone), np.int8), np.empty((1, len(alone)), np.intp))
+    return search if n_panels * PANEL * LANES / len(alone) <= _WORTHWHILE_SHARE * packed.n_units else None
 
 
 @kernel
-def _locate(
-    rows: Array,
-    ranks: int,
-    packed: Packed,
-    pivots: Panels,
-    radii: Array,
-    scratch: Scratch,
-    nearest: Array,
-    masks: Array,
-) -> None:
-    """Each row's nearest pivot, and a bit for each group that may hold one of its best `ranks` units."""
-    visited, n_features = scratch.visited[: len(pivots.values)], rows.shape[1]
+def _nearest_slots(rows: Array, packed: Packed, panels: Panels, scratch: Scratch, slots: Array) -> None:
+    """Roughly: after a tie it may be any slot."""
+    tile, visited = scratch.tile, scratch.visited
     for first in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - first)
-        fill_tile(rows, first, count, packed.centre, packed.scale, scratch.tile)
-        sizes = row_sizes(EUCLIDEAN, scratch.tile, n_features)
-        sweep(EUCLIDEAN, scratch.tile, n_features, pivots, visited, sizes, True, scratch.scores)
-        find_leaders(len(radii), scratch)
-        slack = sizes * packed.spread + packed.floor
-        within = root(abs(load(scratch.leaders, (ranks - 1) * LANES)) * packed.ratio + slack)
-        for word in range(masks.shape[1]):
-            bits = filled(np.float32(0))
-            for group in range(min(len(radii), (word + 1) * _BITS) - 1, word * _BITS - 1, -1):
-                reach = within + radii[np.uint64(group)]
-                beyond = (load(scratch.scores, group * LANES) - slack) * (1 / packed.ratio)
-                bits = bits + bits + if_less(reach * reach, beyond, 0.0, 1.0)
-            store(scratch.sizes, 0, bits)
-            for lane in range(count):
-                masks[np.uint64(first + lane), word] = np.int32(scratch.sizes[lane])
+        fill_tile(rows, first, count, packed.centre, packed.scale, tile)
+        least = sweep(
+            EUCLIDEAN, tile, rows.shape[1], panels.values, panels.bias, visited, scratch.scores, rows[first + LANES :][:LANES]
+        )
+        find_within(least, len(visited), scratch)
         for lane in range(count):
-            nearest[np.uint64(first + lane)] = scratch.leading_slot[lane]
+            slots[np.uint64(first + lane)] = max(scratch.slots[lane], 0)
 
 
 @kernel
-def _screen_groups(
-    rows: Array,
-    findings: Array,
-    masks: Array,
-    first_panels: Array,
-    packed: Packed,
-    panels: Panels,
-    scratch: Scratch,
-    ranked: Array,
-) -> None:
+def _descend(rows: Array, findings: Array, packed: Packed, tree: Tree, scratch: Scratch, ranked: Array) -> int:
+    """Returns how many panels it scored. `scratch.visited` is a queue of them, level after level."""
+    tile, queue, nodes, n_panels = scratch.tile, scratch.visited, tree.nodes, 0
     for first in range(0, len(rows), LANES):
-        count, n_visited = min(LANES, len(rows) - first), 0
-        for word in range(masks.shape[1]):
-            bits, group = 0, word * _BITS
-            for lane in range(count):
-                bits |= masks[np.uint64(first + lane), word]
-            while bits:
-                if bits & 1:
-                    for panel in range(first_panels[group], first_panels[group + 1]):
-                        scratch.visited[n_visited] = panel
-                        n_visited += 1
-                bits, group = bits >> 1, group + 1
-        fill_tile(rows, first, count, packed.centre, packed.scale, scratch.tile)
-        sizes = row_sizes(EUCLIDEAN, scratch.tile, rows.shape[1])
-        store(scratch.sizes, 0, sizes)
-        sweep(EUCLIDEAN, scratch.tile, rows.shape[1], panels, scratch.visited[:n_visited], sizes, True, scratch.scores)
-        rank_tile(EUCLIDEAN, rows, findings, first, n_visited * PANEL, packed, panels, scratch, ranked)
+        fill_tile(rows, first, min(LANES, len(rows) - first), packed.centre, packed.scale, tile)
+        sizes, start, stop = row_sizes(EUCLIDEAN, tile, rows.shape[1]), 0, tree.n_top
+        ceiling = filled(np.float32(np.inf))
+        for level in range(3):
+            visited = queue[start:stop]
+            least = sweep(EUCLIDEAN, tile, rows.shape[1], nodes.values, nodes.bias, visited, scratch.scores, rows[:0])
+            if level < 2:
+                ceiling = lesser(
+                    least if len(ranked) == 1 else least_two(scratch.scores, len(visited) * PANEL)[1], ceiling
+                )
+                start, stop = (
+                    stop,
+                    stop + _children_in_reach(ceiling, sizes, visited, packed, tree, scratch, queue[stop:]),
+                )
+        rank_tile(EUCLIDEAN, rows, findings, first, least, sizes, nodes.units, visited, packed, scratch, ranked)
+        n_panels += stop
+    return n_panels
+
+
+@inline
+def _children_in_reach(
+    ceiling: Vector, sizes: Vector, visited: Array, packed: Packed, tree: Tree, scratch: Scratch, children: Array
+) -> int:
+    """List the panels below each ball that may hold a unit which scores under some lane's ceiling. Returns how many."""
+    slack = if_less(sizes, TRUSTED_SIZE, sizes * packed.spread + packed.floor, np.inf)
+    within, margin, count = root((abs(ceiling + sizes) * packed.ratio + slack) * packed.ratio), slack - sizes, 0
+    for place in range(len(visited)):
+        for offset in range(PANEL):
+            slot = np.uint64(visited[place] * PANEL + offset)
+            reach = within + tree.radii[slot]
+            limit = multiply_add(reach, reach, margin + tree.variances[slot])
+            if lanes_below(limit, load(scratch.scores, (place * PANEL + offset) * LANES)) != _EVERY_LANE:
+                for panel in range(tree.children[slot, 0], tree.children[slot, 1]):
+                    children[np.uint64(count)] = panel
+                    count += 1
+    return count

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somlab.engine.compiler import Array
-from somlab.engine.metrics import Metric, aligned_zeros, scores_for, to_blocks
+from somlab.engine.metrics import BLOCK, Metric, aligned_zeros, to_blocks
 from somlab.engine.screening import ROUNDING, difference_bounds, frame
 from somlab.engine.vectors import LANES
 
@@ -16,7 +16,8 @@ _SIZE = 2.0**20  # of the largest value in the screen, far from float32's overfl
 class Panels(NamedTuple):
     values: Array  # (panels, depth, PANEL): what each vector of a tile is combined with
     bias: Array  # for each slot; infinite for padding
-    units: Array  # the unit in each slot
+    unbiased: Array  # 0 for each slot, but infinite for padding
+    units: Array  # the unit in each slot, or -1
 
 
 class Packed(NamedTuple):
@@ -31,21 +32,21 @@ class Packed(NamedTuple):
     ratio: float
     spread: float
     floor: float
+    longest: float  # of the units
 
 
 class Scratch(NamedTuple):
     tile: Array
     directions: Array
-    sizes: Array
     visited: Array  # the panels that the tile is scored against: all of them, unless a search narrows them down
     scores: Array  # (slots of the visited panels, LANES)
-    score_bits: Array
     totals: Array
-    leaders: Array  # (2, LANES): the least score and the next
-    leader_bits: Array
-    leading_slot: Array
-    distances: Array
-    wanted_blocks: Array
+    bounds: Array  # for each lane: the score beyond which no unit can be the best,
+    counts: Array  # how many slots are within it,
+    slots: Array  # and which, if it is one
+    block: Array  # float64 distances, for a close call
+    close_slots: Array
+    close_distances: Array
 
 
 def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floating], gaps: bool) -> Packed:
@@ -56,6 +57,7 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
     if metric.squared:
         # |x - w|^2 = |x|^2 + x . (-2 w) + |w|^2, off by at most accumulated (|x| + |w|)^2, and
         # (|x| + |w|)^2 <= 5 (|x|^2 + |x - w|^2). Either of two scores may be off, hence twice that, and a tenth spare.
+        # Scores leave out |x|^2, so where all units are short the error is less: accumulated |w| (2 |x| + |w|).
         accumulated = (n_features * (1 + gaps) + 12) * ROUNDING
         ratio, spread, floor = 1 + 11 * accumulated, 11 * accumulated, 1e-15 * n_features
         bias = np.einsum("ij,ij->i", view.units, view.units) + view.penalty
@@ -64,18 +66,17 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
         bias = view.units.sum(axis=1)
     if ratio > 1.1:  # too many features for these bounds: measure every unit
         floor = np.inf
-    return Packed(
-        n_units, view.centre, view.scale, framed, bias.astype(np.float32), blocks, metric.weights, ratio, spread, floor
-    )
+    bounds = ratio, spread, floor, max(float(bias.max()), 1.0) ** 0.5
+    return Packed(n_units, view.centre, view.scale, framed, bias.astype(np.float32), blocks, metric.weights, *bounds)
 
 
 def to_panels(values: Array, bias: Array, units: Array | None = None) -> Panels:
     """Row i of `values` goes into slot i."""
     panels = to_blocks(values, PANEL, np.float32)
-    padded_bias, padded_units = np.full(len(panels) * PANEL, np.inf, np.float32), np.zeros(len(panels) * PANEL, np.intp)
+    padded_bias, padded_units = np.full(len(panels) * PANEL, np.inf, np.float32), np.full(len(panels) * PANEL, -1)
     padded_bias[: len(values)] = bias
     padded_units[: len(values)] = np.arange(len(values)) if units is None else units
-    return Panels(panels, padded_bias, padded_units)
+    return Panels(panels, padded_bias, np.where(padded_units < 0, np.inf, 0).astype(np.float32), padded_units)
 
 
 def all_panels(metric: Metric, packed: Packed, gaps: bool) -> Panels:
@@ -91,18 +92,16 @@ def scratch_for(packed: Packed, n_panels: int) -> Scratch:
     tile = aligned_zeros((2 * n_features, LANES), np.float32)
     tile[n_features:] = 1
     scores, totals = aligned_zeros((2, n_panels * PANEL, LANES), np.float32)
-    leaders = np.zeros((2, LANES), np.float32)
     return Scratch(
         tile=tile,
         directions=np.zeros((LANES, n_features)),
-        sizes=np.zeros(LANES, np.float32),
         visited=np.arange(n_panels),
         scores=scores,
-        score_bits=scores.view(np.int32),
         totals=totals,
-        leaders=leaders,
-        leader_bits=leaders.view(np.int32),
-        leading_slot=np.zeros(LANES, np.int32),
-        distances=scores_for(packed.blocks),
-        wanted_blocks=np.zeros(len(packed.blocks), np.bool_),
+        bounds=np.zeros(LANES, np.float32),
+        counts=np.zeros(LANES, np.int32),
+        slots=np.zeros(LANES, np.int32),
+        block=np.zeros(BLOCK),
+        close_slots=np.zeros(n_panels * PANEL, np.intp),
+        close_distances=np.empty(n_panels * PANEL),
     )

@@ -8,19 +8,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lu, qr
+from numba.cpython.unsafe.numbers import trailing_zeros
 
+from somlab.engine.axes import leading_axes
 from somlab.engine.backend import GAPS
 from somlab.engine.compiler import Array, inline, kernel
 from somlab.engine.cpu.packing import PANEL, Packed, Panels, Scratch, scratch_for, to_panels
-from somlab.engine.cpu.screen import TRUSTED_SIZE, find_leaders, settle, sweep, want_blocks
+from somlab.engine.cpu.screen import TRUSTED_SIZE, find_within, least_two, settle, sweep
 from somlab.engine.cpu.tiles import fill_tile, row_sizes
 from somlab.engine.metrics import EUCLIDEAN, aligned_zeros
 from somlab.engine.screening import ROUNDING
-from somlab.engine.vectors import LANES, filled, greater, lanes_below, load, multiply_add, root, store, total
+from somlab.engine.vectors import LANES, Vector, filled, greater, lanes_below, load, multiply_add, root, store, total
 
 _FEWEST_FEATURES = 64
-_PAIR_COST = 8  # measuring one pair alone, against one pair of a screen
+_PAIR_COST = 4  # measuring one pair alone, against one pair of a screen
+_WORTHWHILE_SHARE = 0.7  # of the plain screen's work
 
 
 class _Projection(NamedTuple):
@@ -31,15 +33,24 @@ class _Projection(NamedTuple):
     framed: Array  # the units, padded with zeros to whole vectors
 
 
-def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Array], int] | None:
+class _Work(NamedTuple):
+    parts: Array  # a tile of p(x), then r(x)
+    samples: Array  # the tile's rows, not turned
+    sizes: Array
+    leaders: Array  # (2, LANES): the least squared distance so far, and the next
+    first_leaders: Array
+
+
+def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Array], None] | None:
     """The search, or None if it would not pay."""
     n_units, n_features = packed.framed.shape
-    n_axes = PANEL * min(round(n_features**0.5 / 3), 10)
-    share = n_axes / n_units + n_axes / n_features  # of the plain screen's work
-    if n_features < _FEWEST_FEATURES or share > 0.6:
+    most_axes = PANEL * min(round(n_features**0.5 / 3), 10, n_units // (2 * PANEL))
+    if n_features < _FEWEST_FEATURES or most_axes == 0:
         return None
-    axes = _principal_axes(packed.framed, n_axes)
-    units = packed.framed.astype(np.float64)
+    axes = _best_axes(packed, leading_axes(packed.framed, most_axes), trial)
+    if axes is None:
+        return None
+    n_axes, units = axes.shape[1], packed.framed.astype(np.float64)
     parts, squares = units @ axes, np.einsum("ij,ij->i", units, units)
     rests = np.sqrt(np.maximum(squares - (parts * parts).sum(axis=1), 0) + 1e-12 * squares)
     width = LANES * -(-n_features // LANES)
@@ -52,21 +63,31 @@ def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Ar
     )
     projection.framed[:, :n_features] = packed.framed
 
-    def search(rows: Array, findings: Array, ranked: Array) -> int:
-        scratch = scratch_for(packed, len(projection.units.values))
-        parts, samples = aligned_zeros((n_axes + 1, LANES), np.float32), aligned_zeros((LANES, width), np.float32)
-        bounds, leaders = np.zeros(LANES, np.float32), np.zeros(LANES, np.intp)
-        return _screen_projected(rows, findings, packed, projection, scratch, parts, samples, bounds, leaders, ranked)
+    def search(rows: Array, findings: Array, ranked: Array) -> None:
+        tiles = (
+            aligned_zeros(shape, np.float32) for shape in [(n_axes + 1, LANES), (LANES, width), (LANES,), (2, LANES)]
+        )
+        work, scratch = _Work(*tiles, np.zeros(LANES, np.intp)), scratch_for(packed, len(projection.units.values))
+        _screen_projected(rows, findings, packed, projection, scratch, work, ranked)
 
-    pairs = search(trial, np.zeros(len(trial), np.int8), np.empty((1, len(trial)), np.intp))
-    return search if share + _PAIR_COST * pairs / (len(trial) * n_units) < 0.8 else None
+    return search
 
 
-def _principal_axes(units: Array, n_axes: int) -> Array:
-    """Orthonormal columns, by one round of subspace iteration. Any such are correct; principal ones are quick."""
-    mixed = units.T @ np.random.default_rng(0).standard_normal((len(units), n_axes), np.float32)
-    mixed = units.T @ (units @ lu(mixed, permute_l=True, check_finite=False)[0])
-    return np.asarray(qr(mixed.astype(np.float64), mode="economic", check_finite=False)[0])
+def _best_axes(packed: Packed, axes: Array, trial: Array) -> Array | None:
+    """As many of the first axes as make least work of the trial rows: with fewer, more pairs must be measured."""
+    (n_units, n_features), single = packed.framed.shape, axes.astype(np.float32)
+    rows = np.nan_to_num((trial[::4] - packed.centre) * packed.scale).clip(-1e12, 1e12).astype(np.float32)
+    row_parts, unit_parts = rows @ single, packed.framed @ single
+    best = (packed.bias - 2 * (rows @ packed.framed.T)).min(axis=1, keepdims=True)
+    row_rests, unit_rests, bounds, shares = (rows * rows).sum(axis=1), packed.bias, packed.bias - best, {}
+    for count in range(PANEL, axes.shape[1] + 1, PANEL):
+        of_rows, of_units = row_parts[:, count - PANEL : count], unit_parts[:, count - PANEL : count]
+        row_rests, unit_rests = row_rests - (of_rows**2).sum(axis=1), unit_rests - (of_units**2).sum(axis=1)
+        bounds = bounds - 2 * (of_rows @ of_units.T)
+        measured = bounds <= 2 * np.outer(np.sqrt(abs(row_rests)), np.sqrt(abs(unit_rests)))
+        shares[count] = count / n_units + count / n_features + _PAIR_COST * measured.mean()
+    count = min(shares, key=shares.__getitem__)
+    return axes[:, :count] if shares[count] < _WORTHWHILE_SHARE else None
 
 
 @inline
@@ -80,72 +101,77 @@ def _squared_distance(sample: Array, unit: Array) -> float:
 
 
 @inline
-def _bound_from_below(packed: Packed, projection: _Projection, scratch: Scratch, parts: Array) -> None:
-    n_features, n_axes = len(packed.centre), len(parts) - 1
-    sizes, zero = row_sizes(EUCLIDEAN, scratch.tile, n_features), filled(np.float32(0))
-    store(scratch.sizes, 0, sizes)
-    sweep(EUCLIDEAN, scratch.tile, n_features, projection.axes, scratch.visited[: n_axes // PANEL], zero, False, parts)
-    rest = greater(sizes - row_sizes(EUCLIDEAN, parts, n_axes), zero) + sizes * projection.error  # too long is safe
+def _bound_from_below(n_features: int, projection: _Projection, scratch: Scratch, work: _Work, coming: Array) -> Vector:
+    """Fill the scores with the bounds, less |x|^2, and return the least."""
+    axes, units, parts, n_axes = projection.axes, projection.units, work.parts, len(work.parts) - 1
+    sizes = row_sizes(EUCLIDEAN, scratch.tile, n_features)
+    store(work.sizes, 0, sizes)
+    sweep(
+        EUCLIDEAN,
+        scratch.tile,
+        n_features,
+        axes.values,
+        axes.bias,
+        scratch.visited[: n_axes // PANEL],
+        parts,
+        coming[:0],
+    )
+    rest = greater(sizes - row_sizes(EUCLIDEAN, parts, n_axes), 0.0) + sizes * projection.error  # too long is safe
     store(parts, n_axes * LANES, root(rest))
-    sweep(EUCLIDEAN, parts, n_axes + 1, projection.units, scratch.visited, sizes, True, scratch.scores)
+    return sweep(EUCLIDEAN, parts, n_axes + 1, units.values, units.bias, scratch.visited, scratch.scores, coming)
 
 
 @kernel
 def _screen_projected(
-    rows: Array,
-    findings: Array,
-    packed: Packed,
-    projection: _Projection,
-    scratch: Scratch,
-    parts: Array,
-    samples: Array,
-    bounds: Array,
-    first_leaders: Array,
-    ranked: Array,
-) -> int:
-    """Returns how many pairs it measured. Their distances replace the lower bounds among the scores."""
-    scores, leaders, pairs = scratch.scores, scratch.leaders, 0
+    rows: Array, findings: Array, packed: Packed, projection: _Projection, scratch: Scratch, work: _Work, ranked: Array
+) -> None:
     for first in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - first)
         fill_tile(rows, first, count, packed.centre, packed.scale, scratch.tile)
-        _bound_from_below(packed, projection, scratch, parts)
         for lane in range(count):
-            sample, given = samples[lane], rows[first + lane]
+            sample, given = work.samples[lane], rows[first + lane]
             for k in range(len(given)):
                 sample[k] = (given[k] - packed.centre[k]) * packed.scale[k]
+        least = _bound_from_below(rows.shape[1], projection, scratch, work, rows[first + LANES :][:LANES])
         for rank in range(len(ranked)):
-            find_leaders(packed.n_units, scratch)
-            store(bounds, 0, filled(np.float32(-np.inf)))
+            find_within(least_two(scratch.scores, packed.n_units)[0] if rank else least, len(scratch.visited), scratch)
+            _measure_contenders(count, packed, projection, scratch, work)
             for lane in range(count):
-                unit, size = scratch.leading_slot[lane], scratch.sizes[lane]
-                least = _squared_distance(samples[lane], projection.framed[unit])
-                leaders[0, lane], leaders[1, lane], scores[unit, lane] = least, np.inf, least
-                first_leaders[lane] = unit
-                if size < TRUSTED_SIZE:
-                    bounds[lane] = least + (least + size) * 2 * projection.error + packed.floor
-            for unit in range(packed.n_units):
-                lanes, lane = lanes_below(load(scores, unit * LANES), load(bounds, 0)), 0
-                while lanes:
-                    if lanes & 1 and unit != first_leaders[lane]:
-                        scores[unit, lane] = _squared_distance(samples[lane], projection.framed[unit])
-                        _challenge(unit, lane, scratch)
-                        pairs += 1
-                    lanes, lane = (lanes >> 1) & 0x7FFFFFFFFFFFFFFF, lane + 1
-            for lane in range(count):
-                row, unit, size = first + lane, scratch.leading_slot[lane], scratch.sizes[lane]
-                least = leaders[0, lane]
-                bound = least + (least + size) * projection.pair_error + packed.floor if size < TRUSTED_SIZE else np.inf
-                if findings[row] <= GAPS and not leaders[1, lane] > bound:
-                    want_blocks(lane, bound, packed.n_units, projection.units, scratch)
-                    unit = settle(EUCLIDEAN, rows[row], ranked[0, row] if rank else -1, packed, scratch)
-                ranked[rank, row], scores[unit, lane] = unit if findings[row] <= GAPS else -1, np.inf
-    return pairs
+                row, unit, size, best = first + lane, scratch.slots[lane], work.sizes[lane], work.leaders[0, lane]
+                if findings[row] > GAPS:
+                    ranked[rank, row] = -1
+                    continue
+                taken = ranked[0, row] if rank else -1
+                close = best + (best + size) * projection.pair_error + packed.floor
+                if not (work.leaders[1, lane] > close and size < TRUSTED_SIZE) or unit == taken:
+                    units = projection.units.units
+                    unit = settle(EUCLIDEAN, rows[row], lane, taken, units, scratch.visited, packed, scratch)
+                ranked[rank, row], scratch.scores[unit, lane] = unit, np.inf
 
 
 @inline
-def _challenge(unit: int, lane: int, scratch: Scratch) -> None:
-    """Let a measured unit take the lead, or second place."""
-    leaders, distance = scratch.leaders, scratch.scores[unit, lane]
-    leaders[1, lane] = min(leaders[1, lane], max(distance, leaders[0, lane]))
-    if distance < leaders[0, lane]:
-        leaders[0, lane], scratch.leading_slot[lane] = distance, unit
+def _measure_contenders(count: int, packed: Packed, projection: _Projection, scratch: Scratch, work: _Work) -> None:
+    """Measure the unit with the least bound, then each whose bound is below that. `slots` is left with the best."""
+    leaders, scores, bounds = work.leaders, scratch.scores, scratch.bounds
+    for lane in range(count):
+        unit, size = min(np.intp(scratch.slots[lane]), packed.n_units - 1), work.sizes[lane]
+        if scratch.counts[lane] != 1:  # a tie
+            unit = 0
+            while unit < packed.n_units - 1 and scores[unit, lane] > bounds[lane]:
+                unit += 1
+        least = _squared_distance(work.samples[lane], projection.framed[unit])
+        leaders[0, lane], leaders[1, lane], scratch.slots[lane], work.first_leaders[lane] = least, np.inf, unit, unit
+        margin = (least + size) * 2 * projection.error + packed.floor
+        bounds[lane] = least - size + margin if size < TRUSTED_SIZE else np.inf
+    for lane in range(count, LANES):
+        bounds[lane] = -np.inf
+    limits = load(bounds, 0)
+    for unit in range(packed.n_units):
+        lanes = lanes_below(load(scores, unit * LANES), limits)
+        while lanes:
+            lane, lanes = trailing_zeros(lanes), lanes & (lanes - 1)
+            if unit != work.first_leaders[lane]:
+                distance = _squared_distance(work.samples[lane], projection.framed[unit])
+                leaders[1, lane] = min(leaders[1, lane], max(distance, leaders[0, lane]))
+                if distance < leaders[0, lane]:
+                    leaders[0, lane], scratch.slots[lane] = distance, unit

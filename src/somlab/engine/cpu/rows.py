@@ -9,8 +9,9 @@ from somlab.engine.backend import GAPS, UNPLACEABLE, Match
 from somlab.engine.compiler import Array, kernel
 from somlab.engine.cpu.search import plan_search
 from somlab.engine.cpu.survey import survey
-from somlab.engine.metrics import LARGEST_VALUE, Metric, as_rows, to_blocks
+from somlab.engine.metrics import BLOCK, LARGEST_VALUE, Metric, aligned_zeros, as_rows, to_blocks
 from somlab.engine.threads import for_each, in_order, spans
+from somlab.engine.vectors import load, load_doubles, prefetch, store
 
 
 class CpuRows:
@@ -56,18 +57,20 @@ class CpuRows:
 
     def sums(self, codebook: Array) -> Array:
         rank = self._ranker(codebook, to_blocks(codebook))
-        shape = (len(codebook), self.n_features + (self.n_features if self.has_gaps else 1))
+        width, mass_width = BLOCK * -(-self.n_features // BLOCK), self.n_features if self.has_gaps else 1
 
-        def sum_span(span: slice) -> Array:
-            sums = np.zeros(shape)
+        def sum_span(span: slice) -> tuple[Array, Array]:
+            sums, mass = aligned_zeros((len(codebook), width), np.float64), np.zeros((len(codebook), mass_width))
             weights = np.empty(0) if self.row_weights is None else self.row_weights[span]
-            _add_rows(self.data[span], weights, rank(span, 1)[0], self.has_gaps, sums)
-            return sums
+            _add_rows(self.data[span], weights, rank(span, 1)[0], self.has_gaps, sums, mass)
+            return sums, mass
 
-        total = np.zeros(shape)
-        for sums in in_order(sum_span, self._spans(codebook), self.threads):
-            total += sums
-        return total
+        parts = in_order(sum_span, self._spans(codebook), self.threads)
+        sums, mass = next(parts)
+        for more_sums, more_mass in parts:
+            sums += more_sums
+            mass += more_mass
+        return np.hstack([sums[:, : self.n_features], mass])
 
     def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], Array]:
         """A function from a span of rows to their best one or two units."""
@@ -88,19 +91,23 @@ class CpuRows:
 
 
 @kernel
-def _add_rows(rows: Array, weights: Array, units: Array, gaps: bool, sums: Array) -> None:
+def _add_rows(rows: Array, weights: Array, units: Array, gaps: bool, sums: Array, mass: Array) -> None:
     n_features = rows.shape[1]
+    whole = n_features - n_features % BLOCK
     for row in range(len(rows)):
         if units[row] < 0:
             continue
-        weight, sample, total = weights[row] if len(weights) else 1.0, rows[row], sums[units[row]]
+        weight, sample, unit = weights[row] if len(weights) else 1.0, rows[row], np.uint64(units[row])
+        total, weighed = sums[unit], mass[unit]
         if gaps:
-            mass = total[n_features:]
             for k in range(n_features):
                 present = sample[k] == sample[k]
                 total[k] += weight * sample[k] if present else 0.0
-                mass[k] += weight if present else 0.0
-        else:
-            for k in range(n_features):
-                total[k] += weight * sample[k]
-            total[n_features] += weight
+                weighed[k] += weight if present else 0.0
+            continue
+        prefetch(rows, (row + 16) * n_features)
+        for k in range(0, whole, BLOCK):
+            store(total, k, load(total, k) + load_doubles(sample, k) * weight)
+        for k in range(np.uint64(whole), np.uint64(n_features)):
+            total[k] += weight * sample[k]
+        weighed[0] += weight

@@ -4,9 +4,30 @@ import numpy as np
 
 from somlab.engine.backend import COMPLETE, GAPS
 from somlab.engine.compiler import Array, inline
-from somlab.engine.cpu.packing import PANEL, Packed, Panels, Scratch
-from somlab.engine.metrics import BLOCK, BRAYCURTIS, CHEBYSHEV, block_distances, is_angular, is_squared, lowest
-from somlab.engine.vectors import LANES, Vector, filled, greater, if_less, lesser, load, multiply_add, store
+from somlab.engine.cpu.packing import PANEL, Packed, Scratch
+from somlab.engine.metrics import (
+    BLOCK,
+    BRAYCURTIS,
+    CHEBYSHEV,
+    block_distances,
+    is_angular,
+    is_squared,
+    tied_with,
+)
+from somlab.engine.vectors import (
+    LANES,
+    Vector,
+    filled,
+    greater,
+    if_less,
+    lesser,
+    load,
+    multiply_add,
+    prefetch,
+    root,
+    store,
+    tally,
+)
 
 TRUSTED_SIZE = 1e30  # a longer row may have overflowed float32
 
@@ -22,27 +43,39 @@ def _add_term(metric: int, score: Vector, values: Vector, present: Vector, unit:
 
 @inline
 def sweep(
-    metric: int, tile: Array, depth: int, panels: Panels, visited: Array, start: Vector, biased: bool, scores: Array
-) -> None:
-    """Score each visited slot: start, its bias if `biased`, and the metric's terms over `depth` vectors."""
+    metric: int, tile: Array, depth: int, panels: Array, bias: Array, visited: Array, scores: Array, coming: Array
+) -> Vector:
+    """Score each visited slot, as its bias and the metric's terms over `depth` vectors. Returns the least score.
+
+    Meanwhile the rows `coming` next are fetched from memory, a share with each panel.
+    """
+    least, line = filled(np.float32(np.inf)), 64 // coming.itemsize
+    share, fetched = coming.size // max(len(visited), 1) + 1, 0
     for place in range(len(visited)):
+        while fetched < min((place + 1) * share, coming.size):
+            prefetch(coming, fetched)
+            fetched += line
         panel = np.uint64(visited[place])
-        slot = panel * np.uint64(PANEL)
-        s0 = s1 = s2 = s3 = s4 = s5 = start
-        if biased:
-            bias = panels.bias[slot:]
-            s0, s1, s2, s3, s4, s5 = s0 + bias[0], s1 + bias[1], s2 + bias[2], s3 + bias[3], s4 + bias[4], s5 + bias[5]
+        own = bias[panel * np.uint64(PANEL) :]
+        s0, s1, s2, s3, s4, s5 = (
+            filled(own[0]),
+            filled(own[1]),
+            filled(own[2]),
+            filled(own[3]),
+            filled(own[4]),
+            filled(own[5]),
+        )
         for k in range(np.uint64(depth)):
             at = np.intp(k) * LANES
             values = present = load(tile, at)
             if not is_squared(metric):
                 present = load(tile, at + depth * LANES)
-            s0 = _add_term(metric, s0, values, present, panels.values[panel, k, 0])
-            s1 = _add_term(metric, s1, values, present, panels.values[panel, k, 1])
-            s2 = _add_term(metric, s2, values, present, panels.values[panel, k, 2])
-            s3 = _add_term(metric, s3, values, present, panels.values[panel, k, 3])
-            s4 = _add_term(metric, s4, values, present, panels.values[panel, k, 4])
-            s5 = _add_term(metric, s5, values, present, panels.values[panel, k, 5])
+            s0 = _add_term(metric, s0, values, present, panels[panel, k, 0])
+            s1 = _add_term(metric, s1, values, present, panels[panel, k, 1])
+            s2 = _add_term(metric, s2, values, present, panels[panel, k, 2])
+            s3 = _add_term(metric, s3, values, present, panels[panel, k, 3])
+            s4 = _add_term(metric, s4, values, present, panels[panel, k, 4])
+            s5 = _add_term(metric, s5, values, present, panels[panel, k, 5])
         first = place * PANEL * LANES
         store(scores, first, s0)
         store(scores, first + LANES, s1)
@@ -50,52 +83,77 @@ def sweep(
         store(scores, first + 3 * LANES, s3)
         store(scores, first + 4 * LANES, s4)
         store(scores, first + 5 * LANES, s5)
+        least = lesser(lesser(lesser(lesser(s0, s1), lesser(s2, s3)), lesser(s4, s5)), least)
+    return least
 
 
 @inline
-def find_leaders(n_slots: int, scratch: Scratch) -> None:
-    # Scores are compared by their bits, on the integer units. Only negative scores sort wrongly that way, among
-    # themselves, and a negative score is a zero with rounding error: two of them are a close call in any case.
-    least = following = filled(np.int32(0x7F800000))
-    leading = filled(np.int32(0))
+def least_two(scores: Array, n_slots: int) -> tuple[Vector, Vector]:
+    least = following = filled(np.float32(np.inf))
     for slot in range(n_slots):
-        score = load(scratch.score_bits, slot * LANES)
-        following = lesser(following, greater(least, score))
-        leading = if_less(score, least, slot, leading)
-        least = lesser(least, score)
-    store(scratch.leader_bits, 0, least)
-    store(scratch.leader_bits, LANES, following)
-    store(scratch.leading_slot, 0, leading)
+        score = load(scores, slot * LANES)
+        least, following = lesser(score, least), lesser(greater(least, score), following)
+    return least, following
 
 
 @inline
-def unit_in(slot: int, panels: Panels, scratch: Scratch) -> int:
+def find_within(bounds: Vector, n_panels: int, scratch: Scratch) -> None:
+    """For each lane, count the slots that do not score beyond its bound. If there is but one, `slots` has it."""
+    counts = passed = filled(np.int32(0))
+    for place in range(n_panels):
+        for slot in range(PANEL):
+            counts = tally(counts, load(scratch.scores, (place * PANEL + slot) * LANES), bounds)
+            passed = passed + counts  # from a lone slot on, each adds 1
+    store(scratch.counts, 0, counts)
+    store(scratch.slots, 0, filled(np.int32(n_panels * PANEL)) - passed)
+    store(scratch.bounds, 0, bounds)
+
+
+@inline
+def _unit_in(slot: int, units: Array, visited: Array) -> int:
     place, within = divmod(np.uint32(slot), np.uint32(PANEL))
-    unit: int = panels.units[np.uint64(scratch.visited[place] * PANEL + within)]
+    unit: int = units[np.uint64(visited[place] * PANEL + within)]
     return unit
 
 
 @inline
-def want_blocks(lane: int, bound: float, n_slots: int, panels: Panels, scratch: Scratch) -> None:
-    """Mark the blocks with a unit that the screen did not put beyond `bound`."""
-    for block in range(len(scratch.wanted_blocks)):
-        scratch.wanted_blocks[block] = not bound < np.inf
-    for slot in range(n_slots):
-        if not scratch.scores[slot, lane] > bound:
-            scratch.wanted_blocks[unit_in(slot, panels, scratch) // BLOCK] = True
+def settle(
+    metric: int, sample: Array, lane: int, taken: int, units: Array, visited: Array, packed: Packed, scratch: Scratch
+) -> int:
+    """The slot of the best unit in float64, other than `taken`, among those within the lane's bound."""
+    bound, n_close, measured, least = scratch.bounds[lane], 0, -1, np.inf
+    for slot in range(len(visited) * PANEL):
+        if scratch.scores[slot, lane] > bound:
+            continue
+        unit = _unit_in(slot, units, visited)
+        if unit < 0 or unit == taken:
+            continue
+        if unit // BLOCK != measured:
+            measured = unit // BLOCK
+            block = packed.blocks[measured]
+            store(scratch.block, 0, block_distances(metric, sample, packed.weights, block, False, None, None))
+        scratch.close_slots[n_close], scratch.close_distances[n_close] = slot, scratch.block[unit % BLOCK]
+        least, n_close = min(least, scratch.block[unit % BLOCK]), n_close + 1
+    best, lowest_unit = scratch.close_slots[0], packed.n_units
+    for close in range(n_close):
+        unit = _unit_in(scratch.close_slots[close], units, visited)
+        if scratch.close_distances[close] <= tied_with(metric, least) and unit < lowest_unit:
+            best, lowest_unit = scratch.close_slots[close], unit
+    return best
 
 
 @inline
-def settle(metric: int, sample: Array, taken: int, packed: Packed, scratch: Scratch) -> int:
-    """The best unit of the wanted blocks in float64, other than `taken`."""
-    for block in range(len(packed.blocks)):
-        distances = filled(np.inf)
-        if scratch.wanted_blocks[block]:
-            distances = block_distances(metric, sample, packed.weights, packed.blocks[block], False, None, None)
-        store(scratch.distances, block * BLOCK, distances)
-    if taken >= 0:
-        scratch.distances[taken] = np.inf
-    return lowest(metric, scratch.distances, packed.n_units)
+def _bounds(metric: int, least: Vector, sizes: Vector, n_features: int, packed: Packed) -> Vector:
+    """The greatest score that the true best unit can have."""
+    if is_squared(metric):  # scores lack |x|^2, which is the same for all units
+        distances = abs(least + sizes)
+        by_distance, by_length = sizes + distances, (root(sizes) * 2.0 + packed.longest) * (packed.longest / 5)
+        bounds = least + (lesser(by_distance, by_length) * packed.spread + distances * 4e-12 + packed.floor)
+    else:
+        bounds = least * packed.ratio + sizes * packed.spread + packed.floor
+    if metric == BRAYCURTIS:  # in so small a row, the flushed values would count
+        bounds = if_less(sizes, 1e-3 * n_features, np.inf, bounds)
+    return if_less(sizes, TRUSTED_SIZE, bounds, np.inf)
 
 
 @inline
@@ -104,32 +162,32 @@ def rank_tile(
     rows: Array,
     findings: Array,
     first: int,
-    n_slots: int,
+    least: Vector,
+    sizes: Vector,
+    units: Array,
+    visited: Array,
     packed: Packed,
-    panels: Panels,
     scratch: Scratch,
     ranked: Array,
 ) -> None:
     """From the scores of the tile that starts at row `first`, fill its part of `ranked`: best units, then second."""
     for rank in range(len(ranked)):
-        find_leaders(n_slots, scratch)
-        for lane in range(min(LANES, len(rows) - first)):
-            row, slot, size = np.uint64(first + lane), scratch.leading_slot[lane], scratch.sizes[lane]
-            bound = abs(scratch.leaders[0, lane]) * packed.ratio + size * packed.spread + packed.floor
-            # With gaps, a unit's direction differs from row to row, which the screen cannot follow.
-            if (is_angular(metric) and findings[row] != COMPLETE) or not size < TRUSTED_SIZE:
-                bound = np.inf
-            if metric == BRAYCURTIS and size < 1e-3 * rows.shape[1]:  # the flushed values would count
-                bound = np.inf
+        if rank:
+            least = least_two(scratch.scores, len(visited) * PANEL)[0]
+        find_within(_bounds(metric, least, sizes, rows.shape[1], packed), len(visited), scratch)
+        found, more = ranked[rank], rank + 1 < len(ranked)
+        for lane in range(np.uint64(min(LANES, len(rows) - first))):
+            row, slot = np.uint64(first) + lane, np.intp(scratch.slots[lane])
             if findings[row] > GAPS or rank >= packed.n_units:
-                ranked[rank, row] = -1
-            elif scratch.leaders[1, lane] > bound:
-                ranked[rank, row] = unit_in(slot, panels, scratch)
-                if rank + 1 < len(ranked):
-                    scratch.scores[slot, lane] = np.inf
-            else:
-                want_blocks(lane, bound, n_slots, panels, scratch)
-                ranked[rank, row] = settle(metric, rows[row], ranked[0, row] if rank else -1, packed, scratch)
-                for slot in range(n_slots if rank + 1 < len(ranked) else 0):
-                    if unit_in(slot, panels, scratch) == ranked[rank, row]:
-                        scratch.scores[slot, lane] = np.inf
+                found[row] = -1
+                continue
+            # With gaps, a unit's direction differs from row to row, which the screen cannot follow.
+            blind = is_angular(metric) and findings[row] != COMPLETE
+            if blind:
+                scratch.bounds[lane] = np.inf
+            if blind or scratch.counts[lane] != 1:
+                taken = ranked[0, row] if rank else -1
+                slot = settle(metric, rows[row], np.intp(lane), taken, units, visited, packed, scratch)
+            found[row] = _unit_in(slot, units, visited)
+            if more:
+                scratch.scores[slot, lane] = np.inf

@@ -13,7 +13,7 @@ from somlab.engine.cpu.screen import rank_tile, sweep
 from somlab.engine.cpu.tiles import fill_directions, fill_tile, mark_gaps, row_sizes
 from somlab.engine.metrics import BRAYCURTIS, EUCLIDEAN, Metric, is_angular, is_squared, lowest, measure_all, scores_for
 from somlab.engine.threads import serial_blas
-from somlab.engine.vectors import LANES, filled, load, store
+from somlab.engine.vectors import LANES, filled, lesser, load, store
 
 # (rows, their findings, ranked): fills `ranked`, (1 or 2, rows), with each row's best unit and its second best.
 Search = Callable[[Array, Array, Array], object]
@@ -33,7 +33,7 @@ def plan_search(metric: Metric, rows: Array, gaps: bool, codebook: Array, blocks
     if metric.code == EUCLIDEAN and not gaps and len(rows) >= _WORTH_PRUNING and packed.floor < np.inf:
         trial = frozen(rows[np.linspace(0, len(rows) - 1, _TRIAL_ROWS).astype(np.intp)])
         with serial_blas():
-            short_cut = projected_search(packed, trial) or grouped_search(packed, trial, len(rows))
+            short_cut = projected_search(packed, trial) or grouped_search(packed, codebook, trial, len(rows))
         if short_cut:
             return short_cut
     panels = all_panels(metric, packed, gaps)
@@ -73,15 +73,18 @@ def _screen_every_unit(
         marked |= gaps  # once a tile has cleared marks of presence, later tiles must set them again
         if marked:
             mark_gaps(tile, n_features)
-        sizes = row_sizes(metric, tile, n_features)
-        store(scratch.sizes, 0, sizes)
+        sizes, coming = row_sizes(metric, tile, n_features), rows[first + LANES :][:LANES]
         if is_squared(metric):
-            sweep(metric, tile, n_features * (2 if gaps else 1), panels, visited, sizes, not gaps, scores)
+            depth, bias = (2 * n_features, panels.unbiased) if gaps else (n_features, panels.bias)
         else:
-            sweep(metric, tile, n_features, panels, visited, filled(np.float32(0)), False, scores)
+            depth, bias = n_features, panels.unbiased
+        least = sweep(metric, tile, depth, panels.values, bias, visited, scores, coming)
         if metric == BRAYCURTIS:
-            depth = n_features if gaps else 0
-            sweep(EUCLIDEAN, tile[n_features:], depth, panels, visited, sizes, not gaps, scratch.totals)
+            depth, bias = (n_features, panels.unbiased) if gaps else (0, panels.bias)
+            sweep(EUCLIDEAN, tile[n_features:], depth, panels.values, bias, visited, scratch.totals, coming[:0])
+            least = filled(np.float32(np.inf))
             for at in range(0, packed.n_units * LANES, LANES):
-                store(scores, at, load(scores, at) / load(scratch.totals, at))
-        rank_tile(metric, rows, findings, first, packed.n_units, packed, panels, scratch, ranked)
+                shares = load(scores, at) / (load(scratch.totals, at) + sizes)
+                store(scores, at, shares)
+                least = lesser(shares, least)
+        rank_tile(metric, rows, findings, first, least, sizes, panels.units, visited, packed, scratch, ranked)

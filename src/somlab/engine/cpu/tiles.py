@@ -16,7 +16,6 @@ from somlab.engine.vectors import (
     if_less,
     load,
     multiply_add,
-    prefetch,
     store,
     transpose_square,
 )
@@ -25,8 +24,6 @@ from somlab.engine.vectors import (
 @inline
 def fill_tile(rows: Array, first: int, count: int, centre: Array, scale: Array, tile: Array) -> None:
     n_features = rows.shape[1]
-    for at in range((first + LANES) * n_features, (first + 2 * LANES) * n_features, 64 // rows.itemsize):
-        prefetch(rows, at)  # the next tile arrives while this one is scored
     if count == LANES and n_features >= SQUARE:
         for lane in range(0, LANES, SQUARE):
             for start in range(0, n_features, SQUARE):

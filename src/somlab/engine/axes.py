@@ -1,0 +1,17 @@
+"""Principal axes, where nearly right is good enough."""
+
+import numpy as np
+from scipy.linalg import lu, qr
+
+from somlab.engine.compiler import Array
+
+
+def leading_axes(centred: Array, count: int) -> Array:
+    """(features, count) orthonormal columns, the widest first, by one round of subspace iteration in float32.
+
+    scikit-learn's `randomized_svd` takes twice as long, and its float32 axes are not orthonormal enough for a bound.
+    """
+    mixed = centred.T @ np.random.default_rng(0).standard_normal((len(centred), count), np.float32)
+    mixed = centred.T @ (centred @ lu(mixed, permute_l=True, check_finite=False)[0])
+    basis, lengths = qr(mixed.astype(np.float64), mode="economic", check_finite=False)
+    return np.asarray(basis @ np.linalg.svd(lengths).U)
