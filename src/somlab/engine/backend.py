@@ -1,14 +1,18 @@
 """What a back end supplies to the training loops: the search and the per-unit sums over rows that it holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import Metric
+
+if TYPE_CHECKING:
+    from somlab.engine.sampling import Sample
 
 DeviceArray = Any  # a NumPy array, or a PyTorch tensor on the back end's device
 
@@ -32,6 +36,7 @@ class Rows(Protocol):
     n_rows: int
     n_features: int
     row_weights: Array | None
+    threads: int
 
     def flagged(self) -> tuple[Array, Array]:
         """The rows that are UNPLACEABLE or worse, and the finding for each."""
@@ -41,6 +46,10 @@ class Rows(Protocol):
 
     def subset(self, indices: Array) -> "Rows":
         """Some rows, unweighted, on the same device."""
+
+    def sampler(self, sample_for: Callable[[int], "Sample | None"], epochs: int) -> Callable[[int], "Rows"]:
+        """A function from an epoch to rows that can give its sums. A sample of None means all rows."""
+        return lambda epoch: self.subset(sample.rows) if (sample := sample_for(epoch)) else self
 
     def to_device(self, array: Array) -> DeviceArray: ...
 

@@ -13,9 +13,9 @@ from somlab.engine.contest import run_contest
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import from_blocks, to_blocks
-from somlab.engine.piecewise.rows import PiecewiseRows
 from somlab.engine.runs import Checkpoint, Epoch, Schedule, Watcher, present, run_batch, run_online
 from somlab.engine.sampling import Population, Sample
+from somlab.engine.sketch import FEWEST_FEATURES, sketch_of
 from somlab.engine.starts import default_grid, pca_start, principal_plane, sample_start
 
 ALGORITHMS = ("auto", "online", "batch")
@@ -23,6 +23,7 @@ INITS = ("auto", "pca", "sample")
 STREAM_STEPS_PER_UNIT = 200  # a stream's radius and rate reach their last values after this many rows for each unit
 _SMALL_ROWS, _SMALL_WORK = 2000, 20_000_000  # rows, and rows x units x features
 _SAMPLE_GROWTH = 2.5
+_FINE_EPOCHS = 4  # the last epochs, which always see every feature
 _AMPLE_PER_UNIT = 2000  # rows in the last epoch; more would move a unit by about 2% of the spread of its own rows
 
 
@@ -94,29 +95,31 @@ class Trainer:
                 mending=settings.radius is None,  # mending works at radius 0, which would overrule the user's last
                 facing=self.plane if isinstance(settings.init, str) else None,
             )
+        return self._train_in_batches(watch, tick, checkpoint)
+
+    def _train_in_batches(
+        self, watch: Watcher | None, tick: Callable[[float], None] | None, checkpoint: Checkpoint | None
+    ) -> Array:
+        rows, population, settings = self.rows, self.population, self.settings
         unordered = isinstance(settings.init, str) and settings.init == "sample"
-        schedule = self.schedule(22, 0.5 if unordered else 0.25, tick=tick)
-        start, schedule, watch = _resumed(self.start("pca", rng), schedule, watch, checkpoint)
-        seed = int(rng.integers(2**63))
+        schedule, first = self.schedule(22, 0.5 if unordered else 0.25, tick=tick), self.start("pca", self.rng)
+        start, schedule, watch = _resumed(first, schedule, watch, checkpoint)
+        seed, epochs = int(self.rng.integers(2**63)), schedule.epochs
+        fewest, last = max(4 * self.grid.n_units, 2048), min(population.size, _AMPLE_PER_UNIT * self.grid.n_units)
 
         def sample_for(epoch: int) -> Sample | None:
             # While the radius is wide each unit averages many rows, so a small sample serves.
-            last = min(population.size, _AMPLE_PER_UNIT * self.grid.n_units)
-            size = last * _SAMPLE_GROWTH ** (epoch + 1 - schedule.epochs)
-            size = max(int(size), 4 * self.grid.n_units, 2048)
+            size = max(int(last * _SAMPLE_GROWTH ** (epoch + 1 - epochs)), fewest)
             sampled = settings.algorithm == "auto" and size < population.size / 2
             return Sample(population, size, (seed, epoch)) if sampled else None
 
-        def rows_for(epoch: int) -> Rows:
-            sample = sample_for(epoch)
-            return rows.subset(sample.rows) if sample else rows
-
-        return run_batch(
-            rows.sampler(sample_for, schedule.epochs) if isinstance(rows, PiecewiseRows) else rows_for,
-            start,
-            schedule,
-            watch,
-        )
+        rough, sample = epochs - _FINE_EPOCHS, sample_for(0)
+        wide = rows.metric.name == "euclidean" and rows.n_features >= FEWEST_FEATURES
+        if wide and sample and isinstance(settings.init, str) and schedule.resume_after < rough >= _FINE_EPOCHS:
+            sketch = sketch_of(rows.take(sample.rows), rows.metric, rows.threads)
+            if sketch:
+                start, schedule = sketch.run(rough, first, schedule, watch)
+        return run_batch(rows.sampler(sample_for, epochs), start, schedule, watch)
 
     def train_further(self, codebook: Array, seen: int) -> Array:
         """One pass over the rows, as the part of a stream that follows `seen` earlier rows."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from somlab.engine.backend import GAPS, UNPLACEABLE, Match
+from somlab.engine.backend import GAPS, UNPLACEABLE, Match, Rows
 from somlab.engine.compiler import Array, kernel
 from somlab.engine.cpu.search import plan_search
 from somlab.engine.cpu.survey import survey
@@ -14,7 +14,7 @@ from somlab.engine.threads import for_each, in_order, spans
 from somlab.engine.vectors import load, load_doubles, prefetch, store
 
 
-class CpuRows:
+class CpuRows(Rows):
     def __init__(self, data: Array, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
         self.data, self.metric, self.row_weights, self.threads = as_rows(data), metric, row_weights, threads
         self.n_rows, self.n_features = self.data.shape
