@@ -36,7 +36,9 @@ class Sketch:
                 done = schedule.epochs
             return epoch.epoch == epochs or done > epochs
 
-        units = run_batch(lambda _: self.rows, (start - self.mean) @ self.down, replace(schedule, resume_after=0), relay)
+        units = run_batch(
+            lambda _: self.rows, (start - self.mean) @ self.down, replace(schedule, resume_after=0), relay
+        )
         return self.lifted(units), replace(schedule, resume_after=done)
 
 
@@ -58,6 +60,8 @@ def sketch_of(sample: Array, metric: Metric, threads: int) -> Sketch | None:
         return None
     count = min(int(np.searchsorted(shares, _AMPLE_SHARE)) + 2, _MOST_AXES)
     parts, doubles = parts[:, :count], parts[:, :count].astype(np.float64)
-    up = np.linalg.pinv(doubles.T @ doubles, 1e-6, hermitian=True) @ (parts.T @ centred)  # features of weight 0 follow too
+    up = np.linalg.pinv(doubles.T @ doubles, 1e-6, hermitian=True) @ (
+        parts.T @ centred
+    )  # features of weight 0 follow too
     rows = CpuRows(parts, Metric("euclidean", np.ones(count)), None, threads)
     return Sketch(rows, sample[0] + shift, axes[:, :count] * factors[:, None], up)

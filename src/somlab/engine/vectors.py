@@ -18,6 +18,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 # Six float32 vectors must fit the registers with room to spare: 24 of AVX-512's 32, 12 of AVX2's 16, 24 of Arm's 32.
 LANES = 64 if "+avx512f" in _FEATURES and not config.CPU_NAME else 16
 LANES64 = 16
+MULTIPLIES_PAIRS = "+avx2" in _FEATURES  # of 16-bit integers, in one instruction
 SQUARE = 8
 
 Vector = Any
@@ -95,12 +96,27 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
-
-
 def _by_type(whole: Callable[..., Any], real: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda builder, a, b: (whole if isinstance(a.type.element, ir.IntType) else real)(builder, a, b)
+    return lambda builder, a, *rest: (whole if isinstance(a.type.element, ir.IntType) else real)(builder, a, *rest)
+
+
+def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    whole = isinstance(left.type.element, ir.IntType)
+    return builder.select((builder.icmp_signed if whole else builder.fcmp_ordered)("<", left, right), then, otherwise)
+
+
+def _whole_abs(builder: Any, values: Any) -> Any:
+    negated = builder.sub(values.type(None), values)
+    return _if_less(builder, values, negated, negated, values)
+
+
+def _multiply_add_pairs(builder: Any, left: Any, right: Any, total: Any) -> Any:
+    """An int32 lane is a pair of int16, and both products are added. LLVM knows the pattern as one instruction."""
+    count = 2 * left.type.count
+    halves = (builder.bitcast(pairs, ir.VectorType(ir.IntType(16), count)) for pairs in (left, right))
+    products = builder.mul(*(builder.sext(half, ir.VectorType(_INT32, count)) for half in halves))
+    firsts, seconds = (_shuffle(builder, products, products, list(range(start, count, 2))) for start in (0, 1))
+    return builder.add(builder.add(firsts, seconds), total)
 
 
 def _tally(builder: Any, counts: Any, values: Any, bounds: Any) -> Any:
@@ -109,11 +125,11 @@ def _tally(builder: Any, counts: Any, values: Any, bounds: Any) -> Any:
 
 _lanewise(2, _by_type(ir.IRBuilder.add, ir.IRBuilder.fadd), operator.add)
 _lanewise(2, _by_type(ir.IRBuilder.sub, ir.IRBuilder.fsub), operator.sub)
-_lanewise(2, ir.IRBuilder.fmul, operator.mul)
+_lanewise(2, _by_type(ir.IRBuilder.mul, ir.IRBuilder.fmul), operator.mul)
 _lanewise(2, ir.IRBuilder.fdiv, operator.truediv)
-_lanewise(1, _llvm("fabs"), abs)
+_lanewise(1, _by_type(_whole_abs, _llvm("fabs")), abs)
 root = _lanewise(1, _llvm("sqrt"))
-multiply_add = _lanewise(3, _llvm("fmuladd"))
+multiply_add = _lanewise(3, _by_type(_multiply_add_pairs, _llvm("fmuladd")))
 if_less = _lanewise(4, _if_less)  # (a, b, then, otherwise); a NaN is never less
 tally = _lanewise(3, _tally)  # (counts, values, bounds): one more where a value is not above its bound, as NaN is not
 lesser = _lanewise(2, lambda builder, a, b: _if_less(builder, a, b, a, b))
@@ -147,6 +163,22 @@ def store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """filled(number): a vector of the number's own type."""
     return _as_vector(context, builder, values[0], signature.args[0], signature.return_type)
+
+
+@_primitive(lambda first, second: _VectorType(types.int32))
+def rounded_pair(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """rounded_pair(first, second): two float32 vectors, rounded to int16 and paired lane by lane."""
+    whole = context.get_value_type(signature.return_type)
+    # Adding 1.5 * 2^23 leaves the nearest integer in a float's low bits.
+    first, second = (builder.bitcast(builder.fadd(v, v.type([1.5 * 2**23] * LANES)), whole) for v in values)
+    return builder.or_(builder.and_(first, whole([0xFFFF] * LANES)), builder.shl(second, whole([16] * LANES)))
+
+
+@_primitive(lambda vector: _VectorType(types.float32))
+def as_floats(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """as_floats(vector): from int32 or float32."""
+    floats = context.get_value_type(signature.return_type)
+    return values[0] if values[0].type == floats else builder.sitofp(values[0], floats)
 
 
 @_primitive(lambda array, offset: types.void)
@@ -196,14 +228,17 @@ def transpose_square(context: Any, builder: Any, signature: Any, values: Any) ->
     rows = [builder.fmul(builder.fsub(row, shift), factor) for row in rows]
     if signature.args[0].dtype == types.float64:
         rows = [builder.fptrunc(row, ir.VectorType(ir.FloatType(), SQUARE)) for row in rows]
-    for span in (1, 2, 4):  # swap the off-diagonal corners of every 2 x 2, then 4 x 4, then 8 x 8 square
-        upper = [lane + SQUARE - span if lane & span else lane for lane in range(SQUARE)]
-        lower = [lane + span for lane in upper]
+    # Each round interleaves pairs of rows, in runs of 1, 2 and then 4 values. x86 has an instruction for each.
+    for apart, picks in (
+        (1, (0, 8, 1, 9, 4, 12, 5, 13)),
+        (2, (0, 1, 8, 9, 4, 5, 12, 13)),
+        (4, (0, 1, 2, 3, 8, 9, 10, 11)),
+    ):
+        halves = list(picks), [pick + max(apart, 2) for pick in picks]
         rows = [
-            _shuffle(builder, rows[row & ~span], rows[row | span], lower if row & span else upper)
-            for row in range(SQUARE)
+            _shuffle(builder, rows[row & ~apart], rows[row | apart], halves[bool(row & apart)]) for row in range(SQUARE)
         ]
-    for index, row in enumerate(rows):
+    for index, row in zip((0, 2, 1, 3, 4, 6, 5, 7), rows, strict=True):
         at = builder.add(target_offset, target_offset.type(index * LANES))
         builder.store(row, _address(context, builder, signature.args[6], target, at, SQUARE), align=4)
     return context.get_dummy_value()

@@ -1,7 +1,7 @@
 """A short cut for large maps: pass over whole balls of units by the triangle inequality.
 
 The best unit scores no more than any ball's mean. No unit of a ball can beat that if the row is further from the
-ball's centre by more than its radius. Rows are sorted by their nearest branch, so that a tile's need much the same balls.
+ball's centre by more than its radius. Rows are sorted by their nearest branch, so a tile's rows need few balls.
 """
 
 from collections.abc import Callable
@@ -58,9 +58,17 @@ def _nearest_slots(rows: Array, packed: Packed, panels: Panels, scratch: Scratch
     tile, visited = scratch.tile, scratch.visited
     for first in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - first)
-        fill_tile(rows, first, count, packed.centre, packed.scale, tile)
+        fill_tile(EUCLIDEAN, rows, first, packed, scratch)
         least = sweep(
-            EUCLIDEAN, tile, rows.shape[1], panels.values, panels.bias, visited, scratch.scores, rows[first + LANES :][:LANES]
+            EUCLIDEAN,
+            tile,
+            rows.shape[1],
+            panels.values,
+            panels.bias,
+            visited,
+            scratch.scores,
+            rows[first + LANES :][:LANES],
+            None,
         )
         find_within(least, len(visited), scratch)
         for lane in range(count):
@@ -72,12 +80,14 @@ def _descend(rows: Array, findings: Array, packed: Packed, tree: Tree, scratch: 
     """Returns how many panels it scored. `scratch.visited` is a queue of them, level after level."""
     tile, queue, nodes, n_panels = scratch.tile, scratch.visited, tree.nodes, 0
     for first in range(0, len(rows), LANES):
-        fill_tile(rows, first, min(LANES, len(rows) - first), packed.centre, packed.scale, tile)
+        fill_tile(EUCLIDEAN, rows, first, packed, scratch)
         sizes, start, stop = row_sizes(EUCLIDEAN, tile, rows.shape[1]), 0, tree.n_top
         ceiling = filled(np.float32(np.inf))
         for level in range(3):
             visited = queue[start:stop]
-            least = sweep(EUCLIDEAN, tile, rows.shape[1], nodes.values, nodes.bias, visited, scratch.scores, rows[:0])
+            least = sweep(
+                EUCLIDEAN, tile, rows.shape[1], nodes.values, nodes.bias, visited, scratch.scores, rows[:0], None
+            )
             if level < 2:
                 ceiling = lesser(
                     least if len(ranked) == 1 else least_two(scratch.scores, len(visited) * PANEL)[1], ceiling

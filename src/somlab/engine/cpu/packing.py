@@ -15,7 +15,7 @@ _SIZE = 2.0**20  # of the largest value in the screen, far from float32's overfl
 
 class Panels(NamedTuple):
     values: Array  # (panels, depth, PANEL): what each vector of a tile is combined with
-    bias: Array  # for each slot; infinite for padding
+    bias: Array  # (panels, PANEL); infinite for padding
     unbiased: Array  # 0 for each slot, but infinite for padding
     units: Array  # the unit in each slot, or -1
 
@@ -33,6 +33,7 @@ class Packed(NamedTuple):
     spread: float
     floor: float
     longest: float  # of the units
+    coarseness: float = 0.0  # a screen with fewer digits widens that bound by this, times the row's length
 
 
 class Scratch(NamedTuple):
@@ -76,7 +77,8 @@ def to_panels(values: Array, bias: Array, units: Array | None = None) -> Panels:
     padded_bias, padded_units = np.full(len(panels) * PANEL, np.inf, np.float32), np.full(len(panels) * PANEL, -1)
     padded_bias[: len(values)] = bias
     padded_units[: len(values)] = np.arange(len(values)) if units is None else units
-    return Panels(panels, padded_bias, np.where(padded_units < 0, np.inf, 0).astype(np.float32), padded_units)
+    unbiased = np.where(padded_units < 0, np.inf, 0).astype(np.float32)
+    return Panels(panels, padded_bias.reshape(-1, PANEL), unbiased.reshape(-1, PANEL), padded_units)
 
 
 def all_panels(metric: Metric, packed: Packed, gaps: bool) -> Panels:

@@ -21,8 +21,8 @@ from somlab.engine.screening import ROUNDING
 from somlab.engine.vectors import LANES, Vector, filled, greater, lanes_below, load, multiply_add, root, store, total
 
 _FEWEST_FEATURES = 64
-_PAIR_COST = 4  # measuring one pair alone, against one pair of a screen
-_WORTHWHILE_SHARE = 0.7  # of the plain screen's work
+_PAIR_COST = 8  # measuring one pair alone, against one pair of a screen
+_WORTHWHILE_SHARE = 0.6  # of the plain screen's work
 
 
 class _Projection(NamedTuple):
@@ -115,10 +115,11 @@ def _bound_from_below(n_features: int, projection: _Projection, scratch: Scratch
         scratch.visited[: n_axes // PANEL],
         parts,
         coming[:0],
+        None,
     )
     rest = greater(sizes - row_sizes(EUCLIDEAN, parts, n_axes), 0.0) + sizes * projection.error  # too long is safe
     store(parts, n_axes * LANES, root(rest))
-    return sweep(EUCLIDEAN, parts, n_axes + 1, units.values, units.bias, scratch.visited, scratch.scores, coming)
+    return sweep(EUCLIDEAN, parts, n_axes + 1, units.values, units.bias, scratch.visited, scratch.scores, coming, None)
 
 
 @kernel
@@ -127,7 +128,7 @@ def _screen_projected(
 ) -> None:
     for first in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - first)
-        fill_tile(rows, first, count, packed.centre, packed.scale, scratch.tile)
+        fill_tile(EUCLIDEAN, rows, first, packed, scratch)
         for lane in range(count):
             sample, given = work.samples[lane], rows[first + lane]
             for k in range(len(given)):

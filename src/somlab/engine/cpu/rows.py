@@ -86,7 +86,7 @@ class CpuRows(Rows):
     def _spans(self, codebook: Array) -> list[slice]:
         """Spans depend on the sizes alone, never on the threads, so sums are always added in the same order."""
         worth_a_thread, interruptible = 30_000_000 // codebook.size, 2_000_000_000 // codebook.size
-        size = min(max(self.n_rows // 8, worth_a_thread, 512), interruptible, 32_768)
+        size = min(max(self.n_rows // 8, worth_a_thread, 2 * len(codebook), 512), interruptible, 32_768)
         return spans(self.n_rows, 64 * (1 + size // 64))
 
 

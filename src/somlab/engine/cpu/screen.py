@@ -17,6 +17,7 @@ from somlab.engine.metrics import (
 from somlab.engine.vectors import (
     LANES,
     Vector,
+    as_floats,
     filled,
     greater,
     if_less,
@@ -42,29 +43,36 @@ def _add_term(metric: int, score: Vector, values: Vector, present: Vector, unit:
 
 
 @inline
-def sweep(
-    metric: int, tile: Array, depth: int, panels: Array, bias: Array, visited: Array, scores: Array, coming: Array
-) -> Vector:
-    """Score each visited slot, as its bias and the metric's terms over `depth` vectors. Returns the least score.
+def _keep(total: Vector, worth: Vector | None, bias: float, scores: Array, slot: int) -> Vector:
+    score = as_floats(total) + bias if worth is None else multiply_add(as_floats(total), worth, bias)
+    store(scores, slot * LANES, score)
+    return score
 
-    Meanwhile the rows `coming` next are fetched from memory, a share with each panel.
+
+@inline
+def sweep(
+    metric: int,
+    tile: Array,
+    depth: int,
+    panels: Array,
+    bias: Array,
+    visited: Array,
+    scores: Array,
+    coming: Array,
+    worth: Vector | None,
+) -> Vector:
+    """Score each visited slot, as the metric's terms over `depth` vectors and its bias. Returns the least score.
+
+    An integer tile has a `worth` for each lane. Meanwhile the rows `coming` next are fetched, a share with each panel.
     """
     least, line = filled(np.float32(np.inf)), 64 // coming.itemsize
-    share, fetched = coming.size // max(len(visited), 1) + 1, 0
+    share, fetched = np.uint32(coming.size) // np.uint32(max(len(visited), 1)) + 1, 0
     for place in range(len(visited)):
-        while fetched < min((place + 1) * share, coming.size):
+        while fetched < min((place + 1) * np.intp(share), coming.size):
             prefetch(coming, fetched)
             fetched += line
         panel = np.uint64(visited[place])
-        own = bias[panel * np.uint64(PANEL) :]
-        s0, s1, s2, s3, s4, s5 = (
-            filled(own[0]),
-            filled(own[1]),
-            filled(own[2]),
-            filled(own[3]),
-            filled(own[4]),
-            filled(own[5]),
-        )
+        s0 = s1 = s2 = s3 = s4 = s5 = filled(tile.dtype.type(0))
         for k in range(np.uint64(depth)):
             at = np.intp(k) * LANES
             values = present = load(tile, at)
@@ -76,14 +84,11 @@ def sweep(
             s3 = _add_term(metric, s3, values, present, panels[panel, k, 3])
             s4 = _add_term(metric, s4, values, present, panels[panel, k, 4])
             s5 = _add_term(metric, s5, values, present, panels[panel, k, 5])
-        first = place * PANEL * LANES
-        store(scores, first, s0)
-        store(scores, first + LANES, s1)
-        store(scores, first + 2 * LANES, s2)
-        store(scores, first + 3 * LANES, s3)
-        store(scores, first + 4 * LANES, s4)
-        store(scores, first + 5 * LANES, s5)
-        least = lesser(lesser(lesser(lesser(s0, s1), lesser(s2, s3)), lesser(s4, s5)), least)
+        own, slot = bias[panel], place * PANEL
+        s01 = lesser(_keep(s0, worth, own[0], scores, slot), _keep(s1, worth, own[1], scores, slot + 1))
+        s23 = lesser(_keep(s2, worth, own[2], scores, slot + 2), _keep(s3, worth, own[3], scores, slot + 3))
+        s45 = lesser(_keep(s4, worth, own[4], scores, slot + 4), _keep(s5, worth, own[5], scores, slot + 5))
+        least = lesser(lesser(lesser(s01, s23), s45), least)
     return least
 
 
@@ -148,7 +153,8 @@ def _bounds(metric: int, least: Vector, sizes: Vector, n_features: int, packed: 
     if is_squared(metric):  # scores lack |x|^2, which is the same for all units
         distances = abs(least + sizes)
         by_distance, by_length = sizes + distances, (root(sizes) * 2.0 + packed.longest) * (packed.longest / 5)
-        bounds = least + (lesser(by_distance, by_length) * packed.spread + distances * 4e-12 + packed.floor)
+        margins = lesser(by_distance, by_length) * packed.spread + greater(root(sizes), 1.0) * packed.coarseness
+        bounds = least + (margins + distances * 4e-12 + packed.floor)
     else:
         bounds = least * packed.ratio + sizes * packed.spread + packed.floor
     if metric == BRAYCURTIS:  # in so small a row, the flushed values would count
@@ -169,8 +175,12 @@ def rank_tile(
     packed: Packed,
     scratch: Scratch,
     ranked: Array,
-) -> None:
-    """From the scores of the tile that starts at row `first`, fill its part of `ranked`: best units, then second."""
+) -> int:
+    """From the scores of the tile that starts at row `first`, fill its part of `ranked`: best units, then second.
+
+    Returns the number of close calls.
+    """
+    close_calls = 0
     for rank in range(len(ranked)):
         if rank:
             least = least_two(scratch.scores, len(visited) * PANEL)[0]
@@ -188,6 +198,8 @@ def rank_tile(
             if blind or scratch.counts[lane] != 1:
                 taken = ranked[0, row] if rank else -1
                 slot = settle(metric, rows[row], np.intp(lane), taken, units, visited, packed, scratch)
+                close_calls += 1
             found[row] = _unit_in(slot, units, visited)
             if more:
                 scratch.scores[slot, lane] = np.inf
+    return close_calls

@@ -7,10 +7,11 @@ import numpy as np
 from somlab.engine.backend import GAPS
 from somlab.engine.compiler import Array, frozen, kernel
 from somlab.engine.cpu.groups import grouped_search
+from somlab.engine.cpu.integers import integer_search
 from somlab.engine.cpu.packing import Packed, Panels, Scratch, all_panels, pack, scratch_for
 from somlab.engine.cpu.projection import projected_search
 from somlab.engine.cpu.screen import rank_tile, sweep
-from somlab.engine.cpu.tiles import fill_directions, fill_tile, mark_gaps, row_sizes
+from somlab.engine.cpu.tiles import fill_tile, mark_gaps, row_sizes
 from somlab.engine.metrics import BRAYCURTIS, EUCLIDEAN, Metric, is_angular, is_squared, lowest, measure_all, scores_for
 from somlab.engine.threads import serial_blas
 from somlab.engine.vectors import LANES, filled, lesser, load, store
@@ -30,10 +31,12 @@ def plan_search(metric: Metric, rows: Array, gaps: bool, codebook: Array, blocks
             metric.code, span, findings, metric.weights, blocks, len(codebook), scores_for(blocks), ranked
         )
     packed = pack(metric, codebook, blocks, rows.dtype, gaps)
-    if metric.code == EUCLIDEAN and not gaps and len(rows) >= _WORTH_PRUNING and packed.floor < np.inf:
-        trial = frozen(rows[np.linspace(0, len(rows) - 1, _TRIAL_ROWS).astype(np.intp)])
-        with serial_blas():
-            short_cut = projected_search(packed, trial) or grouped_search(packed, codebook, trial, len(rows))
+    if metric.squared and not gaps and len(rows) >= _WORTH_PRUNING and packed.floor < np.inf:
+        trial, short_cut = frozen(rows[np.linspace(0, len(rows) - 1, _TRIAL_ROWS).astype(np.intp)]), None
+        if metric.code == EUCLIDEAN:
+            with serial_blas():
+                short_cut = projected_search(packed, trial) or grouped_search(packed, codebook, trial, len(rows))
+        short_cut = short_cut or integer_search(metric, packed, trial)
         if short_cut:
             return short_cut
     panels = all_panels(metric, packed, gaps)
@@ -62,14 +65,10 @@ def _screen_every_unit(
     tile, scores, visited, n_features = scratch.tile, scratch.scores, scratch.visited, rows.shape[1]
     marked = False
     for first in range(0, len(rows), LANES):
-        count, gaps = min(LANES, len(rows) - first), False
-        if is_angular(metric):
-            fill_directions(metric, rows, first, count, packed.weights, scratch.directions)
-            fill_tile(scratch.directions, 0, count, packed.centre, packed.scale, tile)
-        else:
-            fill_tile(rows, first, count, packed.centre, packed.scale, tile)
-            for lane in range(count):
-                gaps |= findings[np.uint64(first + lane)] == GAPS
+        fill_tile(metric, rows, first, packed, scratch)
+        gaps = False
+        for row in range(first, first if is_angular(metric) else min(first + LANES, len(rows))):
+            gaps |= findings[np.uint64(row)] == GAPS
         marked |= gaps  # once a tile has cleared marks of presence, later tiles must set them again
         if marked:
             mark_gaps(tile, n_features)
@@ -78,10 +77,10 @@ def _screen_every_unit(
             depth, bias = (2 * n_features, panels.unbiased) if gaps else (n_features, panels.bias)
         else:
             depth, bias = n_features, panels.unbiased
-        least = sweep(metric, tile, depth, panels.values, bias, visited, scores, coming)
+        least = sweep(metric, tile, depth, panels.values, bias, visited, scores, coming, None)
         if metric == BRAYCURTIS:
             depth, bias = (n_features, panels.unbiased) if gaps else (0, panels.bias)
-            sweep(EUCLIDEAN, tile[n_features:], depth, panels.values, bias, visited, scratch.totals, coming[:0])
+            sweep(EUCLIDEAN, tile[n_features:], depth, panels.values, bias, visited, scratch.totals, coming[:0], None)
             least = filled(np.float32(np.inf))
             for at in range(0, packed.n_units * LANES, LANES):
                 shares = load(scores, at) / (load(scratch.totals, at) + sizes)

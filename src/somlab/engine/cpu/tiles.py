@@ -6,7 +6,8 @@ Its first `features` vectors hold the values, with 0 for a gap; the next `featur
 import numpy as np
 
 from somlab.engine.compiler import Array, inline
-from somlab.engine.metrics import CHEBYSHEV, direction, is_squared
+from somlab.engine.cpu.packing import Packed, Scratch
+from somlab.engine.metrics import CHEBYSHEV, direction, is_angular, is_squared
 from somlab.engine.vectors import (
     LANES,
     SQUARE,
@@ -22,12 +23,12 @@ from somlab.engine.vectors import (
 
 
 @inline
-def fill_tile(rows: Array, first: int, count: int, centre: Array, scale: Array, tile: Array) -> None:
+def _fill(rows: Array, first: int, count: int, centre: Array, scale: Array, tile: Array) -> None:
     n_features = rows.shape[1]
     if count == LANES and n_features >= SQUARE:
-        for lane in range(0, LANES, SQUARE):
-            for start in range(0, n_features, SQUARE):
-                k = min(start, n_features - SQUARE)  # the last square overlaps the one before
+        for start in range(0, n_features, SQUARE):
+            k = min(start, n_features - SQUARE)  # the last square overlaps the one before
+            for lane in range(0, LANES, SQUARE):
                 transpose_square(
                     rows, (first + lane) * n_features + k, n_features, centre, scale, k, tile, k * LANES + lane
                 )
@@ -38,7 +39,18 @@ def fill_tile(rows: Array, first: int, count: int, centre: Array, scale: Array, 
 
 
 @inline
-def fill_directions(metric: int, rows: Array, first: int, count: int, weights: Array, directions: Array) -> None:
+def fill_tile(metric: int, rows: Array, first: int, packed: Packed, scratch: Scratch) -> None:
+    """Fill the scratch's tile with the rows from `first` on, as the metric's screen takes them."""
+    count = min(LANES, len(rows) - first)
+    if is_angular(metric):
+        _fill_directions(metric, rows, first, count, packed.weights, scratch.directions)
+        _fill(scratch.directions, 0, count, packed.centre, packed.scale, scratch.tile)
+    else:
+        _fill(rows, first, count, packed.centre, packed.scale, scratch.tile)
+
+
+@inline
+def _fill_directions(metric: int, rows: Array, first: int, count: int, weights: Array, directions: Array) -> None:
     for lane in range(count):
         sample = rows[first + lane]
         _, origin, mean, factor, _ = direction(metric, sample, weights)
@@ -58,13 +70,16 @@ def mark_gaps(tile: Array, n_features: int) -> None:
 @inline
 def row_sizes(metric: int, tile: Array, n_features: int) -> Vector:
     """Each row's distance from the centre, on the scale of the screen's scores."""
-    sizes = filled(np.float32(0))
-    for k in range(n_features):
-        values = load(tile, k * LANES)
-        if metric == CHEBYSHEV:
-            sizes = greater(sizes, abs(values))
-        elif not is_squared(metric):
-            sizes = sizes + abs(values)
-        else:
-            sizes = multiply_add(values, values, sizes)
-    return sizes
+    evens = odds = filled(np.float32(0))  # two sums, so that neither waits on itself
+    for k in range(0, n_features - 1, 2):
+        evens, odds = _grown(metric, evens, load(tile, k * LANES)), _grown(metric, odds, load(tile, (k + 1) * LANES))
+    if n_features % 2:
+        evens = _grown(metric, evens, load(tile, (n_features - 1) * LANES))
+    return greater(evens, odds) if metric == CHEBYSHEV else evens + odds
+
+
+@inline
+def _grown(metric: int, sizes: Vector, values: Vector) -> Vector:
+    if metric == CHEBYSHEV:
+        return greater(sizes, abs(values))
+    return multiply_add(values, values, sizes) if is_squared(metric) else sizes + abs(values)
