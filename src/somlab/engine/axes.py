@@ -6,12 +6,13 @@ from scipy.linalg import lu, qr
 from somlab.engine.compiler import Array
 
 
-def leading_axes(centred: Array, count: int) -> Array:
-    """(features, count) orthonormal columns, the widest first, by one round of subspace iteration in float32.
+def leading_axes(centred: Array, count: int, rounds: int) -> Array:
+    """(features, count) orthonormal columns, the widest first, by subspace iteration in float32.
 
     scikit-learn's `randomized_svd` takes twice as long, and its float32 axes are not orthonormal enough for a bound.
     """
     mixed = centred.T @ np.random.default_rng(0).standard_normal((len(centred), count), np.float32)
-    mixed = centred.T @ (centred @ lu(mixed, permute_l=True, check_finite=False)[0])
+    for _ in range(rounds):
+        mixed = centred.T @ (centred @ lu(mixed, permute_l=True, check_finite=False)[0])
     basis, lengths = qr(mixed.astype(np.float64), mode="economic", check_finite=False)
     return np.asarray(basis @ np.linalg.svd(lengths).U)

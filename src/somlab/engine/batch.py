@@ -19,6 +19,9 @@ def batch_epoch(
     means = felt[:, :n_features] / xp.where(reached, mass, 1.0)
     if rate is not None:
         means = means + (codebook - means) * xp.exp(-rate * mass)
+    means = xp.where(reached, means, codebook)
     # The mean of equal values is that value: rounding must not put a pattern into a constant feature.
-    constant = (codebook == codebook[0]).all(0) & (~reached | (abs(means - codebook) <= 1e-12 * abs(codebook))).all(0)
-    return xp.where(reached & ~constant, means, codebook)
+    first = codebook[0]
+    strayed = xp.maximum(xp.amax(means, 0) - first, first - xp.amin(means, 0))
+    constant = (codebook == first).all(0) & (strayed <= 1e-12 * abs(first))
+    return xp.where(constant, first, means)

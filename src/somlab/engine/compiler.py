@@ -32,7 +32,8 @@ typeof_impl.register(Constant)(lambda value, _: _literal_type(int(value)))
 
 @cache
 def _engine_stamp() -> str:
-    sources = sorted(path for path in Path(__file__).parent.rglob("*.py") if path.parent.name != "cuda")
+    engine = Path(__file__).parent
+    sources = sorted([*engine.glob("*.py"), *engine.glob("cpu/*.py")])
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
@@ -48,6 +49,11 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, _engine_stamp())
         return key
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own would first import its whole library, which takes longer than a small fit. No kernel calls into it.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs a compilation next time, and no more

@@ -15,11 +15,12 @@ def progress(steps: Array, total: int) -> Array:
 
 
 def geometric(ends: Ends, progress: Array) -> Array:
-    """By equal ratios, or by equal steps where an end is zero."""
+    """By equal ratios, or by equal steps where an end is as good as zero."""
     first, last = ends
-    values = (
-        first * np.exp(np.log(last / first) * progress) if first > 0 and last > 0 else first + (last - first) * progress
-    )
+    if min(first, last) > 1e-100:
+        values = first * np.exp(np.log(last / first) * progress)
+    else:
+        values = first + (last - first) * progress
     return np.where(progress >= 1, last, values)
 
 

@@ -58,8 +58,10 @@ def frame(metric: Metric, weights: DeviceArray, codebook: DeviceArray, size: flo
     units = directions(metric, weights, codebook) if metric.angular else codebook
     centre = rounded(units.mean(0) * (metric.name != "braycurtis"))
     factors = weights**0.5 if squared else weights
-    centred = (units - centre) * factors
-    stretch = (size / abs(centred).max().clip(1e-12 if metric.angular else 1e-140, None)).clip(
+    centred = units - centre
+    centred *= factors
+    reach = xp.maximum(centred.max(), -centred.min())
+    stretch = (size / reach.clip(1e-12 if metric.angular else 1e-140, None)).clip(
         None, 1e30 / factors.max() if single else np.inf
     )
     centred *= stretch

@@ -11,8 +11,8 @@ from somlab.engine.metrics import Metric
 from somlab.engine.runs import Epoch, Schedule, Watcher, run_batch
 
 FEWEST_FEATURES = 100
-_MOST_AXES = 48
-_AMPLE_SHARE, _LEAST_SHARE = 0.97, 0.6  # of the variance: no more axes are needed; too little for a likeness
+_MOST_AXES = 60
+_AMPLE_SHARE, _LEAST_SHARE = 0.98, 0.6  # of the variance: no more axes are needed; too little for a likeness
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def sketch_of(sample: Array, metric: Metric, threads: int) -> Sketch | None:
         return None
     factors = np.sqrt(metric.weights) / size * (reach > 0)
     weighted = np.multiply(centred, factors, dtype=np.float32)
-    axes = leading_axes(weighted, _MOST_AXES)
+    axes = leading_axes(weighted, _MOST_AXES, rounds=2)
     parts = weighted @ axes.astype(np.float32)
     shares = np.cumsum((parts * parts).sum(axis=0)) / np.vdot(weighted, weighted)
     if shares[-1] < _LEAST_SHARE:

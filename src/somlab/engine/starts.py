@@ -34,12 +34,17 @@ def principal_plane(rows: Rows, population: Population, rng: np.random.Generator
         chosen, shares = population.spread(enough, rng), np.full(enough, 1 / enough)
     sample = rows.take(chosen).astype(np.float64)
     low, high = (np.nan_to_num(extreme.reduce(sample)) for extreme in (np.fmin, np.fmax))
-    observed = ~np.isnan(sample)
-    mean = low + shares @ np.where(observed, sample - low, 0) / np.maximum(shares @ observed, 1e-300)
-    centred = np.where(observed, sample - mean, 0) * np.sqrt(shares)[:, None]
+    gaps = np.isnan(sample)
+    sample -= low
+    sample[gaps] = 0
+    above = shares @ sample / np.maximum(shares @ ~gaps if gaps.any() else shares.sum(), 1e-300)
+    sample -= above
+    sample[gaps] = 0
+    mean, centred = low + above, sample * np.sqrt(shares)[:, None]
     weighted = centred * np.sqrt(rows.metric.weights)
-    size = np.abs(weighted).max() or 1.0
-    scores, singular, _ = randomized_svd(weighted / size, 2, n_iter=4, transpose=False, random_state=0)
+    size = max(weighted.max(), -weighted.min()) or 1.0
+    weighted /= size
+    scores, singular, _ = randomized_svd(weighted, 2, n_iter=4, transpose=False, random_state=0)
     axes, spreads = np.zeros((2, rows.n_features)), np.zeros(2)
     axes[: len(singular)], spreads[: len(singular)] = scores.T @ centred, singular * size
     axes *= np.where(axes[[0, 1], np.abs(axes).argmax(axis=1)] < 0, -1, 1)[:, None]

@@ -20,10 +20,11 @@ from somlab.engine.starts import default_grid, pca_start, principal_plane, sampl
 
 ALGORITHMS = ("auto", "online", "batch")
 INITS = ("auto", "pca", "sample")
+STEPS_PER_UNIT = 500  # Kohonen's rule of thumb for an online run
 STREAM_STEPS_PER_UNIT = 200  # a stream's radius and rate reach their last values after this many rows for each unit
 _SMALL_ROWS, _SMALL_WORK = 2000, 20_000_000  # rows, and rows x units x features
 _SAMPLE_GROWTH = 2.5
-_FINE_EPOCHS = 4  # the last epochs, which always see every feature
+_FINE_EPOCHS = 3  # the last epochs, which always see every feature
 _AMPLE_PER_UNIT = 2000  # rows in the last epoch; more would move a unit by about 2% of the spread of its own rows
 
 
@@ -78,7 +79,7 @@ class Trainer:
     ) -> Array:
         """The contest of a small table is over in a moment, and takes no checkpoint."""
         rows, population, settings, rng = self.rows, self.population, self.settings, self.rng
-        online_epochs = -(-500 * self.grid.n_units // population.size)  # Kohonen's rule of thumb: 500 steps a unit
+        online_epochs = -(-STEPS_PER_UNIT * self.grid.n_units // population.size)
         if settings.algorithm == "online":
             schedule = self.schedule(online_epochs, 0.5, tick=tick)
             start, schedule, watch = _resumed(self.start("sample", rng), schedule, watch, checkpoint)

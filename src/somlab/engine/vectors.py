@@ -219,12 +219,8 @@ def transpose_square(context: Any, builder: Any, signature: Any, values: Any) ->
     def read(argument: int, array: Any, at: Any) -> Any:
         return builder.load(_address(context, builder, signature.args[argument], array, at, SQUARE), align=4)
 
-    def read_as_source(argument: int, array: Any) -> Any:
-        vector = read(argument, array, column)
-        return vector if vector.type == rows[0].type else builder.fptrunc(vector, rows[0].type)
-
     rows = [read(0, source, builder.add(offset, builder.mul(stride, stride.type(row)))) for row in range(SQUARE)]
-    shift, factor = read_as_source(3, centre), read_as_source(4, scale)
+    shift, factor = read(3, centre, column), read(4, scale, column)
     rows = [builder.fmul(builder.fsub(row, shift), factor) for row in rows]
     if signature.args[0].dtype == types.float64:
         rows = [builder.fptrunc(row, ir.VectorType(ir.FloatType(), SQUARE)) for row in rows]

@@ -14,9 +14,11 @@ from somlab.engine.cpu.screen import TRUSTED_SIZE, find_within, least_two, rank_
 from somlab.engine.cpu.tiles import fill_tile, row_sizes
 from somlab.engine.cpu.tree import Tree, grow_tree
 from somlab.engine.metrics import EUCLIDEAN, as_rows
-from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, lesser, load, multiply_add, root
+from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, lesser, load, multiply_add, root, store
 
 _FEWEST_UNITS = 400
+_FEWEST_ROWS = 8000  # growing the tree costs about as much as screening half as many
+_STEPS = 64  # of distance in a sorting key, which leaves room for MOST_BRANCHES
 _WORTHWHILE_SHARE = 0.3  # of the plain screen's panels, for one row; a tile needs the union of its rows'
 _TRIAL_TILES = 16
 _EVERY_LANE = -1 if LANES == 64 else 2**LANES - 1
@@ -26,21 +28,21 @@ def grouped_search(
     packed: Packed, codebook: Array, trial: Array, n_rows: int
 ) -> Callable[[Array, Array, Array], int] | None:
     """The search, or None if it would not pay."""
-    if packed.n_units < _FEWEST_UNITS or n_rows < 80 * packed.n_units**0.5:
+    if packed.n_units < _FEWEST_UNITS or n_rows < _FEWEST_ROWS:
         return None
 
-    def nearest(rows: Array, panels: Panels, n_panels: int) -> Array:
-        slots = np.empty(len(rows), np.int16)
-        _nearest_slots(rows, packed, panels, scratch_for(packed, n_panels), slots)
-        return slots
+    def keys_of(rows: Array, panels: Panels, n_panels: int) -> Array:
+        keys = np.empty(len(rows), np.uint16)
+        _sorting_keys(rows, packed, panels, scratch_for(packed, n_panels), keys)
+        return keys
 
-    units = as_rows(codebook.astype(trial.dtype))
-    tree = grow_tree(packed, lambda panels: nearest(units, panels, len(panels.values)), n_rows * packed.n_units // 20)
+    units, most_pairs = as_rows(codebook.astype(trial.dtype)), n_rows * packed.n_units // 10
+    tree = grow_tree(packed, lambda panels: keys_of(units, panels, len(panels.values)) // _STEPS, most_pairs)
     if tree is None:
         return None
 
     def search(rows: Array, findings: Array, ranked: Array) -> int:
-        order, found = np.argsort(nearest(rows, tree.nodes, tree.n_top), kind="stable"), np.empty_like(ranked)
+        order, found = np.argsort(keys_of(rows, tree.nodes, tree.n_top), kind="stable"), np.empty_like(ranked)
         scratch = scratch_for(packed, len(tree.nodes.values))
         n_panels = _descend(frozen(rows.take(order, axis=0)), findings.take(order), packed, tree, scratch, found)
         for rank, units in zip(ranked, found, strict=True):
@@ -53,26 +55,18 @@ def grouped_search(
 
 
 @kernel
-def _nearest_slots(rows: Array, packed: Packed, panels: Panels, scratch: Scratch, slots: Array) -> None:
-    """Roughly: after a tie it may be any slot."""
+def _sorting_keys(rows: Array, packed: Packed, panels: Panels, scratch: Scratch, keys: Array) -> None:
+    """Each row's best slot, then bits of its distance from there. Only speed depends on them, so ties may go astray."""
     tile, visited = scratch.tile, scratch.visited
     for first in range(0, len(rows), LANES):
-        count = min(LANES, len(rows) - first)
         fill_tile(EUCLIDEAN, rows, first, packed, scratch)
-        least = sweep(
-            EUCLIDEAN,
-            tile,
-            rows.shape[1],
-            panels.values,
-            panels.bias,
-            visited,
-            scratch.scores,
-            rows[first + LANES :][:LANES],
-            None,
-        )
+        coming = rows[first + LANES :][:LANES]
+        least = sweep(EUCLIDEAN, tile, rows.shape[1], panels.values, panels.bias, visited, scratch.scores, coming, None)
         find_within(least, len(visited), scratch)
-        for lane in range(count):
-            slots[np.uint64(first + lane)] = max(scratch.slots[lane], 0)
+        store(scratch.bounds, 0, least + row_sizes(EUCLIDEAN, tile, rows.shape[1]))
+        for lane in range(min(LANES, len(rows) - first)):
+            quarter_octaves = np.float32(scratch.bounds[lane]).view(np.int32) >> 21
+            keys[np.uint64(first + lane)] = max(scratch.slots[lane], 0) * _STEPS + quarter_octaves % _STEPS
 
 
 @kernel

@@ -52,7 +52,9 @@ class Scratch(NamedTuple):
 
 def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floating], gaps: bool) -> Packed:
     n_units, n_features = codebook.shape
-    view = frame(metric, metric.weights, codebook, _SIZE, single=dtype == np.float32 and not metric.angular)
+    single = dtype == np.float32 and not metric.angular
+    view = frame(metric, metric.weights, codebook, _SIZE, single)
+    centre, scale = np.array([view.centre, view.scale], np.float32 if single else np.float64)
     framed = view.units.astype(np.float32)
     framed *= np.abs(framed) >= 1e-12  # subnormal products are slow; `floor` covers the loss
     if metric.squared:
@@ -68,7 +70,7 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
     if ratio > 1.1:  # too many features for these bounds: measure every unit
         floor = np.inf
     bounds = ratio, spread, floor, max(float(bias.max()), 1.0) ** 0.5
-    return Packed(n_units, view.centre, view.scale, framed, bias.astype(np.float32), blocks, metric.weights, *bounds)
+    return Packed(n_units, centre, scale, framed, bias.astype(np.float32), blocks, metric.weights, *bounds)
 
 
 def to_panels(values: Array, bias: Array, units: Array | None = None) -> Panels:

@@ -47,11 +47,14 @@ def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Ar
     most_axes = PANEL * min(round(n_features**0.5 / 3), 10, n_units // (2 * PANEL))
     if n_features < _FEWEST_FEATURES or most_axes == 0:
         return None
-    axes = _best_axes(packed, leading_axes(packed.framed, most_axes), trial)
-    if axes is None:
-        return None
-    n_axes, units = axes.shape[1], packed.framed.astype(np.float64)
+    # Neighbouring units are alike, so a few hundred show the axes.
+    axes = leading_axes(np.ascontiguousarray(packed.framed[:: 1 + 2 * (n_units // 600)]), most_axes, rounds=1)
+    units = packed.framed.astype(np.float64)
     parts, squares = units @ axes, np.einsum("ij,ij->i", units, units)
+    n_axes = _axes_that_pay(packed, axes, parts.astype(np.float32), trial)
+    if n_axes == 0:
+        return None
+    axes, parts = axes[:, :n_axes], parts[:, :n_axes]
     rests = np.sqrt(np.maximum(squares - (parts * parts).sum(axis=1), 0) + 1e-12 * squares)
     width = LANES * -(-n_features // LANES)
     projection = _Projection(
@@ -73,11 +76,15 @@ def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Ar
     return search
 
 
-def _best_axes(packed: Packed, axes: Array, trial: Array) -> Array | None:
-    """As many of the first axes as make least work of the trial rows: with fewer, more pairs must be measured."""
-    (n_units, n_features), single = packed.framed.shape, axes.astype(np.float32)
-    rows = np.nan_to_num((trial[::4] - packed.centre) * packed.scale).clip(-1e12, 1e12).astype(np.float32)
-    row_parts, unit_parts = rows @ single, packed.framed @ single
+def _axes_that_pay(packed: Packed, axes: Array, unit_parts: Array, trial: Array) -> int:
+    """How many of the first axes make least work of the trial rows, or 0. With fewer, more pairs must be measured."""
+    n_units, n_features = packed.framed.shape
+    rows = (
+        np.nan_to_num((trial[::4] - packed.centre.astype(np.float64)) * packed.scale)
+        .clip(-1e12, 1e12)
+        .astype(np.float32)
+    )
+    row_parts = rows @ axes.astype(np.float32)
     best = (packed.bias - 2 * (rows @ packed.framed.T)).min(axis=1, keepdims=True)
     row_rests, unit_rests, bounds, shares = (rows * rows).sum(axis=1), packed.bias, packed.bias - best, {}
     for count in range(PANEL, axes.shape[1] + 1, PANEL):
@@ -87,7 +94,7 @@ def _best_axes(packed: Packed, axes: Array, trial: Array) -> Array | None:
         measured = bounds <= 2 * np.outer(np.sqrt(abs(row_rests)), np.sqrt(abs(unit_rests)))
         shares[count] = count / n_units + count / n_features + _PAIR_COST * measured.mean()
     count = min(shares, key=shares.__getitem__)
-    return axes[:, :count] if shares[count] < _WORTHWHILE_SHARE else None
+    return count if shares[count] < _WORTHWHILE_SHARE else 0
 
 
 @inline
