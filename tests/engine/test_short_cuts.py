@@ -1,4 +1,4 @@
-"""The searches that pass over units must still find the oracle's, on the inputs that strain their bounds."""
+"""The short cuts of the search must still find the oracle's, on the inputs that strain their bounds."""
 
 import numpy as np
 import oracle
@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somlab.engine.cpu import groups, projection, search
+from somlab.engine.cpu import groups, integers, projection, search
 from somlab.engine.cpu.packing import pack
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.metrics import Metric, as_rows, to_blocks
 
-SHORT_CUTS = {"groups": (5, 431), "projection": (77, 131)}  # features, units
+SHORT_CUTS = {"groups": (5, 431), "projection": (77, 131), "integers": (21, 59)}  # features, units
 each_short_cut = pytest.mark.parametrize("name", SHORT_CUTS)
 
 
@@ -22,24 +22,27 @@ def sheet(count, features, rng, thickness):
     return np.sin(places) @ surface.normal(size=(8, features)) + thickness * rng.normal(size=(count, features))
 
 
-def check(name, rows, units, weights=None):
+def check(name, rows, units, weights=None, measure="euclidean"):
     """Force the short cut, whether or not it would pay."""
-    metric = Metric("euclidean", np.ones(units.shape[1]) if weights is None else weights)
+    metric = Metric(measure, np.ones(units.shape[1]) if weights is None else weights)
     rows = as_rows(rows)
     packed, trial = pack(metric, units, to_blocks(units), rows.dtype, False), rows[:1]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "_WORTHWHILE_SHARE", np.inf)
-        patch.setattr(projection, "_WORTHWHILE_SHARE", np.inf)
-        run = (
-            groups.grouped_search(packed, units, trial, 10**6)
-            if name == "groups"
-            else projection.projected_search(packed, trial)
-        )
+        for module in (groups, projection, integers):
+            patch.setattr(module, "_WORTHWHILE_SHARE", np.inf)
+        patch.setattr(integers, "MULTIPLIES_PAIRS", True)
+        run = {
+            "groups": lambda: groups.grouped_search(packed, units, trial, 10**6),
+            "projection": lambda: projection.projected_search(packed, trial),
+            "integers": lambda: integers.integer_search(metric, packed, trial),
+        }[name]()
     one, two = np.empty((1, len(rows)), np.intp), np.empty((2, len(rows)), np.intp)
     for ranked in (one, two):
         run(rows, CpuRows(rows, metric).findings, ranked)
     np.testing.assert_array_equal(one[0], two[0])
-    oracle.assert_exact(rows, units, *two, "euclidean", weights)
+    oracle.assert_exact(rows, units, *two, measure, weights)
+    plain = CpuRows(rows, metric).match(units, second=True)  # too few rows for a short cut
+    np.testing.assert_array_equal(two, [plain.unit, plain.second])
     return two
 
 
@@ -87,13 +90,31 @@ def test_empty_rows_and_rows_that_overflow_the_screen(name):
     check(name, rows, sheet(count, features, rng, 0.01))
 
 
-@pytest.mark.parametrize(("features", "taken"), [(12, "grouped_search"), (200, "projected_search")])
-def test_a_short_cut_is_taken_on_structured_rows_and_not_on_noise(features, taken):
+def test_integers_allow_for_rounding_errors_that_all_lean_one_way():
+    # The stretch is 1. In each feature the best unit is rounded away from the row, and its rival towards it.
+    features = 16
+    best, rival = np.full(features, 4000.49), np.full(features, 3999.51) + np.resize([1, -1], features) * 3
+    best[0] -= 6
+    longest = np.full(features, 8000.0) * np.resize([1, -1], features)
+    units = np.vstack([rival, best, *[longest] * 16])
+    row = np.full((1, features), 8000.0)
+    assert check("integers", row, np.vstack([units, -units]))[0] == [1]
+
+
+def test_integers_under_an_angular_metric():
+    rng = np.random.default_rng(5)
+    rows, units = sheet(200, 21, rng, 0.1), sheet(59, 21, rng, 0.01)
+    rows[3] = units[5] = 0
+    check("integers", rows, units, measure="correlation")
+
+
+@pytest.mark.parametrize(("features", "taken"), [(16, "grouped_search"), (200, "projected_search")])
+def test_units_are_passed_over_on_structured_rows_and_not_on_noise(features, taken):
     rng, metric = np.random.default_rng(4), Metric("euclidean", np.ones(features))
 
     def planned(rows):
         units = rows[:900].copy()
         return search.plan_search(metric, as_rows(rows), False, units, to_blocks(units)).__qualname__
 
-    assert planned(sheet(3000, features, rng, 0.01)).startswith(taken)
-    assert planned(rng.random((3000, features))).startswith("plan_search")
+    assert planned(sheet(9000, features, rng, 0.01)).startswith(taken)
+    assert planned(rng.random((9000, features))).startswith(("integer_search", "plan_search"))

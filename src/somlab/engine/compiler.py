@@ -51,7 +51,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         return key
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own would first import its whole library, which takes longer than a small fit. No kernel calls into it.
+        # Numba's own would first import its whole library, which no kernel needs and a small fit would wait for.
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 

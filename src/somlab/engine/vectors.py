@@ -147,7 +147,8 @@ def load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_primitive(lambda array, offset: _VectorType(types.float64))
 def load_doubles(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """load_doubles(array, offset): from float32 or float64."""
-    vector = builder.load(_address(context, builder, signature.args[0], *values, LANES64), align=4)
+    array, offset = values
+    vector = builder.load(_address(context, builder, signature.args[0], array, offset, LANES64), align=4)
     return builder.fpext(vector, context.get_value_type(signature.return_type))
 
 
@@ -219,8 +220,13 @@ def transpose_square(context: Any, builder: Any, signature: Any, values: Any) ->
     def read(argument: int, array: Any, at: Any) -> Any:
         return builder.load(_address(context, builder, signature.args[argument], array, at, SQUARE), align=4)
 
+    def read_as_source(argument: int, array: Any) -> Any:
+        vector = read(argument, array, column)
+        convert = builder.fpext if signature.args[0].dtype == types.float64 else builder.fptrunc
+        return convert(vector, rows[0].type)  # of the same type, it is left as it is
+
     rows = [read(0, source, builder.add(offset, builder.mul(stride, stride.type(row)))) for row in range(SQUARE)]
-    shift, factor = read(3, centre, column), read(4, scale, column)
+    shift, factor = read_as_source(3, centre), read_as_source(4, scale)
     rows = [builder.fmul(builder.fsub(row, shift), factor) for row in rows]
     if signature.args[0].dtype == types.float64:
         rows = [builder.fptrunc(row, ir.VectorType(ir.FloatType(), SQUARE)) for row in rows]

@@ -19,7 +19,7 @@ from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, l
 _FEWEST_UNITS = 400
 _FEWEST_ROWS = 8000  # growing the tree costs about as much as screening half as many
 _STEPS = 64  # of distance in a sorting key, which leaves room for MOST_BRANCHES
-_WORTHWHILE_SHARE = 0.3  # of the plain screen's panels, for one row; a tile needs the union of its rows'
+_WORTHWHILE_SHARE = 0.2  # of the plain screen's panels, for one row; a tile needs the union of its rows'
 _TRIAL_TILES = 16
 _EVERY_LANE = -1 if LANES == 64 else 2**LANES - 1
 
@@ -36,7 +36,7 @@ def grouped_search(
         _sorting_keys(rows, packed, panels, scratch_for(packed, n_panels), keys)
         return keys
 
-    units, most_pairs = as_rows(codebook.astype(trial.dtype)), n_rows * packed.n_units // 10
+    units, most_pairs = as_rows(codebook.clip(-1e38, 1e38).astype(trial.dtype)), n_rows * packed.n_units // 10
     tree = grow_tree(packed, lambda panels: keys_of(units, panels, len(panels.values)) // _STEPS, most_pairs)
     if tree is None:
         return None

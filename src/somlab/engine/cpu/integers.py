@@ -27,6 +27,7 @@ from somlab.engine.vectors import (
 
 _LENGTH = 32_000
 _FEWEST_FEATURES, _FEWEST_UNITS = 12, 36  # with fewer, rounding and scaling cost more than is saved
+_WORTHWHILE_SHARE = 0.3  # of the plain screen's work, spent on close calls
 _CLOSE_CALL_COST = 12, 200  # in multiplications of the plain screen: for each unit, and for each feature
 
 
@@ -48,7 +49,7 @@ def integer_search(metric: Metric, packed: Packed, trial: Array) -> Callable[[Ar
 
     close_calls = search(trial, np.zeros(len(trial), np.int8), np.empty((1, len(trial)), np.intp))
     cost = close_calls / len(trial) * (_CLOSE_CALL_COST[0] / n_features + _CLOSE_CALL_COST[1] / n_units)
-    return search if cost < 0.3 else None
+    return search if cost < _WORTHWHILE_SHARE else None
 
 
 @inline

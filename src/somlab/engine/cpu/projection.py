@@ -67,10 +67,14 @@ def projected_search(packed: Packed, trial: Array) -> Callable[[Array, Array, Ar
     projection.framed[:, :n_features] = packed.framed
 
     def search(rows: Array, findings: Array, ranked: Array) -> None:
-        tiles = (
-            aligned_zeros(shape, np.float32) for shape in [(n_axes + 1, LANES), (LANES, width), (LANES,), (2, LANES)]
+        work = _Work(
+            parts=aligned_zeros((n_axes + 1, LANES), np.float32),
+            samples=aligned_zeros((LANES, width), np.float32),
+            sizes=np.zeros(LANES, np.float32),
+            leaders=np.zeros((2, LANES), np.float32),
+            first_leaders=np.zeros(LANES, np.intp),
         )
-        work, scratch = _Work(*tiles, np.zeros(LANES, np.intp)), scratch_for(packed, len(projection.units.values))
+        scratch = scratch_for(packed, len(projection.units.values))
         _screen_projected(rows, findings, packed, projection, scratch, work, ranked)
 
     return search
@@ -162,7 +166,7 @@ def _measure_contenders(count: int, packed: Packed, projection: _Projection, scr
     """Measure the unit with the least bound, then each whose bound is below that. `slots` is left with the best."""
     leaders, scores, bounds = work.leaders, scratch.scores, scratch.bounds
     for lane in range(count):
-        unit, size = min(np.intp(scratch.slots[lane]), packed.n_units - 1), work.sizes[lane]
+        unit, size = min(int(scratch.slots[lane]), packed.n_units - 1), work.sizes[lane]
         if scratch.counts[lane] != 1:  # a tie
             unit = 0
             while unit < packed.n_units - 1 and scores[unit, lane] > bounds[lane]:

@@ -66,9 +66,9 @@ def sweep(
     An integer tile has a `worth` for each lane. Meanwhile the rows `coming` next are fetched, a share with each panel.
     """
     least, line = filled(np.float32(np.inf)), 64 // coming.itemsize
-    share, fetched = np.uint32(coming.size) // np.uint32(max(len(visited), 1)) + 1, 0
+    share, fetched = coming.size // max(len(visited), 1) + 1, 0
     for place in range(len(visited)):
-        while fetched < min((place + 1) * np.intp(share), coming.size):
+        while fetched < min((place + 1) * share, coming.size):
             prefetch(coming, fetched)
             fetched += line
         panel = np.uint64(visited[place])
@@ -139,7 +139,8 @@ def settle(
             store(scratch.block, 0, block_distances(metric, sample, packed.weights, block, False, None, None))
         scratch.close_slots[n_close], scratch.close_distances[n_close] = slot, scratch.block[unit % BLOCK]
         least, n_close = min(least, scratch.block[unit % BLOCK]), n_close + 1
-    best, lowest_unit = scratch.close_slots[0], packed.n_units
+    best: int = scratch.close_slots[0]
+    lowest_unit = packed.n_units
     for close in range(n_close):
         unit = _unit_in(scratch.close_slots[close], units, visited)
         if scratch.close_distances[close] <= tied_with(metric, least) and unit < lowest_unit:
@@ -187,7 +188,7 @@ def rank_tile(
         find_within(_bounds(metric, least, sizes, rows.shape[1], packed), len(visited), scratch)
         found, more = ranked[rank], rank + 1 < len(ranked)
         for lane in range(np.uint64(min(LANES, len(rows) - first))):
-            row, slot = np.uint64(first) + lane, np.intp(scratch.slots[lane])
+            row, slot = np.uint64(first) + lane, int(scratch.slots[lane])
             if findings[row] > GAPS or rank >= packed.n_units:
                 found[row] = -1
                 continue
@@ -197,7 +198,7 @@ def rank_tile(
                 scratch.bounds[lane] = np.inf
             if blind or scratch.counts[lane] != 1:
                 taken = ranked[0, row] if rank else -1
-                slot = settle(metric, rows[row], np.intp(lane), taken, units, visited, packed, scratch)
+                slot = settle(metric, rows[row], int(lane), taken, units, visited, packed, scratch)
                 close_calls += 1
             found[row] = _unit_in(slot, units, visited)
             if more:

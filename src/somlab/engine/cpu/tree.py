@@ -114,7 +114,7 @@ def _branches(packed: Packed, count: int, nearest: Callable[[Panels], Array]) ->
 
 def _counting_within(sizes: Array) -> Array:
     """0, 1, 2 ... up to each size in turn."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return np.asarray(np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from somlab.engine.backend import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, to_host
+from somlab.engine.backend import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, Rows, to_host
 from somlab.engine.compiler import Array
 from somlab.engine.cuda.search import Search
 from somlab.engine.cuda.sums import unit_sums
@@ -20,7 +20,7 @@ _CHUNK_ROWS, _CHUNK_VALUES, _COPIED_VALUES = 2**23, 2**28, 2**25
 _WORKING_BYTES = 2**31
 
 
-class CudaRows:
+class CudaRows(Rows):
     def __init__(self, data: DeviceArray, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
         self.metric, self.row_weights, self.threads = metric, row_weights, threads
         self.n_rows, self.n_features = data.shape

@@ -17,7 +17,7 @@ from somlab.engine.sampling import Sample
 _HELD_VALUES = 2**23  # the samples of early epochs are read in one pass, as many as fit in this
 
 
-class PiecewiseRows:
+class PiecewiseRows(Rows):
     def __init__(self, data: Pieces, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
         self.data, self.metric, self.row_weights, self.threads = (
             data.weighted(row_weights),
@@ -61,7 +61,6 @@ class PiecewiseRows:
         )
 
     def sampler(self, sample_for: Callable[[int], Sample | None], epochs: int) -> Callable[[int], Rows]:
-        """A function from an epoch to rows that can give its sums. A sample of None means all rows."""
         held: dict[int, Array] = {}
 
         def rows_for(epoch: int) -> Rows:

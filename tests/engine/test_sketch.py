@@ -1,0 +1,70 @@
+"""Roughing out a wide map on a few axes must not show in the result, nor to a caller."""
+
+import numpy as np
+import pytest
+
+from somlab import SOM
+from somlab.engine import training
+from somlab.engine.metrics import Metric
+from somlab.engine.sketch import sketch_of
+
+FEATURES = 120
+EUCLIDEAN = Metric("euclidean", np.ones(FEATURES))
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    places = np.sin(rng.random((6000, 2)) @ rng.normal(size=(2, 9)) * 3)
+    values = places @ rng.normal(size=(9, FEATURES)) + 0.1 * rng.normal(size=(6000, FEATURES)) + 1000
+    values[:, 7] = 0.1
+    return values
+
+
+def fit(rows, **params):
+    return SOM((7, 8), **params).fit(rows)
+
+
+def test_the_map_is_as_good_as_one_that_saw_every_feature_throughout(rows, monkeypatch):
+    sketched = fit(rows)
+    monkeypatch.setattr(training, "FEWEST_FEATURES", FEATURES + 1)
+    whole = fit(rows)
+    assert not np.array_equal(sketched.codebook_, whole.codebook_)
+    assert sketched.quantization_error(rows) < 1.01 * whole.quantization_error(rows)
+    assert sketched.topographic_error(rows) < whole.topographic_error(rows) + 0.02
+    assert (sketched.codebook_[:, 7] == 0.1).all()
+
+
+def test_a_callback_sees_whole_codebooks_and_can_stop_a_rough_epoch(rows):
+    seen = []
+    fit(rows, callback=lambda epoch: seen.append((epoch.epoch, epoch.codebook)))
+    assert [number for number, _ in seen] == list(range(1, 23))
+    np.testing.assert_array_equal(fit(rows, callback=lambda epoch: epoch.epoch == 5).codebook_, seen[4][1])
+
+
+@pytest.mark.parametrize("stop", [5, 19, 20])
+def test_a_resumed_fit_equals_an_unbroken_one(rows, stop, tmp_path):
+    def interrupt(epoch):
+        if epoch.epoch == stop:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        SOM((7, 8), callback=interrupt).fit(rows, checkpoint=tmp_path / "state")
+    seen = []
+    resumed = SOM((7, 8), callback=lambda epoch: seen.append(epoch.epoch)).fit(rows, checkpoint=tmp_path / "state")
+    assert seen == list(range(stop + 1, 23))
+    np.testing.assert_array_equal(resumed.codebook_, fit(rows).codebook_)
+
+
+def test_a_feature_of_no_weight_follows_the_others(rows):
+    sketch = sketch_of(rows, Metric("euclidean", np.r_[0.0, np.ones(FEATURES - 1)]), 1)
+    assert not sketch.down[0].any()
+    assert np.std(sketch.lifted(sketch.rows.data)[:, 0] - rows[:, 0]) < 0.5 * rows[:, 0].std()
+
+
+def test_no_sketch_is_made_where_it_would_be_no_likeness(rows):
+    with_gap = rows.copy()
+    with_gap[5, 5] = np.nan
+    assert sketch_of(with_gap, EUCLIDEAN, 1) is None
+    assert sketch_of(np.ones((500, FEATURES)), EUCLIDEAN, 1) is None
+    assert sketch_of(np.random.default_rng(0).random((2000, 400)), Metric("euclidean", np.ones(400)), 1) is None
