@@ -51,7 +51,8 @@ def test_a_resumed_fit_equals_an_unbroken_one(rows, stop, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         SOM((7, 8), callback=interrupt).fit(rows, checkpoint=tmp_path / "state")
     seen = []
-    resumed = SOM((7, 8), callback=lambda epoch: seen.append(epoch.epoch)).fit(rows, checkpoint=tmp_path / "state")
+    with pytest.warns(UserWarning, match=f"Resuming after epoch {stop}"):
+        resumed = SOM((7, 8), callback=lambda epoch: seen.append(epoch.epoch)).fit(rows, checkpoint=tmp_path / "state")
     assert seen == list(range(stop + 1, 23))
     np.testing.assert_array_equal(resumed.codebook_, fit(rows).codebook_)
 
