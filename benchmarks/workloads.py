@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 CLUSTERS = 25
+HEADER = "| job | somlab s | peer | times as fast | target | notes |\n|---|---|---|---|---|---|"
 
 
 def mixture(n_rows, n_features, seed, device=None):
@@ -62,6 +63,14 @@ def fastersom_batch(rows, start, side, **params):
     from fastersom import SOM
 
     return SOM(side, side, 10, side / 4, (4 / side) ** (1 / 9), init=start, **params).fit(rows)
+
+
+def show(job, ours, peer, theirs, target="", note=""):
+    """One line of the table that chart.py draws."""
+    print(
+        f"| {job} | {ours:.3g} | {peer} | {theirs / ours:.{2 if theirs < 2 * ours else 1}f} | {target} | {note} |",
+        flush=True,
+    )
 
 
 def median_seconds(job, repeats=3, warm=True):
