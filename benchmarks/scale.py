@@ -1,11 +1,14 @@
 """Streamed and Dask fits against the fit in memory, on simulated rows: python benchmarks/scale.py FOLDER
 
 Writes the table to FOLDER as .npy and as Parquet, unless it is there, and runs each source in a fresh process.
+"parquet-loaded" times pandas.read_parquet and the fit in memory together. --commands times map and place instead.
 Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
 import multiprocessing
+import subprocess
+import sysconfig
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -13,13 +16,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from somlab import SOM
+from somlab import SOM, Files
 
 FEATURES, SHAPE, GROUP_ROWS, DASK_ROWS = 32, (30, 30), 2**20, 2**19
-SOURCES = ("memory", "memmap", "npy", "parquet", "dask")
+SOURCES = ("memory", "memmap", "npy", "parquet", "parquet-no-scratch", "parquet-loaded", "dask")
 
 
 def write(npy, parquet, n_rows):
@@ -35,9 +39,9 @@ def write(npy, parquet, n_rows):
     table.flush()
 
 
-def megabytes(field):
-    lines = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(lines[field].split()[0]) * 1024 / 1e6
+def megabytes(field, process="self"):
+    lines = dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
+    return int(lines.get(field, "0").split()[0]) * 1024 / 1e6  # a process that has ended has none
 
 
 def load_rows(path, start):
@@ -77,7 +81,7 @@ def measure(source, npy, parquet, settings):
         elif source in ("memory", "memmap"):
             table = np.load(npy, mmap_mode="r" if source == "memmap" else None)
         else:
-            table = npy if source == "npy" else parquet
+            table = npy if source == "npy" else Files(parquet, scratch=source == "parquet")
         som = SOM(SHAPE, **settings).fit(head)  # loads the kernels
         if source == "dask":
             som.set_params(callback=lambda _: moved.append(bytes_so_far()))
@@ -89,10 +93,27 @@ def measure(source, npy, parquet, settings):
 
         threading.Thread(target=watch, daemon=True).start()
         start = time.perf_counter()
-        som.fit(table)
+        som.fit(pd.read_parquet(parquet) if source == "parquet-loaded" else table)
         seconds = time.perf_counter() - start
         done.set()
         return seconds, max(own), megabytes("VmHWM"), np.diff(moved), som.codebook_
+
+
+def measure_commands(table, commands):
+    """The commands as a user runs them, start-up included. They write beside the table."""
+    result = table.with_name("simulated-map")
+    for command in commands:
+        words = [table, "-o", result] if command == "map" else [result, table, "-o", table.with_name("placed.csv")]
+        start, own = time.perf_counter(), 0
+        with subprocess.Popen(
+            [Path(sysconfig.get_path("scripts"), "somlab"), command, *words], stdout=subprocess.DEVNULL
+        ) as process:
+            while process.poll() is None:
+                own = max(own, megabytes("RssAnon", process.pid))
+                time.sleep(0.01)
+        if process.returncode:
+            raise SystemExit(process.returncode)
+        print(f"{command} {table.name}: {time.perf_counter() - start:.1f} s, {own:.0f} MB of own memory", flush=True)
 
 
 def main():
@@ -103,20 +124,25 @@ def main():
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--scaling")
     parser.add_argument("--sources", nargs="*", choices=SOURCES[1:], default=SOURCES[1:])
+    parser.add_argument("--commands", nargs="*", choices=("map", "place"))
     given = parser.parse_args()
     npy, parquet = (given.folder / f"simulated-{given.rows}.{suffix}" for suffix in ("npy", "parquet"))
     if not parquet.exists():
         write(npy, parquet, given.rows)
+    if given.commands:
+        for table in (path for path in (npy, parquet) if path.suffix[1:] in given.sources):
+            measure_commands(table, given.commands)
+        return
     settings = {"algorithm": given.algorithm, "epochs": given.epochs, "scaling": given.scaling}
     print(f"{given.rows:,} x {FEATURES} float32, {npy.stat().st_size / 1e9:.1f} GB, {SHAPE} units, {settings}")
-    print("source   seconds  speed  own MB  resident MB  largest codebook gap")
+    print("source             seconds  speed  own MB  resident MB  largest codebook gap")
     for source in ("memory", *given.sources):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             seconds, own, resident, moved, codebook = fresh.submit(measure, source, npy, parquet, settings).result()
         if source == "memory":
             usual, expected = seconds, codebook
         gap = np.abs(codebook - expected).max()
-        print(f"{source:8} {seconds:7.1f} {usual / seconds:6.0%} {own:7.0f} {resident:12.0f} {gap:21.1e}", flush=True)
+        print(f"{source:18} {seconds:7.1f} {usual / seconds:6.0%} {own:7.0f} {resident:12.0f} {gap:21.1e}", flush=True)
         if len(moved):
             print(
                 f"  MB between workers in an epoch: median {np.median(moved) / 1e6:.2f}, most {moved.max() / 1e6:.2f}"

@@ -126,6 +126,18 @@ def test_large_files_are_streamed_and_every_row_is_counted(somlab, too_large, tm
     pd.testing.assert_frame_equal(placed.iloc[:, :6], samples.iloc[:, :6])
 
 
+def test_rows_without_a_unit_are_counted_once_not_named_part_by_part(somlab, too_large):
+    FRAME.to_parquet("rows.parquet")
+    somlab("map", "rows.parquet", *QUICK)
+    blank = FRAME.assign(coast="north")
+    blank.iloc[::50, :5] = np.nan
+    blank.to_parquet("rows.parquet")
+    output, messages = somlab("place", "out", "rows.parquet")
+    assert f"Placed {len(FRAME) - len(blank[::50])} of" in messages
+    assert "nothing to match on" not in messages
+    assert (pd.read_csv(io.StringIO(output))["unit"][::50] == -1).all()
+
+
 @pytest.mark.parametrize("streams", [False, True])
 def test_an_npy_file_is_mapped(somlab, request, streams):
     if streams:

@@ -46,6 +46,21 @@ def test_the_checkpoint_of_another_fit_is_refused_and_kept(tmp_path):
     assert path.read_bytes() == saved
 
 
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")], ids=repr)
+def test_a_write_that_fails_half_way_leaves_the_epoch_before(tmp_path, monkeypatch, failure):
+    def half_a_write(member, *_, **__):
+        member.write(b"half")
+        raise failure
+
+    (path := tmp_path / "fit.checkpoint").touch()  # as a maker of temporary files leaves it
+    with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, SomlabError)):
+        SOM(**SETTINGS, callback=lambda _: patch.setattr(np, "save", half_a_write)).fit(ROWS, checkpoint=path)
+    assert list(tmp_path.iterdir()) == [path]
+    with pytest.warns(SomlabWarning, match="Resuming after epoch 1"):
+        som = SOM(**SETTINGS).fit(ROWS, checkpoint=path)
+    np.testing.assert_array_equal(som.codebook_, SOM(**SETTINGS).fit(ROWS).codebook_)
+
+
 def test_no_other_file_is_overwritten(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     SOM(**SETTINGS).fit(ROWS).save(tmp_path / "model.somlab")

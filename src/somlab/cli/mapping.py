@@ -9,7 +9,7 @@ import pandas as pd
 from somlab.analysis.analyze import Analysis, analyze, check_request, side_by_side
 from somlab.analysis.study import Progress
 from somlab.analysis.training import compare_shapes, fit_with_curve
-from somlab.cli.large import hits_by_file, sample_parts, training_source, with_files
+from somlab.cli.large import hits_for_labels, sample_parts, training_source, with_files
 from somlab.cli.messages import compilation_notice, printable, progress_bar, recorded_warnings
 from somlab.cli.result_tables import of_all_rows, result_tables
 from somlab.cli.settings import MapSettings, Sources, command_line
@@ -48,16 +48,17 @@ def write_results(
         with recorded_warnings() as decisions:
             table, files, labels = _read(sources)
             som, shapes = _train(table, files, settings, progress)
+        hits = hits_for_labels(som, files) if files else None
         analysis = analyze(
             som, table.variables, labels, settings.clusters, shuffles=settings.shuffles, progress=progress
         )
-        processes = min(thread_count(None), _MOST_DRAWING_PROCESSES)
+        processes = 1 if files else min(thread_count(None), _MOST_DRAWING_PROCESSES)  # streaming is to spare memory
         pictures = write_figures(analysis, folder / "figures", settings.formats, settings.greyscale, processes)
         progress("Cross-validating", 0, 1)
         som.metadata_ |= {"unit_clusters": analysis.clusters.of_units.tolist(), "decisions": decisions}
         calibrate(som, table.variables)
         progress("Writing", 0, 1)
-        _write_tables(folder, result_tables(analysis, shapes), som, table, files)
+        _write_tables(folder, result_tables(analysis, shapes), som, table, files, hits)
         som.save(folder / "model.somlab")
         page = render_report(analysis, title or table.source, pictures, decisions, command, shapes)
         for name, text in {"report.html": page, "methods.txt": methods_file(analysis, command)}.items():
@@ -121,11 +122,17 @@ def _train(
     return som.set_params(callback=None, progress=None), shapes
 
 
-def _write_tables(folder: Path, tables: dict[str, pd.DataFrame], som: SOM, table: Table, files: Files | None) -> None:
+def _write_tables(
+    folder: Path,
+    tables: dict[str, pd.DataFrame],
+    som: SOM,
+    table: Table,
+    files: Files | None,
+    hits: pd.DataFrame | None,
+) -> None:
     tables = tables | {"samples": with_files(tables["samples"], table.files)}
     if files:
-        tables = of_all_rows(tables, hits_by_file(som, files))
-        som.labels_ = som.labels_[:0].copy()  # samples.csv has them, and the model stays small
+        tables = of_all_rows(tables, hits)
         with (folder / "samples.csv").open("wb") as stream:
             write_csv_parts(sample_parts(som, files, table), stream)
     for name, frame in tables.items():

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -39,13 +39,13 @@ def spans(total: int, size: int) -> list[slice]:
 
 
 def in_order(
-    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int, abandoned: threading.Event | None = None
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, abandoned: threading.Event | None = None
 ) -> Iterator[Result]:
     """Each task's result, in the tasks' order. Few are in flight at once, which bounds memory and Ctrl-C's delay.
 
     Long tasks should look at `abandoned`, which is set when nobody waits for their results any more.
     """
-    if threads == 1 or len(tasks) <= 1:
+    if threads == 1 or (isinstance(tasks, Sized) and len(tasks) <= 1):
         yield from map(work, tasks)
         return
     pool = ThreadPoolExecutor(threads)  # a new one each time: a kept pool would be dead in a forked child

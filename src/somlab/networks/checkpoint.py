@@ -20,12 +20,12 @@ from somlab.storage.results import AnyPath
 
 
 class CheckpointFile:
-    """Any file already at the path is either resumed or refused, never overwritten."""
+    """Whatever a file at the path already holds is either resumed or refused, never overwritten."""
 
     def __init__(self, path: AnyPath, rows: Rows, settings: Settings, seed: int) -> None:
         self.path, self._fit = Path(path).expanduser(), _fingerprint(rows, settings, seed)
         self.done, self.codebook = 0, np.empty(0)
-        if not self.path.exists():
+        if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
             return
         try:
             saved = read_model(self.path, {})

@@ -11,6 +11,7 @@ import pandas as pd
 
 from somlab.engine.compiler import Array
 from somlab.engine.metrics import as_rows
+from somlab.engine.piecewise.pieces import some_of
 from somlab.engine.piecewise.scratch import scratch_for
 from somlab.engine.piecewise.streamed import StreamedPieces, Stretch
 from somlab.errors import SomlabError, listed
@@ -79,15 +80,20 @@ class Files:
         scratch = scratch_for(size) if many_passes and self._scratch else None
         return StreamedPieces(stretches, len(names), convert, threads, self._refuse_change, scratch)
 
-    def frames(self) -> Iterator[tuple[int, pd.DataFrame]]:
-        """Each piece with the number of its file: every column, text too, and the rows' numbers from 0."""
-        names, start = [*self.index, *self.header], 0
+    def frames(self, rows: Array | None = None) -> Iterator[tuple[int, pd.DataFrame]]:
+        """Each piece with the number of its file: every column, text too, and the rows' numbers from 0.
+
+        With `rows`, which rise, a piece holds only those.
+        """
+        names, stop = [*self.index, *self.header], 0
         for number, file in enumerate(self._files):
-            for stretch in file.stretches(names, threads=1):
-                for piece in stretch.read():
-                    stop = start + len(piece)
-                    yield number, file.as_frame(piece).reindex(columns=names).set_axis(pd.RangeIndex(start, stop))
-                    start = stop
+            for piece in (piece for stretch in file.stretches(names, threads=1) for piece in stretch.read()):
+                start, stop = stop, stop + len(piece)
+                index = pd.RangeIndex(start, stop)
+                if rows is not None:
+                    index = rows[slice(*np.searchsorted(rows, [start, stop]))]
+                    piece = some_of(piece, index - start)
+                yield number, file.as_frame(piece).reindex(columns=names).set_axis(index)
         self._refuse_change()
 
     def _refuse_change(self) -> None:

@@ -38,11 +38,8 @@ def read_sample(files: Files, options: ReadOptions, **light: object) -> Table:
     """A random sample of the rows, with the roles that the reader gives to its columns. `light` is for `read`."""
     total = sum(files.sizes)
     count = min(total, SAMPLE_ROWS, max(_SAMPLE_VALUES // files.header.shape[1], 2000))
-    chosen, parts = np.sort(np.random.default_rng(0).choice(total, count, replace=False)), []
-    for _, frame in files.frames():
-        first, stop = np.searchsorted(chosen, [frame.index.start, frame.index.stop])
-        parts.append(frame.iloc[chosen[first:stop] - frame.index.start].copy())
-    sample = pd.concat(parts)
+    chosen = np.sort(np.random.default_rng(0).choice(total, count, replace=False))
+    sample = pd.concat(frame for _, frame in files.frames(chosen))
     with TemporaryDirectory() as folder:
         if files.paths[0].suffix.lower() == ".npy":
             np.save(path := Path(folder, "sample.npy"), sample.to_numpy())

@@ -148,17 +148,22 @@ def test_a_task_starts_no_threads(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_worker_killed_in_mid_fit_changes_no_bit(client):
+def test_a_worker_killed_in_mid_pass_changes_no_bit(client):
     table, killed = da.from_array(ROWS, (500, 3)), []
+
+    def die():
+        time.sleep(0.5)  # while the next epoch's tasks, which are bound to this worker, queue up
+        os.kill(os.getpid(), signal.SIGKILL)
 
     def kill_the_fullest_worker(epoch):
         if epoch.epoch == 2:
-            held = client.run(lambda dask_worker: (len(dask_worker.data), os.getpid()))
+            held = client.run(lambda dask_worker: (len(dask_worker.data), dask_worker.address))
             killed.append(max(held.values()))
-            os.kill(killed[0][1], signal.SIGKILL)
+            fire_and_forget(client.submit(die, workers=[killed[0][1]], priority=1))
 
     expected = fitted(table, WEIGHTS)
     som = fitted(table, WEIGHTS, callback=kill_the_fullest_worker)
     assert killed[0][0] > 0
+    assert killed[0][1] not in client.nthreads()
     np.testing.assert_array_equal(som.codebook_, expected.codebook_)
     assert_same_map(som, fitted(ROWS, WEIGHTS))

@@ -1,4 +1,7 @@
+import os
+import tempfile
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import oracle
@@ -16,9 +19,10 @@ from somlab import SOM, Files, SomlabError, SomlabWarning
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.metrics import Metric
 from somlab.engine.piecewise import rows as piecewise
-from somlab.engine.piecewise import streamed
+from somlab.engine.piecewise import scratch, streamed
 from somlab.engine.sampling import Population, Sample
 from somlab.engine.threads import spans
+from somlab.tables import streamed_files
 from somlab.tables.scaling import SCALINGS
 
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
@@ -41,7 +45,7 @@ def parquet_folder(folder, frame=FRAME):
     """Uneven row groups, an empty file, columns in another order, a stored index and a writer's leftovers."""
     frame.iloc[:2501].to_parquet(folder / "1.parquet", row_group_size=1100)
     frame.iloc[:0].to_parquet(folder / "2.parquet")
-    frame.iloc[2501:, ::-1].rename(index=float).to_parquet(folder / "3.pq")
+    frame.iloc[2501:, ::-1].rename(index=float).to_parquet(folder / "3.pq", row_group_size=130)
     (folder / "_unfinished.parquet").write_text("half")
     return folder
 
@@ -188,6 +192,7 @@ def test_unfit_files_are_refused_with_the_cause(tmp_path):
     causes = {
         "good.parquet narrow.parquet": "differs in the columns 'c'",
         "good.parquet text.parquet": "Column 'c' of .*text.parquet does not hold numbers",
+        "text.parquet good.parquet": "Column 'c' of .*text.parquet does not hold numbers",
         "good.parquet flat.npy": "Only .npy files, or only Parquet",
         "empty.parquet": "no rows",
         "twins.parquet": "repeats a column",
@@ -206,7 +211,104 @@ def test_unfit_files_are_refused_with_the_cause(tmp_path):
         SOM(device="cuda").fit(tmp_path / "good.parquet")
 
 
-def test_a_file_that_shrinks_in_mid_fit_is_an_error(tmp_path):
-    np.save(path := tmp_path / "rows.npy", ROWS)
-    with pytest.raises(SomlabError, match="changed while it was being read"):
-        SOM((2, 2), algorithm="batch", callback=lambda _: np.save(path, ROWS[:4000])).fit(path)
+@pytest.mark.parametrize(
+    "kinds", [("float32", "float64"), ("int16", "float32"), ("null", "Int8"), ("boolean", "Float32")], ids=str
+)
+def test_parquet_files_may_store_a_column_in_different_types(tmp_path, kinds):
+    parts = [FRAME.iloc[2:1500].astype("float32"), FRAME.iloc[1500:2900, ::-1].astype("float32")]
+    for number, (part, kind) in enumerate(zip(parts, kinds, strict=True)):
+        part["c"] = None if kind == "null" else (part["a"] > 3).astype(kind)
+        if kind[0] in "IFb":
+            part.loc[part.index[::7], "c"] = pd.NA
+        part.to_parquet(tmp_path / f"{number}.parquet", index=False)
+    whole = pd.concat([part.astype("Float64") for part in parts])
+    assert_same_map(SOM((3, 4), epochs=3).fit(tmp_path), SOM((3, 4), epochs=3).fit(whole))
+
+
+@pytest.mark.parametrize("changed", [FRAME.iloc[:4000], FRAME.iloc[::-1]], ids=["shorter", "same size"])
+@pytest.mark.parametrize("name", ["rows.npy", "rows.parquet"])
+def test_a_file_that_changes_in_mid_fit_is_an_error(tmp_path, name, changed):
+    def write(frame):
+        np.save(path, frame) if path.suffix == ".npy" else frame.to_parquet(path, index=False)
+
+    path = tmp_path / name
+    write(FRAME)
+    os.utime(path, (0, 0))  # whatever the grain of the file system's clock
+    with pytest.raises(SomlabError, match=f"{name} changed while it was being read"):
+        SOM((2, 2), algorithm="batch", callback=lambda _: write(changed)).fit(Files(path, scratch=False))
+
+
+def test_a_damaged_page_is_found_where_the_file_has_checksums(tmp_path):
+    path = tmp_path / "rows.parquet"
+    FRAME.to_parquet(path, compression=None, use_dictionary=False, write_page_checksum=True)
+    damaged = bytearray(path.read_bytes())
+    damaged[20_000] ^= 1
+    path.write_bytes(damaged)
+    with pytest.raises(SomlabError, match="Cannot read"):
+        SOM((2, 2)).fit(path)
+
+
+class TestScratch:
+    @pytest.fixture(autouse=True)
+    def folder(self, tmp_path, monkeypatch):
+        (folder := tmp_path / "_temporary").mkdir()
+        monkeypatch.setattr(tempfile, "tempdir", str(folder))
+        monkeypatch.setattr(scratch, "_MOUNTS", tmp_path / "mounts")
+        return folder
+
+    @pytest.fixture
+    def passes(self, tmp_path, monkeypatch):
+        """Fits a Parquet folder, holds the map to the one in memory, and says how often each row was decoded."""
+        decoded, convert = [], streamed_files._columns_as_rows
+        monkeypatch.setattr(
+            streamed_files, "_columns_as_rows", lambda *given: decoded.append(len(given[-1])) or convert(*given)
+        )
+
+        def fit(callback=None, **options):
+            som = SOM((3, 4), algorithm="batch", epochs=3, callback=callback)
+            som.fit(Files(parquet_folder(tmp_path), **options))
+            assert_same_map(som, SOM((3, 4), algorithm="batch", epochs=3).fit(FRAME))
+            return sum(decoded) / len(FRAME)
+
+        return fit
+
+    def test_a_fit_decodes_once_unless_it_is_forbidden(self, passes):
+        assert passes() == 1
+        assert passes(scratch=False) > 5
+
+    @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux")
+    def test_the_files_are_private_nameless_and_closed_with_the_fit(self, passes, folder):
+        def modes():
+            links = [link for link in Path("/proc/self/fd").iterdir() if link.resolve().is_relative_to(folder)]
+            return {link.stat().st_mode & 0o777 for link in links}
+
+        during = []
+        passes(lambda _: during.append((modes(), list(folder.iterdir()))))
+        assert (during[0], modes()) == (({0o600}, []), set())
+
+    def test_predict_writes_nothing(self, tmp_path, monkeypatch):
+        monkeypatch.setattr(scratch, "Scratch", None)
+        SOM((3, 4), epochs=1).fit(FRAME).predict(parquet_folder(tmp_path))
+
+    def test_it_takes_half_of_the_free_space_at_most(self, passes, monkeypatch, folder):
+        usage = scratch.shutil.disk_usage(folder)._replace(free=2 * ROWS.nbytes - 1)
+        monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: usage)
+        assert passes() > 4
+
+    @pytest.mark.skipif(not hasattr(os, "major"), reason="needs Unix")
+    @pytest.mark.parametrize(("kind", "used"), [("tmpfs", False), ("ext4", True)])
+    def test_a_folder_in_memory_is_not_used(self, passes, folder, kind, used):
+        device = f"{os.major(folder.stat().st_dev)}:{os.minor(folder.stat().st_dev)}"
+        scratch._MOUNTS.write_text(f"36 25 {device} / /somewhere rw shared:7 - {kind} none rw\n")
+        assert (passes() == 1) == used
+
+    def test_a_disk_that_fills_up_changes_nothing_but_the_passes(self, passes, monkeypatch):
+        append = scratch._File.append
+
+        def fill_up(file, number, rows):
+            if number == 5:
+                raise OSError(28, "No space left on device")
+            append(file, number, rows)
+
+        monkeypatch.setattr(scratch._File, "append", fill_up)
+        assert passes() > 4

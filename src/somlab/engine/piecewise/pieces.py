@@ -83,13 +83,13 @@ def _visit(
         chosen, weights = pick(), None  # a sample is drawn by weight, so its rows count alike
         if not len(chosen):
             return None
-        piece = _some_of(piece, chosen)
+        piece = some_of(piece, chosen)
     for step in steps:
         piece = step(piece)
     return work(piece, weights)
 
 
-def _some_of(piece: Any, rows: Array) -> Any:
+def some_of(piece: Any, rows: Array) -> Any:
     if not isinstance(piece, np.ndarray):
         return piece.take(rows)
     return piece.take(rows, axis=0) if piece.flags.c_contiguous else piece[rows]  # take would copy it all first

@@ -1,4 +1,4 @@
-"""A temporary file of decoded pieces, so that a fit's many passes decode a compressed table only once."""
+"""Temporary files of decoded pieces, so that a fit's many passes decode a compressed table only once."""
 
 import mmap
 import os
@@ -15,40 +15,55 @@ from somlab.engine.compiler import Array
 
 _MOUNTS = Path("/proc/self/mountinfo")
 _IN_MEMORY = ("tmpfs", "ramfs")
+_FILES = 8  # a system writes to one file on one core at a time
 
 
 class Scratch:
-    """Only this user can open the file, and the system removes it however the process ends."""
+    """Only this user can open the files, and the system removes them however the process ends."""
 
     def __init__(self, folder: str) -> None:
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it lasts as long as this object)
-        self._close = weakref.finalize(self, self._file.raw.close)
-        self._places: dict[int, tuple[int, tuple[int, ...], np.dtype[np.generic]]] = {}
-        self._lock = threading.Lock()
+        self._files = [_File(folder) for _ in range(_FILES)]
 
     def __contains__(self, number: int) -> bool:
-        return number in self._places
+        return number in self._files[number % _FILES].places
 
     def keep(self, number: int, rows: Array) -> None:
         """If the disk fills up, all of the space is given back, and the pieces are decoded at each pass."""
+        try:
+            self._files[number % _FILES].append(number, rows)
+        except OSError:
+            for file in self._files:
+                file.discard()
+
+    def read(self, number: int) -> Array:
+        return self._files[number % _FILES].read(number)
+
+
+class _File:
+    def __init__(self, folder: str) -> None:
+        self.places: dict[int, tuple[int, tuple[int, ...], np.dtype[np.generic]]] = {}
+        self._stream = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it lasts as long as this object)
+        self._close, self._lock = weakref.finalize(self, self._stream.raw.close), threading.Lock()
+
+    def append(self, number: int, rows: Array) -> None:
         with self._lock:
-            if not self._close.alive or number in self:
-                return
-            try:
-                end = self._file.seek(0, os.SEEK_END)
-                start = self._file.seek(end + -end % mmap.ALLOCATIONGRANULARITY)
-                self._file.write(rows.data)
-                self._file.flush()
-                self._places[number] = start, rows.shape, rows.dtype
-            except OSError:
-                self._places.clear()
-                self._close()
+            if self._close.alive and number not in self.places:
+                end = self._stream.seek(0, os.SEEK_END)
+                start = self._stream.seek(end + -end % mmap.ALLOCATIONGRANULARITY)
+                self._stream.write(rows.data)
+                self._stream.flush()
+                self.places[number] = start, rows.shape, rows.dtype
 
     def read(self, number: int) -> Array:
         """Mapped anew for each piece, so that its pages leave the process with it."""
-        start, shape, dtype = self._places[number]
+        start, shape, dtype = self.places[number]
         size = shape[0] * shape[1] * dtype.itemsize
-        return np.ndarray(shape, dtype, mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start))
+        return np.ndarray(shape, dtype, mmap.mmap(self._stream.fileno(), size, access=mmap.ACCESS_READ, offset=start))
+
+    def discard(self) -> None:
+        with self._lock:
+            self.places.clear()
+            self._close()
 
 
 def scratch_for(size: int) -> Scratch | None:

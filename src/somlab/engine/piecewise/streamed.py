@@ -56,7 +56,7 @@ class StreamedPieces(Pieces):
 
         if scratch and all(number in scratch for number in picks):
             return in_order(lambda number: visit(number, scratch.read(number)), list(picks), self._threads)
-        return self._checked(in_order(visit_fresh, _Counted(self._read(picks), len(picks)), self._threads))  # type: ignore[arg-type]
+        return self._checked(in_order(visit_fresh, self._read(picks), self._threads))
 
     def _total(self, task: Task, add: Callable[[Any, Any], Any], picks: Picks) -> Any:
         return reduce(add, self._each(task, picks))
@@ -73,17 +73,3 @@ class StreamedPieces(Pieces):
                 pieces = zip(range(first, wanted[-1] + 1), stretch.read(), strict=False)
                 yield from ((number, piece) for number, piece in pieces if number in picks)
             first += len(stretch.sizes)
-
-
-@dataclass(frozen=True)
-class _Counted:
-    """All that `in_order` asks of its tasks, without holding them."""
-
-    items: Iterator[Any]
-    count: int
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __iter__(self) -> Iterator[Any]:
-        return self.items
