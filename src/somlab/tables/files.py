@@ -108,8 +108,9 @@ class Files:
         """An empty frame with the columns and their types."""
         names = list(self._files[0].types if columns is None else [columns] if isinstance(columns, str) else columns)
         for file in self._files:
-            odd = set(names) ^ set(file.types) if columns is None else set(names) - set(file.types)
-            if odd:
+            if columns is not None and (absent := [name for name in names if name not in file.types]):
+                raise SomlabError(f"{file.path} has no column {listed(absent)}: choose among {listed(file.types)}.")
+            if columns is None and (odd := set(names) ^ set(file.types)):
                 raise SomlabError(
                     f"{file.path} differs in the columns {listed(sorted(odd))}: every file needs the same columns."
                 )

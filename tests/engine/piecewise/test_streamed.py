@@ -205,6 +205,8 @@ def test_unfit_files_are_refused_with_the_cause(tmp_path):
     for names, cause in causes.items():
         with pytest.raises(SomlabError, match=cause):
             SOM().fit([tmp_path / name for name in names.split()])
+    with pytest.raises(SomlabError, match="has no column 'z': choose among 'a', 'b'"):
+        Files(tmp_path / "good.parquet", columns=["a", "z"])
     with pytest.raises(SomlabError, match="Online training"):
         SOM(algorithm="online").fit(tmp_path / "good.parquet")
     with pytest.raises(SomlabError, match="Only device='cpu'"):
