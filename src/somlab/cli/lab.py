@@ -39,7 +39,7 @@ def lab(
 
 
 def _serve(port: int, no_browser: bool) -> None:
-    from somlab.lab.server.serving import address_of, listen, make_server, warm_up
+    from somlab.lab.server.serving import address_of, listen, serve, warm_up
 
     with listen(port) as listener, compilation_notice(), suppress(KeyboardInterrupt):
         echo(address_of(listener))
@@ -47,4 +47,4 @@ def _serve(port: int, no_browser: bool) -> None:
         if not no_browser:
             open_in_browser(address_of(listener))
         warm_up()
-        make_server().run([listener])
+        serve(listener)

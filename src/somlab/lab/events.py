@@ -1,6 +1,6 @@
 """What the recorder yields: the data, the state of each layer, and one event for each phase."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -85,13 +85,15 @@ class Event:
     changes: dict[str, State] = field(default_factory=dict)  # the new state of each layer that this phase changes
 
 
-def to_json(value: Any) -> Any:
+def to_json(value: Any, decimals: int | None = None) -> Any:
     """Lists, dicts and numbers for any of these records, or containers of them. Fields that are None are left out."""
-    if is_dataclass(value):
-        pairs = ((item.name, getattr(value, item.name)) for item in fields(value))
-        return {name: to_json(item) for name, item in pairs if item is not None}
+    if isinstance(value, np.ndarray | np.generic):
+        array = np.asarray(value)
+        return (array.round(decimals) if decimals and array.dtype.kind == "f" else array).tolist()
     if isinstance(value, dict):
-        return {name: to_json(item) for name, item in value.items()}
+        return {name: to_json(item, decimals) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [to_json(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        return [to_json(item, decimals) for item in value]
+    if is_dataclass(value):
+        return {name: to_json(item, decimals) for name, item in vars(value).items() if item is not None}
+    return value

@@ -1,5 +1,6 @@
 """The recorder: a scenario run by the engine, kept as a few keyframes, and replayed phase by phase on request."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from numbers import Integral
 
@@ -39,6 +40,7 @@ class Run:
             self._data_from[edit.after] = data = setting_up.edited_data(scenario, data, edit)
             for name, neurons in edit.neurons.items():
                 setting_up.checked_neurons(self.layers[name], data, neurons)
+        self._turns = list(self._data_from)  # 0, and then each iteration after which something is edited
         if order is not None:
             fewest = min(len(data.samples) for data in self._data_from.values())
             order = limits.whole_numbers("sample numbers in the order, one a step", order, self.steps, range(fewest))
@@ -47,20 +49,17 @@ class Run:
         self._latest = 0, self.keyframes[0]
 
     def data(self, t: int = 0) -> Data:
-        return self._data_from[max(after for after in self._data_from if after <= self._within(t))]
+        return self._data_from[self._turns[bisect_right(self._turns, self._within(t)) - 1]]
 
     def picks(self, first: int = 1, last: int | None = None) -> Array:
         """The sample of each iteration from `first` to `last`."""
         steps = np.arange(max(self._within(first), 1) - 1, self.steps if last is None else self._within(last))
         if self._order is not None:
             return self._order[steps]
-        picks = np.empty_like(steps)
-        for after, data in self._data_from.items():
-            drifting = data is self._first_data and self.scenario.samples is None
-            window, since = DATA_LAYOUTS[self.scenario.data].window if drifting else 1.0, steps >= after
-            if since.any():
-                picks[since] = pick(self.scenario, self._stream, data, window, steps[since])
-        return picks
+        if not len(steps):
+            return steps
+        turns = self._turns[bisect_right(self._turns, steps[0]) : bisect_right(self._turns, steps[-1])]
+        return np.concatenate([self._drawn(part) for part in np.split(steps, np.array(turns, np.intp) - steps[0])])
 
     def state(self, t: int | None = None) -> States:
         """Each layer's state at t; by default at the end."""
@@ -69,7 +68,7 @@ class Run:
         latest = self._latest  # read once: another thread may replace it
         done, states = latest if keyframe <= latest[0] <= t else (keyframe, self.keyframes[keyframe])
         while done < t:
-            edits = [edit.after for edit in self._edits if edit.after > done]
+            edits = self._turns[bisect_right(self._turns, done) :][:1]
             stop = min(t, (done // self._spacing + 1) * self._spacing, *edits)
             picks, data = self.picks(done + 1, stop), self.data(done)
             states = {name: layer.advance(states[name], data, picks, done) for name, layer in self.layers.items()}
@@ -90,7 +89,7 @@ class Run:
         if len(self.layers) > 1:
             caption = "The layers share one panel, to show what each has made of the very same samples."
             events.append(Event(t, Phase.TOGETHER, "Show them together", caption, sample=sample, x=events[0].x))
-        if any(edit.after == t for edit in self._edits):
+        if t in self._data_from:
             caption = "The samples or neurons were changed here, and the run goes on from the changed state."
             events.append(Event(t, Phase.EDITED, "Apply the change", caption, changes=self.state(t)))
         return events
@@ -107,6 +106,13 @@ class Run:
     def errors(self, t: int) -> dict[str, float]:
         """Each layer's quantization error, share of wrong outputs, or stress."""
         return {name: self.layers[name].error(state, self.data(t)) for name, state in self.state(t).items()}
+
+    def _drawn(self, steps: Array) -> Array:
+        """The picks of steps that have no edit between them."""
+        data = self.data(steps[0])
+        drifting = data is self._first_data and self.scenario.samples is None
+        window = DATA_LAYOUTS[self.scenario.data].window if drifting else 1.0
+        return pick(self.scenario, self._stream, data, window, steps)
 
     def _within(self, t: int) -> int:
         if not isinstance(t, Integral) or not 0 <= t <= self.steps:

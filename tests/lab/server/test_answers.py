@@ -34,15 +34,29 @@ def test_the_picture_has_room_for_the_dot_construction():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"steps": 10**7}, "1,000,000 at most"),
         ({"network": "kohonen", "start": "auto", "rows": 100, "cols": 100}, "1,024 at most"),
-        ({"samples": [[0, 0]] * 20_001}, "20,000 at most"),
         ({"samples": [[0], [1]], "start": "auto"}, "two coordinates"),
         ({"edits": [{"after": 30, "neurons": {"hcl": [[0, 0]]}, "origins": {"hcl": [5]}}]}, "origins"),
     ],
 )
 def test_a_scenario_past_a_limit_is_refused_with_the_limit(changes, words):
     assert words in ask("run", lesson="hcl-intro", changes=changes)["error"]
+
+
+@pytest.mark.parametrize(
+    ("most", "changes"),
+    [
+        (1_000_000, lambda n: {"steps": n}),
+        (20_000, lambda n: {"samples": [[0, 1]] * n}),
+        (1000, lambda n: {"network": "sammon", "samples": [[0, 1]] * n, "steps": 1}),
+        (1024, lambda n: {"units": n}),
+        (256, lambda n: {"samples": [[0] * n]}),
+        (500, lambda n: {"edits": [{"after": t, "neurons": {"neural-gas": [[0, 1]]}} for t in range(n)]}),
+    ],
+)
+def test_each_limit_is_reached_and_not_passed(most, changes):
+    assert "frames" in ask("run", lesson="playground", changes=changes(most))
+    assert f"{most:,} at most" in ask("run", lesson="playground", changes=changes(most + 1))["error"]
 
 
 @pytest.mark.parametrize("network", NETWORKS)
@@ -85,7 +99,7 @@ def test_row_numbers_are_offered_last_and_a_flawed_column_is_named():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a,b\n", "name,a\nx,1\ny,2\n", "\0\0\0\0", "a,b\n" + "1,2\n" * 20_001], ids=range(5)
+    "text", ["", "a,b\n", "name,a\nx,1\ny,2\n", "\0\0\0\0", "a,b\n" + "1,2\n" * 20_001, "1,2," * 20_000], ids=range(6)
 )
 def test_a_file_that_will_not_do_gets_a_sentence(text):
     assert columns(text)["error"].endswith(".")

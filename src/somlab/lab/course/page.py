@@ -14,7 +14,7 @@ from somlab.lab import limits
 from somlab.lab.course.controls import controls, fixed_starts
 from somlab.lab.course.outline import CHAPTERS, RUNNABLE, chapters_with
 from somlab.lab.scenario import NETWORKS
-from somlab.lab.server.own_table import MOST_FILE_BYTES
+from somlab.lab.server.own_table import MOST_FILE_BYTES, MOST_ROW_BYTES
 from somlab.lab.server.run_table import MOST_ROWS
 from somlab.web.bundle import module_scripts, source
 
@@ -76,10 +76,12 @@ def _limits() -> str:
     most = {
         "Samples": limits.MOST_SAMPLES,
         "Samples for Sammon's mapping": limits.MOST_SAMMON_SAMPLES,
+        "Coordinates of a sample": limits.MOST_FEATURES,
         "Neurons": limits.MOST_NEURONS,
         "Iterations, and fewer for a large network": limits.MOST_STEPS,
         "Changes made by hand": limits.MOST_EDITS,
         "Bytes in a loaded CSV": MOST_FILE_BYTES,
+        "Bytes in one of its rows": MOST_ROW_BYTES,
         "Rows in a saved run": MOST_ROWS,
     }
     return "\n".join(["| What | At most |", "|---|---|", *(f"| {what} | {count:,} |" for what, count in most.items())])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,27 +55,21 @@ class PerceptronLayer(Layer):
         return float(self.wrong(state, data).mean())
 
     def advance(self, state: State, data: Data, picks: Array, done: int) -> State:
-        if not self.batch:
-            return self._present(state, data, picks)
-        length = self._pass_length(data)
-        for part in np.split(picks, range(length - done % length, len(picks), length)):
-            state, done = self._present(state, data, part), done + len(part)
-            if done % length == 0:
-                assert state.pending is not None
-                state = replace(state, weights=state.weights + state.pending, pending=np.zeros_like(state.pending))
-        return state
+        length = len(on_offer(data, self.scenario.train))
+        return self._present(state, data, picks, range(length - done % length, len(picks) + 1, length))
 
-    def _pass_length(self, data: Data) -> int:
-        return len(on_offer(data, self.scenario.train))
-
-    def _present(self, state: State, data: Data, picks: Array) -> State:
-        weights, pending = state.weights.copy(), None if state.pending is None else state.pending.copy()
-        rows, into = as_rows(self.inputs(data)[picks]), weights[0] if pending is None else pending
-        mistakes, reached = correct(
-            rows, self.positive(data)[picks], float(self.scenario.bias), weights[0], into, False
-        )
-        streak = len(picks) - reached + (0 if mistakes else state.streak or 0)
-        return State(weights, state.wins + mistakes, pending=pending, streak=streak)
+    def _present(self, state: State, data: Data, picks: Array, pass_ends: range = range(0)) -> State:
+        """A batch perceptron applies its summed corrections after as many picks as each of `pass_ends` says."""
+        weights, pending = state.weights[0].copy(), None if state.pending is None else state.pending.copy()
+        rows, positive, one = as_rows(self.inputs(data)[picks]), self.positive(data)[picks], float(self.scenario.bias)
+        into, total, streak = weights if pending is None else pending, 0, state.streak or 0
+        for start, stop in pairwise([0, *(pass_ends if self.batch else ()), None]):
+            mistakes, reached = correct(rows[start:stop], positive[start:stop], one, weights, into, False)
+            total, streak = total + mistakes, len(rows[start:stop]) - reached + (0 if mistakes else streak)
+            if stop is not None:
+                weights += into
+                into[:] = 0
+        return State(weights[None], state.wins + total, pending=pending, streak=streak)
 
     def explain(self, state: State, data: Data, sample: int, t: int) -> Iterator[Event]:
         x, w, picks = self.inputs(data)[sample], state.weights[0], np.array([sample])

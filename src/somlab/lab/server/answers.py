@@ -51,8 +51,8 @@ def _run(settings: bytes) -> Run:
     run = Run(Scenario.from_json(orjson.loads(settings)))
     if run.data().samples.shape[1] < 2:
         raise SomlabError("A picture needs samples with two coordinates or more.")
-    for edit in run.scenario.edits:
-        run.state(min(edit.after, run.steps))  # a faulty edit is refused now, not when the run reaches it
+    last_edit = max((edit.after for edit in run.scenario.edits), default=0)
+    run.state(min(last_edit, run.steps))  # a faulty edit is refused now, not when the run reaches it
     return run
 
 

@@ -15,6 +15,7 @@ from somlab.tables.options import ReadOptions
 from somlab.tables.sample_names import name_columns_of, sample_index
 
 MOST_FILE_BYTES = 5_000_000
+MOST_ROW_BYTES = 50_000  # thousands of columns; a million would take minutes to read
 
 
 def own_columns(content: Any) -> dict[str, Any]:
@@ -24,6 +25,9 @@ def own_columns(content: Any) -> dict[str, Any]:
     except (TypeError, ValueError):
         raise SomlabError("The file's content must come as base64.") from None
     limits.at_most("The file's size in bytes", len(raw), MOST_FILE_BYTES)
+    limits.at_most(
+        "The length in bytes of the file's longest row", max(map(len, raw.splitlines()), default=0), MOST_ROW_BYTES
+    )
     options, notes = ReadOptions(), list[str]()
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")

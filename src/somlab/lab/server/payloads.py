@@ -1,13 +1,13 @@
 """A run as the page draws it. web/lab/types.d.ts describes the same records from the other side."""
 
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import orjson
 
 from somlab.figures.lattice import Lattice
-from somlab.lab.events import Data, Event, State
+from somlab.lab.events import Data, Event, State, to_json
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.picking import on_offer
@@ -19,14 +19,7 @@ _DRAWINGS = ("samples", "classes", "neurons", "edits")  # the page has these alr
 
 
 def encoded(payload: Any) -> bytes:
-    return orjson.dumps(payload, _plain, orjson.OPT_PASSTHROUGH_DATACLASS)
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        pairs = ((item.name, getattr(value, item.name)) for item in fields(value))
-        return {name: item for name, item in pairs if item is not None}
-    return (value.round(_DECIMALS) if value.dtype.kind == "f" else value).tolist()
+    return orjson.dumps(to_json(payload, _DECIMALS))  # not through its callback, which turns Ctrl-C into a TypeError
 
 
 def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:

@@ -33,6 +33,14 @@ def make_server() -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
+def serve(listener: socket.socket) -> None:
+    """Until Ctrl-C. The server has nothing to save, so its threads are daemons and no long run delays the exit."""
+    server = Thread(target=make_server().run, args=([listener],), daemon=True)
+    server.start()
+    while server.is_alive():
+        server.join(0.2)  # on Windows, Ctrl-C does not end a wait that has no limit
+
+
 def warm_up() -> None:
     """Loads or compiles each network's code in the background, while the visitor reads the introduction."""
 

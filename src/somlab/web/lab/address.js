@@ -2,7 +2,7 @@
 import { catalogue } from "somlab/lab/catalogue.js";
 
 /** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
-export const USUAL = {
+const USUAL = {
   page: "",
   lesson: "",
   variant: 0,

@@ -34,7 +34,9 @@ export function showPlace(address) {
   ])) {
     Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
   }
-  if (shown !== link) byId("course").scrollTop = stops[place].offsetTop - byId("course").clientHeight / 2;
+  const [course, { offsetTop }] = [byId("course"), stops[place]];
+  const inView = offsetTop > course.scrollTop && offsetTop + 40 < course.scrollTop + course.clientHeight;
+  if (shown !== link && !inView) course.scrollTop = offsetTop - course.clientHeight / 2;
   document.title = `${stops[place].text} · somlab`;
   if (shown && shown !== link) {
     byId("menu").ariaExpanded = "false";

@@ -81,10 +81,11 @@ export function connectTransport(lab) {
   });
   byId("save-run").addEventListener("click", () => {
     const { lesson, variant, changes, fast, every } = lab.address;
+    notify("Writing the run…");
     const saving = lab.ask("csv", { lesson, variant, changes, every: fast ? every : 1 });
     saving.then((saved) => {
       download(`${name()}.csv`, new Blob([saved.text], { type: "text/csv" }));
-      if (saved.every > 1) notify(`The file holds one iteration in ${saved.every}.`);
+      notify(saved.every > 1 ? `The file holds one iteration in ${saved.every}.` : "");
     }, lab.failed);
   });
   byId("copy").addEventListener("click", () => {
