@@ -31,11 +31,19 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture
-def page(browser):
-    """A fresh tab. The test fails if the page logs an error; a test that expects one clears `page.errors`."""
+@pytest.fixture(scope="session")
+def browser_window(browser):
+    """Shared, because opening a window takes longer than most tests. Our pages keep no cookies or storage."""
     with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
-        page = context.new_page()
+        context.new_page()  # keeps it open between tests
+        yield context
+
+
+@pytest.fixture
+def page(browser_window):
+    """A fresh tab. The test fails if the page logs an error; a test that expects one clears `page.errors`."""
+    browser_window.set_offline(False)
+    with browser_window.new_page() as page:
         page.errors = []
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))

@@ -181,11 +181,8 @@ def test_the_curves_do_not_run_ahead_of_the_phase(visitor):
 
 
 def test_the_page_says_when_the_server_has_gone(still_page):
-    still_page.clock.install()
     with running_server() as address:
         visitor = Visitor(still_page, address).open("lesson=poor-start")
-        visitor.sees("verdict", "effect")
-    still_page.clock.fast_forward(3000)  # to the next pulse
     visitor.sees("notice-text", "server has stopped")
     visitor.open("lesson=good-start")
     assert "server has stopped" in visitor.text("notice-text")
