@@ -14,7 +14,9 @@ from somlab import SOM, analyze, read_table
 from somlab.analysis.cluster_count import GAP, best_count, score_counts, separation
 from somlab.analysis.clusters import unit_tree
 from somlab.analysis.consensus import consensus
+from somlab.analysis.distances import between_samples, in_fewer_columns
 from somlab.analysis.partitions import silhouette
+from somlab.analysis.refits import Refitter
 from somlab.analysis.regions import contiguous_clusters
 from somlab.engine.grid import Grid
 from somlab.engine.metrics import Metric
@@ -75,6 +77,17 @@ def test_a_gradient_gets_the_fewest_clusters():
     points = np.linspace(0, 1, 240)[:, None]
     cuts = {count: np.arange(240) * count // 240 for count in range(2, 11)}
     assert best_count(score_counts(cdist(points, points), cuts)) == 2
+
+
+def test_a_wide_table_is_clustered_alike_in_its_own_few_dimensions():
+    rows, metric = np.random.default_rng(0).normal(size=(20, 90)), Metric("euclidean", np.linspace(0.5, 2, 90))
+    narrow = in_fewer_columns(metric, rows, between_samples(metric, rows))
+    assert narrow[1].shape == (20, 19)
+    wide, few = (
+        Refitter(Grid(3, 4, "hex"), own, 4).fit(points, np.arange(20), np.random.default_rng(0)).clusters_of(points)
+        for own, points in ((metric, rows), narrow)
+    )
+    np.testing.assert_array_equal(wide, few)
 
 
 def test_an_island_is_bridged_across_empty_units():

@@ -27,6 +27,17 @@ def between_samples(metric: Metric, rows: Array) -> Array:
     return np.asarray((distances + distances.T) / 2)
 
 
+def in_fewer_columns(metric: Metric, rows: Array, distances: Array) -> tuple[Metric, Array]:
+    """A metric and rows on which a map learns just as it would on those given, and sooner if they are wide.
+
+    Units are mixtures of rows, so under Euclidean distance they never leave the rows' own few dimensions.
+    """
+    if metric.name != "euclidean" or rows.shape[1] < 2 * len(rows) or np.isnan(rows).any():
+        return metric, rows
+    coordinates = principal_coordinates(distances)[0]
+    return Metric("euclidean", np.ones(coordinates.shape[1])), coordinates
+
+
 def principal_coordinates(distances: Array) -> tuple[Array, Array]:
     """Coordinates on two or more axes, and each axis's share of the variance. On Euclidean distances this is PCA."""
     squares = -0.5 * distances**2

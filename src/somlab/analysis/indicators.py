@@ -5,14 +5,14 @@ p-values that are far too small. Both tests here shuffle the table instead, and 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from somlab.analysis.consensus import consensus
-from somlab.analysis.distances import between_samples, filled, some_of
+from somlab.analysis.distances import between_samples, filled, in_fewer_columns, some_of
 from somlab.analysis.group_statistics import GroupMoments
 from somlab.analysis.prototypes import on_scale, shade_scale
 from somlab.analysis.refits import Refitter
@@ -90,11 +90,11 @@ def _refitted_test(study: Study, refitter: Refitter, groups: Array, statistic: S
         scaled, usable = study.scale(values)
         if len(usable) < count:  # no clusters to compare with: count the trial against every variable
             return np.full(table.shape[1], np.inf)
-        refits = (refitter.fit(scaled, np.arange(len(scaled)), rng) for _ in range(NULL_REFITS))
-        opinions = np.array([refit.clusters_of(scaled)[-1] for refit in refits])
-        return corroborated(
-            values[usable], scaled, consensus(opinions, count, between_samples(refitter.metric, scaled))
-        )
+        distances = between_samples(refitter.metric, scaled)
+        metric, points = in_fewer_columns(refitter.metric, scaled, distances)
+        refits = (replace(refitter, metric=metric).fit(points, np.arange(len(points)), rng) for _ in range(NULL_REFITS))
+        opinions = np.array([refit.clusters_of(points)[-1] for refit in refits])
+        return corroborated(values[usable], scaled, consensus(opinions, count, distances))
 
     # The reported clusters are fitted with more care than a shuffled table's, which alone would let 8% of noise pass.
     # So a variable must also do well when the real table is clustered just as the shuffled ones are.

@@ -56,7 +56,7 @@ def write_results(
         pictures = write_figures(analysis, folder / "figures", settings.formats, settings.greyscale, processes)
         progress("Cross-validating", 0, 1)
         som.metadata_ |= {"unit_clusters": analysis.clusters.of_units.tolist(), "decisions": decisions}
-        calibrate(som, table.variables)
+        calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)
         progress("Writing", 0, 1)
         _write_tables(folder, result_tables(analysis, shapes), som, table, files, hits)
         som.save(folder / "model.somlab")

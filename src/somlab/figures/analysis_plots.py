@@ -65,7 +65,7 @@ class AnalysisPlots(MapPlots):
         values, clusters = as_numbers(column), self.analysis.clusters.of_rows(self.analysis.study.match.unit)
         groups = [values[(clusters == number + 1) & ~np.isnan(values)] for number in range(self.analysis.n_clusters)]
         q = self.analysis.environment.loc[name, "q_value"]
-        return draw_boxes(groups, shortened(name, 20) + f", q = {q:.3f}" * pd.notna(q), ax, Palette(greyscale))
+        return draw_boxes(groups, shortened(name, 40) + f", q = {q:.3f}" * pd.notna(q), ax, Palette(greyscale))
 
     def dendrogram(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """The occupied units (the fullest 1,000), joined by mean distance within their clusters and then between."""

@@ -40,10 +40,9 @@ def draw_profiles(profiles: pd.DataFrame, title: str, label: str, ax: Axes | Non
         dark = np.dot(cells.to_rgba(values[row, col])[:3], [0.3, 0.59, 0.11]) < 0.56
         text = ax.text(col + 0.5, row + 0.54, f"{values[row, col]:.2f}", ha="center", va="center", fontsize=size)
         text.set(color="white" if dark else INK, in_layout=False)
-    ax.set_xticks(np.arange(cols) + 0.5, map(str, profiles.columns))
     ax.set_yticks(np.arange(rows) + 0.5, [shortened(name, 36) for name in profiles.index], parse_math=False)
     ax.set_ylim(rows, 0)
-    name_axes(ax, "Cluster")
+    _cluster_axis(ax, cols, first_at=0.5)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0, labelsize=8)
     set_title(ax, title)
@@ -68,10 +67,18 @@ def draw_boxes(groups: Sequence[NDArray[np.float64]], title: str, ax: Axes | Non
     for index, box in enumerate(parts["boxes"]):
         box.set(facecolor=palette.tint(index), edgecolor=INK, linewidth=0.7)
     ax.locator_params(axis="y", nbins=4)
-    name_axes(ax, "Cluster")
+    ax.yaxis.set_major_formatter("{x:.10g}" if max(map(abs, ax.get_ylim())) < 1e5 else "{x:.4g}")  # no offset on top
+    _cluster_axis(ax, len(groups), first_at=1)
     lighten_frame(ax)
     set_title(ax, title)
     return ax
+
+
+def _cluster_axis(ax: Axes, count: int, first_at: float) -> None:
+    """The clusters' numbers along the foot, as many as there is room for."""
+    step = int(np.ceil(count * (0.09 if count < 10 else 0.17) * ax.figure.dpi / ax.bbox.width))
+    ax.set_xticks(np.arange(0, count, step) + first_at, map(str, range(1, count + 1, step)))
+    name_axes(ax, "Cluster")
 
 
 def draw_dendrogram(

@@ -110,10 +110,10 @@ class Lattice:
         for cluster, unit in central.items() if len(central) > 1 else ():
             corners, own = self.positions[unit] + self.outline, self.clusters == cluster
             around = np.linalg.norm(corners[:, None] - self.positions, axis=2) < 0.8
-            inner = ~(around & ~own).any(axis=1)
+            inner = ~(around & ~own).any(axis=1) & (around.sum(axis=1) > 1)
             nearness = -np.linalg.norm(corners - self.positions[own].mean(axis=0), axis=1)
             corner = (nearness + 9 * inner).argmax()
-            # On a border it would be anyone's, so there it moves into its own unit.
+            # On a border it would be anyone's and on the rim no one's, so there it moves into its own unit.
             x, y = corners[corner] if inner[corner] else 0.7 * corners[corner] + 0.3 * self.positions[unit]
             text = ax.text(x, y, str(cluster), ha="center", va="center", bbox=badge, zorder=4)
             text.set(color="white", fontsize=8, weight="bold")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from somlab.figures.fitted_text import FittedText, points_per_unit, text_width
 from somlab.figures.lattice import Lattice
-from somlab.figures.style import Palette, add_legend, shortened
+from somlab.figures.style import CLUSTER_COLOURS, Palette, add_legend, shortened
 
 # A box that lies within a hexagon, with room for the rounding of glyphs to pixels.
 _BOX_WIDTH, _BOX_HEIGHT = 0.8, 0.66
@@ -23,7 +23,7 @@ def draw_names(lattice: Lattice, units: NDArray[np.intp], names: pd.Index, ax: A
     for unit, (lines, size) in lay_out_names(units, names, points_per_unit(ax)).items():
         FittedText(ax, lattice.positions[unit], text="\n".join(lines), height=size)
     lattice.number_clusters(ax)
-    if lattice.clusters is not None and len(clusters := np.unique(lattice.clusters)) > 1:
+    if lattice.clusters is not None and 1 < len(clusters := np.unique(lattice.clusters)) <= len(CLUSTER_COLOURS):
         add_legend(ax, {f"Cluster {cluster}": {"facecolor": palette.tint(cluster - 1)} for cluster in clusters})
     return ax
 

@@ -10,12 +10,13 @@ from somlab.analysis.analyze import Analysis
 from somlab.analysis.prototypes import shade_scale
 from somlab.analysis.significance import LEVEL
 from somlab.errors import counted
+from somlab.figures.style import shortened
 
 if TYPE_CHECKING:
     from somlab.figures.analysis_plots import AnalysisPlots
 
 # In inches. The width is 180 mm, the two columns of most journals, so no letter is shrunk in print.
-_WIDTH, _MAP_ROOM, _LOWER_HEIGHT = 7.08, (5.35, 4.3), 2.9
+_WIDTH, _MAP_ROOM, _LOWER_HEIGHT = 7.08, (6.4, 4.3), 2.9
 _MOST_NAMED_A_UNIT, _MOST_NAMED_UNITS, _MOST_PROFILED, _MOST_BOXED = 4, 80, 16, 4
 
 
@@ -36,6 +37,8 @@ def draw_overview(plots: "AnalysisPlots", greyscale: bool) -> Figure:
 
     top = panel(0.45 + (_MAP_ROOM[0] - map_width) / 2, _LOWER_HEIGHT + 1.3, map_width, map_height)
     (plots.samples if _names_fit(analysis) else plots.hits)(ax=top, greyscale=greyscale).set_title("", loc="left")
+    if legend := top.get_legend():
+        legend.remove()  # the clusters carry their numbers
     head("a", "Samples on the map", 0.05, height - 0.2)
 
     rows = min(_MOST_PROFILED, len(analysis.indicators))
@@ -51,7 +54,8 @@ def draw_overview(plots: "AnalysisPlots", greyscale: bool) -> Figure:
     for place, name in enumerate(boxed):
         row, col = divmod(place, across)
         ax = panel(4.45 + col * wide, 0.45 + (down - 1 - row) * (tall + 0.05), wide - 0.48, tall - 0.55)
-        plots.boxes(name, ax, greyscale=greyscale).set_title(ax.get_title("left"), loc="left", fontsize=8, y=1)
+        title = f"{shortened(name, 44 // across)}\nq = {analysis.environment.loc[name, 'q_value']:.3f}"
+        plots.boxes(name, ax, greyscale=greyscale).set_title(title, loc="left", y=1, pad=3, fontsize=7.5)
         ax.set_xlabel("Cluster" * (place >= len(boxed) - across), fontsize=9)
     if not boxed:
         right = plots.umatrix(panel(4.4, 0.45, 2.05, _LOWER_HEIGHT), greyscale=greyscale)

@@ -26,14 +26,21 @@ def draw_points(
             points[groups == cluster, 1],
             s=28 if few else 7,
             color=palette.colour(cluster - 1),
-            marker=MARKERS[(cluster - 1) % len(MARKERS)],
+            marker=MARKERS[sum(divmod(cluster - 1, len(MARKERS))) % len(MARKERS)],  # shifts as the colours repeat
             edgecolors="0.1" if palette.greyscale else "white",
             linewidths=0.5 if few else 0.15,
             label=f"Cluster {cluster}",
             zorder=3,
         )
     if clusters is not None:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, handletextpad=0)
+        ax.legend(
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            frameon=False,
+            fontsize=9,
+            handletextpad=0,
+            ncols=1 + int(groups.max() > 16),
+        )
     ax.set_aspect("equal", adjustable="datalim")
     name_axes(ax, *axis_names)
     lighten_frame(ax)
