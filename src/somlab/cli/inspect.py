@@ -1,10 +1,11 @@
 """`somlab inspect`: how a table is understood, before any training."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+from somlab.cli.messages import printable
 from somlab.cli.reading import with_reader_options
 from somlab.errors import listed
 from somlab.tables.options import ReadOptions
@@ -36,13 +37,33 @@ def inspect(
     from somlab.tables.reading import read
 
     understood = read(table, reading, warn_of_decisions=False, stop_at_doubt=False)
-    sections = [_summary(understood), _set_aside(understood), _decisions(understood), _ranges(understood.variables)]
+    columns = [_Column.of(str(name), cells.to_numpy()) for name, cells in understood.variables.items()]
+    ranges = _ranges(columns, len(understood.variables))
+    sections = [_summary(understood, columns), _set_aside(understood), _decisions(understood), ranges]
     for lines in filter(None, sections):
-        typer.echo("\n".join(map(_printable, lines)) + "\n")
+        typer.echo(printable("\n".join(lines)) + "\n")
     typer.echo(_CHANGES)
 
 
-def _summary(table: "Table") -> list[str]:
+class _Column(NamedTuple):
+    name: str
+    least: float
+    mean: float
+    most: float
+    zeros: int
+    missing: int
+
+    @classmethod
+    def of(cls, name: str, values: Any) -> "_Column":
+        import numpy as np
+
+        known = values[~np.isnan(values)] if np.isnan(values.min()) else values
+        with np.errstate(all="ignore"):
+            least, mean, most = (known.min(), known.mean(), known.max()) if len(known) else (np.nan,) * 3
+        return cls(name, least, mean, most, int(np.count_nonzero(known == 0)), len(values) - len(known))
+
+
+def _summary(table: "Table", columns: list[_Column]) -> list[str]:
     variables = table.variables
     count, width = variables.shape
     named = variables.index.dtype.kind != "i"
@@ -51,8 +72,8 @@ def _summary(table: "Table") -> list[str]:
         f"{table.source}: {count:,} samples x {width:,} variables",
         f"  Samples    {samples}",
         f"  Variables  {listed(variables.columns.tolist(), most=5)}",
-        f"  Zeros      {_share(int((variables == 0).to_numpy().sum()), variables.size)} of the cells",
-        f"  Missing    {_share(int(variables.isna().to_numpy().sum()), variables.size)} of the cells",
+        f"  Zeros      {_share(sum(column.zeros for column in columns), variables.size)} of the cells",
+        f"  Missing    {_share(sum(column.missing for column in columns), variables.size)} of the cells",
         f"  Scaling    {table.scaling} ({_SCALINGS[table.scaling]})",
     ]
 
@@ -71,21 +92,16 @@ def _decisions(table: "Table") -> list[str]:
     return lines and ["Decisions", *lines]
 
 
-def _ranges(variables: Any) -> list[str]:
-    shown = variables.iloc[:, :_MOST_VARIABLES]
-    width = max(len("Variable") - 2, *map(len, shown.columns))
+def _ranges(columns: list[_Column], count: int) -> list[str]:
+    shown = columns[:_MOST_VARIABLES]
+    width = max(len("Variable") - 2, *(len(column.name) for column in shown))
     lines = [f"{'Variable':{width + 2}} {'least':>10} {'mean':>10} {'most':>10} {'zeros':>7} {'missing':>7}"]
-    for name, cells in shown.items():
-        zeros, missing = (_share(int(found.sum()), len(cells)) for found in (cells == 0, cells.isna()))
-        numbers = " ".join(f"{number:10.4g}" for number in (cells.min(), cells.mean(), cells.max()))
-        lines.append(f"  {name:{width}} {numbers} {zeros:>7} {missing:>7}")
-    rest = variables.shape[1] - shown.shape[1]
+    for name, least, mean, most, zeros, missing in shown:
+        shares = f"{_share(zeros, count):>7} {_share(missing, count):>7}"
+        lines.append(f"  {name:{width}} {least:10.4g} {mean:10.4g} {most:10.4g} {shares}")
+    rest = len(columns) - len(shown)
     return [*lines, f"  and {rest:,} more"] if rest else lines
 
 
 def _share(part: int, whole: int) -> str:
     return "<0.1%" if 0 < part < whole / 1000 else f"{part / whole:.1%}"
-
-
-def _printable(line: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in line)

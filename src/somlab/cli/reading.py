@@ -17,7 +17,7 @@ def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathering(**arguments: Any) -> None:
         given = {option.name: arguments.pop(option.name) for option in fields(ReadOptions)}
-        command(**arguments, reading=ReadOptions(**{name: value for name, value in given.items() if value is not None}))
+        command(**arguments, reading=ReadOptions.of_keywords(given))
 
     own = signature(command, eval_str=True)
     parameters = [parameter for parameter in own.parameters.values() if parameter.name != "reading"]

@@ -1,5 +1,6 @@
 """Putting new samples on a fitted map."""
 
+from io import IOBase
 from os import PathLike
 from typing import Any
 
@@ -18,13 +19,13 @@ from somlab.tables.vocabulary import respelled
 def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     """Each sample's `unit`, `row`, `col`, `cluster`, `distance`, `novelty` and whether it is `novel`.
 
-    `table` is a DataFrame, an array, or a path, which is read like the map's own table with the reader's `options`.
+    `table` is a DataFrame, an array, or a file, which is read like the map's own table with the reader's `options`.
     Columns are matched by name and the stored scaling is applied. A novelty above 1 is further out than ordinary
     held-out samples lie; it needs `calibrate`, which `somlab map` has already called. A map of species also gives
     `unseen_share`, the part of each sample that belongs to species the map has never seen.
     """
-    if isinstance(table, str | PathLike):
-        table = read_for(som, table, ReadOptions(**options))
+    if isinstance(table, str | PathLike | IOBase):
+        table = read_for(som, table, ReadOptions.of_keywords(options))
     elif options:
         raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
     named = isinstance(table, pd.DataFrame) and hasattr(som, "feature_names_in_")
@@ -67,7 +68,7 @@ def with_named_index(samples: pd.DataFrame) -> pd.DataFrame:
     return samples.rename_axis("sample") if unusable else samples
 
 
-def read_for(som: SOM, path: str | PathLike[str], options: ReadOptions) -> pd.DataFrame:
+def read_for(som: SOM, path: Any, options: ReadOptions) -> pd.DataFrame:
     """The variables of a file, read in the light of the table that the map was trained on."""
     variables = read(path, options, **in_light_of(som)).variables
     if not hasattr(som, "feature_names_in_") and variables.shape[1] != som.n_features_in_:

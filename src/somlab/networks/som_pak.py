@@ -12,7 +12,7 @@ from somlab.networks.som import SOM
 from somlab.storage.results import AnyPath, replacing_file
 from somlab.storage.som_pak import SomPak, format_som_pak, parse_som_pak
 from somlab.tables.formats.text import decoded
-from somlab.tables.scaling import SCALINGS, Scaling
+from somlab.tables.scaling import Scaling
 
 # The format has no place for a scaling, a metric or a torus. They go in a comment, which other programs skip.
 _OUR_COMMENT = "# somlab "
@@ -20,7 +20,10 @@ _OUR_COMMENT = "# somlab "
 
 def read_cod(path: AnyPath) -> SOM:
     """A fitted map from a .cod file. Each unit's labels are in `metadata_["unit_labels"]`."""
-    text, _ = decoded(Path(path).read_bytes(), None, [])
+    try:
+        text, _ = decoded(Path(path).read_bytes(), None, [])
+    except OSError as error:
+        raise SomlabError(f"Cannot read {path} ({error.strerror}): give the path of a .cod file.") from None
     content = parse_som_pak(text)
     if content.shape is None:
         raise SomlabError(f"{path} gives no map size in its first line, so it is data: open a .cod file.")
@@ -30,7 +33,9 @@ def read_cod(path: AnyPath) -> SOM:
     comment = next((line for line in text.splitlines() if line.startswith(_OUR_COMMENT)), None)
     try:
         som = _as_map(content, json.loads(comment.removeprefix(_OUR_COMMENT)) if comment else {})
-    except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
+    except SomlabError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         raise SomlabError(f"The line {_OUR_COMMENT.strip()!r} in {path} is damaged: write the file again.") from None
     if any(content.labels):
         som.metadata_["unit_labels"] = content.labels
@@ -79,7 +84,7 @@ def _as_map(content: SomPak, extras: dict[str, Any]) -> SOM:
     som = SOM.from_codebook(units, content.shape, grid=content.grid, neighborhood=content.neighborhood, **settings)
     if "scaling" in extras:
         shift, spread = (np.array(extras[key], float) for key in ("shift", "spread"))
-        if extras["scaling"] not in SCALINGS or not shift.shape == spread.shape == (som.n_features_in_,):
-            raise KeyError("scaling")
         som.scaling, som.scaler_ = extras["scaling"], Scaling(extras["scaling"], shift, spread)
+        if not som.scaler_.fits(som.n_features_in_):
+            raise KeyError("scaling")
     return som

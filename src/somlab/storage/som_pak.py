@@ -25,7 +25,7 @@ class SomPak:
 def is_som_pak(text: str) -> bool:
     """Whether the first line that is no comment is a SOM_PAK header."""
     words = next((words for _, words in _lines(text) if not words[0].startswith("#")), [""])
-    return words[0].isdecimal() and (len(words) == 1 or words[1].lower() in (*_GRIDS, "lvq"))
+    return _is_count(words[0]) and (len(words) == 1 or words[1].lower() in (*_GRIDS, "lvq"))
 
 
 def parse_som_pak(text: str) -> SomPak:
@@ -41,7 +41,7 @@ def parse_som_pak(text: str) -> SomPak:
         raise SomlabError(f"The #n line has {len(names)} names for {width} columns: give one word a column.")
     vectors = np.array([_vector(number, words, width) for number, words in body])
     content = SomPak(vectors, [words[width:] for _, words in body], names)
-    if len(header) >= 4 and header[1].lower() in _GRIDS and header[2].isdecimal() and header[3].isdecimal():
+    if len(header) >= 4 and header[1].lower() in _GRIDS and all(map(_is_count, header[2:4])):
         content.shape = int(header[3]), int(header[2])
         content.grid = _GRIDS[header[1].lower()]
         content.neighborhood = "bubble" if "bubble" in map(str.lower, header[4:]) else "gaussian"
@@ -64,6 +64,10 @@ def format_som_pak(content: SomPak) -> str:
 def one_word(name: str) -> str:
     """The format separates names by spaces, and has no way to quote them."""
     return "_".join(name.split()) or "_"
+
+
+def _is_count(word: str) -> bool:
+    return word.isdecimal() and len(word) < 10
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:

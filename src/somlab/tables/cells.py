@@ -1,17 +1,27 @@
 """Telling numbers from text, and stopping at the cell that is neither."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from somlab.errors import SomlabError, counted, listed
-from somlab.tables.marks import BELOW_DETECTION, COVER_CODES, COVER_SCALES, NUMBER_LIKE, NUMBER_WITH_UNIT
+from somlab.tables.marks import COVER_CODES, COVER_SCALES, FORMULA_ERROR, MEANT_AS_NUMBER, UNCALCULATED
 from somlab.tables.numbers import is_among, matches, parse
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sheet import Column, Sheet
 
 _TICKS = ("x", "\N{CHECK MARK}", "true", "yes", "y")
+_PRESENT = ("x", "X", "p", "P")  # among counts: seen, but not counted
 _NO = ("false", "no", "n")
+
+
+class FlawedCell(SomlabError):
+    """Its two arguments are the cause and the mend."""
+
+    def __str__(self) -> str:
+        return "{}: {}.".format(*self.args)
 
 
 def apply_missing_marks(sheet: Sheet, options: ReadOptions, said: list[str]) -> None:
@@ -36,11 +46,12 @@ def is_text(column: Column) -> bool:
         return False
     words = column.text.filter(pa.array(column.unread))
     words = words[:: max(1, len(words) // 2000)]
-    numberlike = matches(words, NUMBER_LIKE) | matches(words, NUMBER_WITH_UNIT) | matches(words, BELOW_DETECTION)
+    numberlike = matches(words, MEANT_AS_NUMBER)
     dates = matches(words, r"^[0-9]{1,4}\.[0-9]{1,2}\.[0-9]{0,4}$")
-    share = ((numberlike & ~dates) | is_among(words, COVER_CODES)).mean()
-    unread = column.unread.sum()
-    return bool(unread * (1 - share) > unread * share + np.isfinite(column.values).sum())
+    unread, numbers = column.unread.sum(), np.isfinite(column.values).sum()
+    codes = COVER_CODES + (_PRESENT if numbers else ())
+    share = ((numberlike & ~dates) | is_among(words, codes)).mean()
+    return bool(unread * (1 - share) > unread * share + numbers)
 
 
 def decode_presences(columns: list[Column], said: list[str]) -> None:
@@ -63,10 +74,10 @@ def require_numbers(sheet: Sheet, columns: list[Column], options: ReadOptions) -
         if options.cover_scale:
             _decode_cover(sheet, column, options.cover_scale)
         if column.unread.any():
-            raise SomlabError(_complaint(sheet, column, columns))
+            raise _flaw(sheet, column, columns)
         if not np.isfinite(column.total()) and np.isinf(column.values).any():
             where = sheet.cell(column, int(np.isinf(column.values).argmax()))
-            raise SomlabError(f"{where}, which is infinite: correct it, or read it as missing with --missing inf.")
+            raise FlawedCell(f"{where}, which is infinite", "correct it, or read it as missing with --missing inf")
 
 
 def _decode_cover(sheet: Sheet, column: Column, scale: str) -> None:
@@ -83,16 +94,19 @@ def _decode_cover(sheet: Sheet, column: Column, scale: str) -> None:
     column.typed, column.values, column.unread = column.text, values, unknown
 
 
-def _complaint(sheet: Sheet, column: Column, columns: list[Column]) -> str:
+def _flaw(sheet: Sheet, column: Column, columns: list[Column]) -> FlawedCell:
     row = int(column.unread.argmax())
     where, cell = sheet.cell(column, row), column.text[row].as_py()
+    as_missing = f"read it as missing with --missing {cell[:40]!r}"
     if cell.lower() in COVER_CODES:
         beyond_five = any((other.values > 5).any() for other in columns)
         scale = "Domin" if cell == "+" and beyond_five else "Braun-Blanquet"
-        return f"{where}, which looks like a {scale} cover code: give --cover-scale {scale.lower()}."
+        return FlawedCell(f"{where}, which looks like a {scale} cover code", f"give --cover-scale {scale.lower()}")
+    if cell == UNCALCULATED:
+        return FlawedCell(f"{where}, a formula without a result", "open the workbook in a spreadsheet and save it")
+    if re.match(FORMULA_ERROR, cell):
+        return FlawedCell(f"{where}, a formula's error", f"correct it, or {as_missing}")
     others = column.unread.sum() - 1
     more = f" (nor {'is' if others == 1 else 'are'} {counted(others, 'other cell')} there)" if others else ""
-    return (
-        f"{where}, which is not a number{more}: correct it, read it as missing with --missing {cell[:40]!r}, "
-        f"or set the column aside with --label {column.name!r}."
-    )
+    mend = f"correct it, {as_missing}, or set the column aside with --label {column.name!r}"
+    return FlawedCell(f"{where}, which is not a number{more}", mend)

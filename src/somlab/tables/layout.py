@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from somlab.errors import SomlabError, counted, listed
 from somlab.tables.clutter import NOTE
-from somlab.tables.marks import BELOW_DETECTION, BLANK, COVER_CODES, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
+from somlab.tables.marks import BLANK, COVER_CODES, MEANT_AS_NUMBER, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
 from somlab.tables.numbers import decimal_mark, parse, tidied
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Sheet
@@ -20,6 +20,7 @@ from somlab.tables.vocabulary import names_samples, names_variables
 HEAD_ROWS = 200
 _ROWS_AT_ONCE = 20_000
 _VALUE = re.compile(f"{NUMBER_LIKE}|{NUMBER_WITH_UNIT}")
+_MEANT_AS_NUMBER = re.compile(MEANT_AS_NUMBER)
 _PC_ORD_TYPES = {"Q", "C", "M"}
 
 Row = list[str]
@@ -106,27 +107,40 @@ def _guess_header(rows: list[Row], options: ReadOptions, said: list[str]) -> tup
         only_dashes = bool(cells) and row[0] in BLANK and not any("-" in other for other in below[1:])
         return not any(map(_is_value, words)) and (bool(words) or only_dashes)
 
+    if options.transpose:
+        # Rows that describe the samples may come before the one that names them.
+        closer = (n for n in range(first, min(first + 4, len(rows) - 1)) if filled[n] >= filled[first])
+        if len(set(rows[first])) < filled[first] / 2:
+            first = next((number for number in closer if len(set(rows[number])) >= filled[number]), first)
+        return first, first + 1
+    if _numbers_the_columns(rows[first]) and first + 2 < len(rows) and is_wordy(rows[first + 1]):
+        first += filled[first + 1] >= filled[first] and len(set(rows[first + 1])) > filled[first] / 2
     cells = in_numeric_columns(rows[first])
     if cells and all(map(_is_value, cells)):
-        if not options.transpose and not _numbers_are_names(rows[first], cells, first_is_numeric=0 in numeric):
+        if not _numbers_are_names(rows[first], cells, first_is_numeric=0 in numeric):
             said.append(f"Row {first + 1} holds numbers, so it is a sample (--header {first + 1} if they are names).")
             return None, first
-        if not options.transpose:
-            said.append(f"The numbers in row {first + 1} are the column names (--header 0 if they are a sample).")
+        said.append(f"The numbers in row {first + 1} are the column names (--header 0 if they are a sample).")
         return first, first + 1
     # Group names above the header and units below it are words too, but they repeat.
     stop = first + 1
-    while stop < min(first + 4, len(rows) - 1) and is_wordy(rows[stop]) and not options.transpose:
+    while stop < min(first + 4, len(rows) - 1) and is_wordy(rows[stop]):
         stop += 1
-    return max(range(first, stop), key=lambda number: len(set(rows[number]) - {""})), stop
+    header = max(range(first, stop), key=lambda number: len(set(rows[number]) - {""}))
+    return header, stop + (stop + 1 < len(rows) and _numbers_the_columns(rows[stop]))
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    """An empty corner, and then 1, 2, 3 and so on."""
+    cells = list(filter(None, row))
+    return len(cells) >= 5 and not row[0] and cells == [str(number + 1) for number in range(len(cells))]
 
 
 def _is_value(cell: str) -> bool:
-    return bool(cell) and (
-        bool(_VALUE.match(cell) or re.match(BELOW_DETECTION, cell)) or cell in (*MISSING, *BLANK, *COVER_CODES)
-    )
+    return bool(cell) and (bool(_MEANT_AS_NUMBER.match(cell)) or cell in (*MISSING, *BLANK, *COVER_CODES))
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308 or infinity
 def _numbers_are_names(row: Row, cells: Row, first_is_numeric: bool) -> bool:
     """Years, wavelengths or plot numbers across the top, as opposed to a first sample."""
     if len(set(cells)) < len(cells):

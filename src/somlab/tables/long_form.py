@@ -1,6 +1,7 @@
 """Tables with one record a row: sample, variable and perhaps a value."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from somlab.tables.numbers import is_among
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sample_names import joined
 from somlab.tables.sheet import Column, Sheet
+from somlab.tables.vocabulary import loosely
 
 MOST_CELLS = 200_000_000
 
@@ -35,6 +37,7 @@ def widened(sheet: Sheet, options: ReadOptions, said: list[str]) -> tuple[Sheet,
     variable_column = joined(variables)
     named = ~variable_column.blank
     variable, variable_names = pd.factorize(variable_column.text.filter(pa.array(named)).to_pandas())
+    variable, variable_names = _one_spelling(variable, variable_names, said)
     if not named.all():
         said.append(f"Counted nothing for {counted((~named).sum(), 'row')} with no {variable_column.name!r}.")
     shape = len(variable_names), len(first_records)
@@ -49,7 +52,10 @@ def widened(sheet: Sheet, options: ReadOptions, said: list[str]) -> tuple[Sheet,
     what = f"values of {values[0][0].name!r}" if values else "counts of rows"
     said.append(f"Made {counted(shape[1], 'sample')} x {counted(shape[0], 'variable')} from the long table: {what}.")
     if values and (records > 1).any():
-        said.append(f"Summed {counted((records > 1).sum(), 'pair')} of sample and variable listed more than once.")
+        said.append(
+            f"Summed {counted((records > 1).sum(), 'pair')} of sample and variable listed more than once "
+            "(to keep replicates apart, join their column to the sample's with +)."
+        )
     unlisted = (records == 0) & bool(values)
     table[unlisted] = np.nan
 
@@ -63,6 +69,15 @@ def widened(sheet: Sheet, options: ReadOptions, said: list[str]) -> tuple[Sheet,
     wide = Sheet([names, *columns, *labels], sheet.rows[is_first], names=names, from_records=True)
     wide.set_aside = {column.name: "describes the sample" for column in labels}
     return wide, replace(options, cover_scale=None, id=None)
+
+
+def _one_spelling(codes: NDArray[np.intp], names: Any, said: list[str]) -> tuple[NDArray[np.intp], Any]:
+    """Typed afresh in each record, 'Poa annua' is now and then 'poa annua'. But Co is not CO."""
+    merged = pd.factorize(pd.Index([loosely(name) if len(name) > 4 else name for name in names]))[0]
+    is_first = ~pd.Index(merged).duplicated()
+    if not is_first.all():
+        said.append(f"Counted with their first spelling, although typed otherwise: {listed(names[~is_first])}.")
+    return merged[codes], names[is_first]
 
 
 def _same_within(column: Column, first_record_of_sample: NDArray[np.intp]) -> bool:

@@ -1,12 +1,20 @@
 """What people write in a cell besides a plain number. The patterns suit both Python's and Arrow's engines."""
 
 BLANK = ("", ".", "-", "\N{EN DASH}", "\N{EM DASH}")
-MISSING = ("NA", "na", "N/A", "n/a", "#N/A", "#NV", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "?")
+MISSING = ("NA", "na", "N/A", "n/a", "#N/A", "#NV", "#N/D", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "?")
+UNCALCULATED = "#UNCALCULATED!"  # our stand-in for a workbook's formula that has no result
+# #DIV/0!, #NAME? and the rest, in any language, and LibreOffice's Err:502.
+FORMULA_ERROR = "^(?:#[^ !?]{2,16}[!?]|Err:[0-9]{3})$"
 
 # Anything that is a number under some convention for decimals and thousands.
 NUMBER_LIKE = "^[-+\N{MINUS SIGN}]?[.,]?[0-9][0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?%?$"
-BELOW_DETECTION = r"(?i)^(?:[<>≤≥]=? ?(?:[0-9.,]+|lo[dq]|dl)|n\.? ?d\.?|b\.?d\.?l?\.?|tr\.?|trace)$"
+_BELOW_DETECTION = (
+    r"^(?i:[<>≤≥]=? ?(?:[0-9.,]+|lo[dq]|dl)|n\.? ?d\.?|b\.?d\.?l?\.?|tr\.?|trace"
+    "|not (?:detected|measured)|below (?:lo[dq]|dl|detection.*))$"
+)
+_WITH_SPREAD = r"^-?[0-9.,]+ ?(?:±|\+/-) ?[0-9.,]+$"
 NUMBER_WITH_UNIT = r"^[$€£]?-?[0-9][0-9.,]*(?: [^0-9 ]{1,5}|°[CF]?|mm|cm|km|kg|mg)?$"
+MEANT_AS_NUMBER = "|".join([NUMBER_LIKE, NUMBER_WITH_UNIT, _BELOW_DETECTION, _WITH_SPREAD, FORMULA_ERROR])
 
 # Percentages are the middles of the classes; the classes without a range of cover get customary small values.
 COVER_SCALES: dict[str, dict[str, float]] = {

@@ -1,13 +1,19 @@
-"""From a path to a sheet without clutter."""
+"""From a path or an open file to a sheet without clutter."""
 
+import os
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from somlab.errors import SomlabError
 from somlab.storage.results import AnyPath
 from somlab.tables.clutter import remove_clutter
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Sheet
+
+Source = AnyPath | IO[Any]
 
 # Module and function, imported when such a file turns up. Any other extension is taken for delimited text.
 _READERS = {
@@ -17,22 +23,48 @@ _READERS = {
     ".fcs": ("fcs", "read_fcs"),
     ".npy": ("npy", "read_npy"),
 }
+# An open file may have no name, and a workbook may have been renamed to .csv.
+_SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls"}
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *(suffix for suffix in _READERS if suffix != ".cod"))  # in a folder
 
 
-def open_sheet(source: AnyPath, options: ReadOptions, said: list[str]) -> Sheet:
-    path = Path(source).expanduser()
-    if not path.is_file():
-        cause = "is not an ordinary file" if path.exists() else "does not exist"
-        raise SomlabError(f"{source} {cause}: give the path of a table.")
-    module, function = _READERS.get(path.suffix.lower(), ("delimited", "read_delimited"))
-    if options.sheet is not None and module != "workbook":
-        raise SomlabError(f"{path.name} is not a workbook, so it has no sheets: leave out --sheet.")
+def name_of(source: Source) -> str:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return Path(name).name if isinstance(name, str | os.PathLike) else "table"
+
+
+def open_sheet(source: Source, options: ReadOptions, said: list[str]) -> Sheet:
+    if isinstance(source, str | os.PathLike):
+        return _open_path(source, options, said)
+    if not callable(getattr(source, "read", None)):
+        raise SomlabError(f"A {type(source).__name__} is not a file to read: give a path, or an open file.")
+    with TemporaryDirectory() as folder:
+        content, path = source.read(), Path(folder, name_of(source) or "table")
+        path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        return _open_path(path, replace(options, encoding="utf-8") if isinstance(content, str) else options, said)
+
+
+def _open_path(source: AnyPath, options: ReadOptions, said: list[str]) -> Sheet:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - pathlib's raises on the ~$ that starts a lock file
     try:
-        sheet: Sheet = getattr(import_module(f"somlab.tables.formats.{module}"), function)(path, options, said)
+        if not os.path.isfile(path):  # noqa: PTH113 - pathlib's raises on a name that is too long
+            cause = "is not an ordinary file" if os.path.lexists(path) else "does not exist"
+            raise SomlabError(f"{str(source)[:200]} {cause}: give the path of a table.")
+        sheet = _read(path, options, said)
     except OSError as error:
         raise SomlabError(f"Cannot read {source} ({error.strerror or error}): check that you may open it.") from error
     remove_clutter(sheet, said)
     if sheet.decimal == ",":
         said.append("Read commas as decimal marks (--decimal).")
+    return sheet
+
+
+def _read(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
+    with path.open("rb") as file:
+        suffix = path.suffix.lower()
+        kind = suffix if suffix in _READERS else _SIGNATURES.get(file.read(4), suffix)
+    module, function = _READERS.get(kind, ("delimited", "read_delimited"))
+    if options.sheet is not None and module != "workbook":
+        raise SomlabError(f"{path.name} is not a workbook, so it has no sheets: leave out --sheet.")
+    sheet: Sheet = getattr(import_module(f"somlab.tables.formats.{module}"), function)(path, options, said)
     return sheet

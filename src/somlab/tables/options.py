@@ -1,10 +1,17 @@
 """What a user can say about a table. The library's keywords and the command's flags both come from here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, Self
 
 from somlab.errors import SomlabError, listed
+
+_FROM_PANDAS = {
+    **{"sep": "separator", "delimiter": "separator", "sheet_name": "sheet", "index_col": "id"},
+    **{"usecols": "columns", "na_values": "missing", "skiprows": "header"},
+}
 
 
 def _option(default: Any, metavar: str | None, description: str, choices: tuple[str, ...] = ()) -> Any:
@@ -50,9 +57,22 @@ class ReadOptions:
     encoding: str | None = _option(None, "NAME", "The encoding of a text file, such as cp1251.")
     marker_names: bool = _option(False, None, "Name an FCS file's channels by their markers, not their detectors.")
 
+    @classmethod
+    def of_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Unlike the constructor, says what to write in place of an unknown keyword. None is the default."""
+        names = [option.name for option in fields(cls)]
+        for keyword in keywords:
+            if keyword not in names:
+                near = get_close_matches(_FROM_PANDAS.get(keyword, keyword), names, n=1)
+                mend = f"did you mean {near[0]!r}?" if near else f"choose from {listed(names, most=len(names))}."
+                raise SomlabError(f"The reader has no option {keyword!r}: {mend}")
+        return cls(**{name: value for name, value in keywords.items() if value is not None})
+
     def __post_init__(self) -> None:
         for option in fields(self):
             value, choices = getattr(self, option.name), option.metadata["choices"]
+            if value is not None and not _suits(value, option.type):
+                raise SomlabError(f"{flag_for(option.name)} cannot be {value!r}. {option.metadata['help']}")
             if choices and value is not None and value not in choices:
                 raise SomlabError(f"{flag_for(option.name)} cannot be {value!r}: choose from {listed(choices)}.")
         if self.transpose and self.long:
@@ -73,8 +93,18 @@ class ReadOptions:
         return arguments
 
 
+def _suits(value: Any, kind: Any) -> bool:
+    if kind is bool:
+        return value in (True, False)
+    if isinstance(value, bool):
+        return False
+    if "Sequence" in str(kind):  # of columns, by name or number, or of marks
+        return isinstance(value, Collection | Real)
+    return isinstance(int(value) if isinstance(value, Integral) else value, kind)
+
+
 def as_list(value: Any) -> list[Any]:
     """One item or several, as a list."""
     if value is None:
         return []
-    return [str(value)] if isinstance(value, str | int | float) else list(value)
+    return [str(value)] if isinstance(value, str | Real) else list(value)

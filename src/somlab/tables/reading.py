@@ -3,45 +3,43 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from somlab.errors import SomlabError, listed, warn
-from somlab.storage.results import AnyPath
 from somlab.tables.blanks import settle_blanks
 from somlab.tables.cells import apply_missing_marks
 from somlab.tables.clutter import name_columns
+from somlab.tables.edges import named_unlike_the_rest, never_absent
 from somlab.tables.frames import label_frame, say_near_twins, variable_frame
 from somlab.tables.kinds import is_community
 from somlab.tables.long_form import widened
-from somlab.tables.opening import open_sheet
+from somlab.tables.opening import Source, name_of, open_sheet
 from somlab.tables.options import ReadOptions
 from somlab.tables.roles import ASKED, Roles, assign_roles
 from somlab.tables.sample_names import sample_index
 from somlab.tables.shape_hints import shape_hint, variables_in_rows
 from somlab.tables.sheet import Sheet
-from somlab.tables.strangers import ever_present_at_the_edges
 from somlab.tables.table import Table
 from somlab.tables.transposing import transposed
 from somlab.tables.vocabulary import loosely
 
 
-def read_table(path: AnyPath, **options: Any) -> pd.DataFrame:
+def read_table(path: Source, **options: Any) -> pd.DataFrame:
     """Read a table's variables, ready for `SOM.fit`, with the sample names as the index.
 
-    Takes CSV, TSV, xlsx, xls, ods, Parquet, SOM_PAK and FCS files. The keywords are the fields of
+    Takes CSV, TSV, xlsx, xls, ods, Parquet, SOM_PAK and FCS files, by path or open. The keywords are the fields of
     `somlab.tables.options.ReadOptions`, which are the command's flags: `sheet`, `transpose`, `long`, `id`, `columns`,
     `drop`, `blank`, `cover_scale` and more. Each decision taken on the way is a `SomlabWarning`, and is kept in the
     frame's `attrs`. `somlab.tables.reading.read` also returns the label columns.
     """
-    return read(path, ReadOptions(**options)).variables
+    return read(path, ReadOptions.of_keywords(options)).variables
 
 
 def read(
-    path: AnyPath,
+    path: Source,
     options: ReadOptions | None = None,
     *,
     warn_of_decisions: bool = True,
@@ -83,7 +81,7 @@ def read(
     scaling = sheet.scaling or ("hellinger" if community else "standardize")
     variables = variable_frame(roles.variables, index)
     naming = [column.name for column in roles.names]
-    table = Table(variables, labels, naming, set_aside, said, community, scaling, blank, given, Path(path).name)
+    table = Table(variables, labels, naming, set_aside, said, community, scaling, blank, given, name_of(path))
     variables.attrs["somlab_reading"] = table.record()
     for decision in said if warn_of_decisions else ():
         warn(decision)
@@ -135,6 +133,9 @@ def _say_what_is_set_aside(roles: Roles, said: list[str]) -> None:
 def _say_what_is_odd_among_species(roles: Roles, options: ReadOptions, said: list[str]) -> None:
     if absent := [column.name for column in roles.variables if not np.nanmax(column.values, initial=0)]:
         said.append(f"Kept what never occurs, although it cannot shape the map: {listed(absent)}.")
-    if not options.columns and (everywhere := ever_present_at_the_edges(roles.variables)):
-        names = listed(column.name for column in everywhere)
-        said.append(f"Took {names} for species, although never absent (--label if not).")
+    everywhere = never_absent(roles.variables)
+    misnamed = [column for column in named_unlike_the_rest(roles.variables) if column not in everywhere]
+    for oddity, columns in {"never absent": everywhere, "named unlike the rest": misnamed}.items():
+        if columns and not options.columns and not options.long:
+            names = listed(column.name for column in columns)
+            said.append(f"Took {names} for species, although {oddity} (--label if not).")

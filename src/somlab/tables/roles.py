@@ -1,6 +1,5 @@
 """Giving each column its role: sample names, variable, label, or nothing."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -8,15 +7,17 @@ import numpy as np
 
 from somlab.errors import SomlabError, listed
 from somlab.tables.cells import decode_presences, is_text, require_numbers
+from somlab.tables.edges import cut_off, pasted_beside
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.sample_names import is_identifier, name_columns_of
 from somlab.tables.sheet import Column, Sheet
-from somlab.tables.strangers import find_strangers, pasted_beside
-from somlab.tables.totals import total_columns, total_rows
-from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_statistic, names_summary
+from somlab.tables.stand_ins import code_for_missing, negative_abundance
+from somlab.tables.strangers import find_strangers, holds_species
+from somlab.tables.summary_rows import remove_summary_rows
+from somlab.tables.totals import total_columns
+from somlab.tables.vocabulary import bookkeeping_reason, loosely, names_summary
 
 ASKED = "as asked"
-_CODES_FOR_MISSING = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Roles:
         self.variables = [column for column in self.variables if column not in moved]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308 or infinity
 def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], said: list[str]) -> Roles:
     """`known` are the names, `loosely`, of a map's variables: no guess may set those aside."""
     kept_rows = _kept_rows(sheet, options)
@@ -54,43 +56,33 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
 
     def set_aside(reasons: dict[Column, str], as_labels: bool = True) -> None:
         roles.set_aside({column: reason for column, reason in reasons.items() if column not in wanted}, as_labels)
+        _require_variables(roles)
 
     set_aside({column: sheet.set_aside[column.name] for column in sheet.columns if column.name in sheet.set_aside})
     decode_presences(roles.variables, said)
     set_aside({column: "text" for column in roles.variables if _is_label(column)})
     if not sheet.from_instrument:
         set_aside({column: "an identifier" for column in roles.variables if is_identifier(column)})
-        _require_variables(roles)
-        roles.doubts += _codes_for_missing([column for column in roles.variables if column not in kept])
-        _remove_total_rows(sheet, roles, kept_rows, said)
+        remove_summary_rows(sheet, (roles.names or sheet.columns)[0], roles.variables, kept_rows, said)
+        # Asked before the strangers are sought, since a -999 makes a species look like one.
+        roles.doubts += code_for_missing([column for column in roles.variables if column not in kept])
         set_aside(total_columns(roles.variables), as_labels=False)
-        _require_variables(roles)
-        if strangers := find_strangers(roles.variables):
-            doubtful = [column.name for column in pasted_beside(roles.variables, strangers) if column not in wanted]
-            if doubtful and not known:
-                roles.doubts.append(
-                    f"{listed(doubtful)} may be measurements, like their neighbours, and not species: "
-                    "name the species with --columns FIRST:LAST."
-                )
+        strangers = find_strangers(roles.variables)
+        doubtful = pasted_beside(roles.variables, strangers) if strangers else []
+        if strangers:
             set_aside(strangers)
-            _require_variables(roles)
             set_aside(total_columns(roles.variables), as_labels=False)  # one that does not cover the strangers
         set_aside({column: "a summary, by its name" for column in roles.variables[2:] if names_summary(column.name)})
-    _require_variables(roles)
+        if not doubtful and roles.labels and holds_species(roles.variables):
+            doubtful = cut_off(sheet.columns, roles.variables, roles.labels)
+        if not known and (unasked := [column.name for column in doubtful if column not in wanted]):
+            roles.doubts.append(
+                f"{listed(unasked)} may be measurements, like their neighbours, and not species: "
+                "name the species with --columns FIRST:LAST."
+            )
+        roles.doubts += negative_abundance(sheet, [column for column in roles.variables if column not in kept])
     require_numbers(sheet, roles.variables, options)
     return roles
-
-
-def _codes_for_missing(columns: list[Column]) -> list[str]:
-    """A -999 far below the rest of its column would be trained on as an extreme value."""
-    for column in columns:
-        least = np.fmin.reduce(column.values)
-        if least in _CODES_FOR_MISSING and not ((column.values > least) & (column.values < least / 2)).any():
-            return [
-                f"{column.name!r} has {least:g}, far below its other values: give --missing={least:g} "
-                f"if that marks a missing value, or --keep {column.name!r} if it was measured."
-            ]
-    return []
 
 
 def _is_label(column: Column) -> bool:
@@ -102,32 +94,6 @@ def _kept_rows(sheet: Sheet, options: ReadOptions) -> set[str]:
     items = {item for item in as_list(options.keep) if item not in [column.name for column in sheet.columns]}
     naming = [column for column in sheet.columns if items and (column is sheet.columns[0] or is_identifier(column))]
     return items & {cell for column in naming for cell in column.text.to_pylist()}
-
-
-def _remove_total_rows(sheet: Sheet, roles: Roles, kept: set[str], said: list[str]) -> None:
-    naming = (roles.names or sheet.columns)[0]
-    last_rows = naming.unread[-5000:]
-    start = len(sheet.rows) - len(last_rows)
-    words = dict(enumerate(naming.typed[start:].to_pylist(), start)) if last_rows.any() else {}
-    words = {row: word for row, word in words.items() if re.search("(?i)tot|sum|mean|aver", word)}
-    found = total_rows(roles.variables, lambda row: words.get(row, ""))
-    found = {row: f"the {kind} of other rows" for row, kind in found.items()}
-    found = {row: "a summary, by its name" for row, word in words.items() if word and names_summary(word)} | found
-    if found and max(found) >= len(sheet.rows) - 8:  # the spread and the extremes follow the mean
-        closing = range(max(found) + 1, len(sheet.rows))
-        found |= {row: "a summary, by its name" for row in closing if names_statistic(naming.word(row))}
-    rows = np.ones(len(sheet.rows), bool)
-    for row, reason in sorted(found.items()):
-        name = naming.word(row)
-        if name not in kept:
-            rows[row] = False
-            said.append(
-                f"Set aside {sheet.row_word} {sheet.rows[row]} ({name!r}): {reason} (--keep {name!r} to use it)."
-            )
-    if not rows.any():
-        raise SomlabError("The table holds nothing but totals: give the table of samples.")
-    if not rows.all():
-        sheet.keep_rows(rows)
 
 
 def _require_variables(roles: Roles) -> None:

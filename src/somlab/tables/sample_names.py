@@ -87,6 +87,7 @@ def _distinct_share(column: Column) -> float:
     return len(pc.unique(text)) / len(text)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308 or infinity
 def _looks_like_numbering(column: Column, others: list[Column]) -> bool:
     values, count = column.values, len(column.values)
     if count < 5 or not others or not is_whole(values[:100]) or not np.isfinite(values).all() or not is_whole(values):

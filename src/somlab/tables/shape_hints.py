@@ -49,7 +49,9 @@ def _transposed_hint(sheet: Sheet) -> Hint | None:
     text = [column for column in sheet.columns if is_text(column)]
     numeric = [column for column in sheet.columns if column not in text and not names_layers(column.name)]
     naming = [column for column in text if len(np.unique(_codes(column))) > 0.6 * len(sheet.rows)]
-    if len(numeric) < 2 or not naming or (naming[0].name and names_samples(naming[0].name)):
+    if len(numeric) < 2 or not naming:
+        return None
+    if naming[0].name and names_samples(naming[0].name) and not names_variables(naming[0].name):  # 'OTU ID' is both
         return None
     # Sites are called 1, 2, 3 or A1, A2, B1; species are not.
     numbered_columns = np.mean([bool(re.search("[0-9]", column.name)) for column in numeric]) > 0.8

@@ -1,7 +1,5 @@
 """Columns of numbers that are not variables: site numbers, years, coordinates, a temperature among the species."""
 
-from itertools import takewhile
-
 import numpy as np
 
 from somlab.tables.kinds import could_be_abundances, has_zeros, is_sparse, with_blanks_as_zero
@@ -9,22 +7,25 @@ from somlab.tables.sheet import Column, Mask, is_whole, probe
 from somlab.tables.vocabulary import NOT_A_SPECIES, bookkeeping_reason, names_groups
 
 _FRACTIONS = "fractions among counts"
-_MEASURED = (_FRACTIONS, NOT_A_SPECIES)
+MEASURED = (_FRACTIONS, NOT_A_SPECIES)
 
 
 def find_strangers(columns: list[Column]) -> dict[Column, str]:
     """The columns to set aside, each with the reason."""
     values = with_blanks_as_zero(columns)
     dense = (values != 0).mean(axis=0) > 0.5
-    if _holds_species(columns):
+    if holds_species(columns):
         reasons = _by_name(columns, dense, among_species=True)
         return reasons | _by_values([column for column in columns if column not in reasons])
-    reasons = _by_name(columns, dense, among_species=False)
+    reasons = {column: reason for column in columns if (reason := _counter_or_calendar(column))}
+    if len(reasons) > len(columns) - 3:
+        reasons = {}
+    reasons |= _by_name(columns, dense, among_species=False)
     # A table of nothing but coordinates is meant to be mapped.
     return reasons if len(reasons) < len(columns) else {}
 
 
-def _holds_species(columns: list[Column]) -> bool:
+def holds_species(columns: list[Column]) -> bool:
     """Whether the table is sparse once the columns under suspicion are overlooked."""
     core = [column for column in columns if not bookkeeping_reason(column.name, among_species=True)]
     core = [column for column in core if not (probe([column])[0] < 0).any()]
@@ -38,13 +39,27 @@ def _by_name(columns: list[Column], dense: Mask, among_species: bool) -> dict[Co
     reasons = {}
     for column, is_dense in zip(columns, dense, strict=True):
         # 'Lat' and 'Temp' may be short for species; those are mostly absent.
-        if is_dense and (reason := bookkeeping_reason(column.name, among_species)):
+        if (is_dense or len(column.name) > 4) and (reason := bookkeeping_reason(column.name, among_species)):
             reasons[column] = reason
         elif column.name.lower() == "time" and (np.diff(column.values) > 0).all():
             reasons[column] = "a clock"
         elif names_groups(column.name) and is_whole(column.values):
             reasons[column] = "the numbers of groups"
     return reasons
+
+
+def _counter_or_calendar(column: Column) -> str | None:
+    """What gives away such a column among measurements, whatever it is called."""
+    values = column.values
+    if len(values) < 10 or not is_whole(values[:100]):
+        return None
+    if values[0] in (0, 1) and (values == values[0] + np.arange(len(values))).all():
+        return "a running number"
+    if ((values >= 1950) & (values < 2050)).all() and is_whole(values) and len(np.unique(values)) <= len(values) / 3:
+        return "years, by its values"
+    if ((values > 1900_00_00) & (values < 2100_00_00)).all() and (values % 10_000 <= 1231).all():
+        return "dates, by its values"
+    return None
 
 
 def _by_values(columns: list[Column]) -> dict[Column, str]:
@@ -69,30 +84,3 @@ def _by_values(columns: list[Column]) -> dict[Column, str]:
         elif len(known) >= 8 and (np.diff(known) == 1).all():
             reasons[columns[position]] = "a running number"
     return reasons
-
-
-def pasted_beside(columns: list[Column], strangers: dict[Column, str]) -> list[Column]:
-    """Nearly always present columns that form one block, at an end of the table, with a measurement among species."""
-    dense = (with_blanks_as_zero(columns) != 0).mean(axis=0) > 0.75
-    in_block = {column for column, is_dense in zip(columns, dense, strict=True) if is_dense or column in strangers}
-    if len(in_block) > 0.75 * len(columns):
-        return []
-    for from_an_end in (columns, columns[::-1]):
-        # The block reaches to the innermost measurement, over the odd column with zeros, and on while it is unbroken.
-        share = np.cumsum([column in in_block for column in from_an_end]) / np.arange(1, len(columns) + 1)
-        reach = [n for n, column in enumerate(from_an_end) if strangers.get(column) in _MEASURED and share[n] >= 0.8]
-        if not reach:
-            continue
-        block = {*from_an_end[: reach[-1]], *takewhile(in_block.__contains__, from_an_end[reach[-1] :])}
-        others = [column for column in columns if column in block and column not in strangers]
-        if len(others) >= 2:
-            return others
-    return []
-
-
-def ever_present_at_the_edges(columns: list[Column]) -> list[Column]:
-    """First or last columns of a community table that are never zero, which is where other data gets pasted."""
-    never_zero = [not (column.values == 0).any() for column in columns]
-    if len(columns[0].values) < 5 or all(never_zero):
-        return []
-    return columns[: never_zero.index(False)] + columns[len(columns) - never_zero[::-1].index(False) :]

@@ -18,7 +18,7 @@ def total_columns(columns: list[Column]) -> dict[Column, str]:
     return {columns[line]: f"the {kind} of other columns" for line, kind in found.items()}
 
 
-def total_rows(columns: list[Column], name_of: Callable[[int], str]) -> dict[int, str]:
+def total_rows(columns: list[Column], is_named: Callable[[int], bool]) -> dict[int, str]:
     """Row positions, each with what it is. The year or site number in a totals row is no sum, so most must agree."""
     count = len(columns[0].values)
     if count <= _LARGE:
@@ -29,7 +29,7 @@ def total_rows(columns: list[Column], name_of: Callable[[int], str]) -> dict[int
         rows = np.r_[0 : 2 * _EDGE + 1, count - 2 * _EDGE : count]
         lines = _finite(np.column_stack([column.values[rows] for column in columns]))
         lines[2 * _EDGE] += list(map(_finite_total, columns)) - lines.sum(axis=0)
-    found = _summaries(lines, lambda line: names_summary(name_of(int(rows[line]))), agreement=0.7)
+    found = _summaries(lines, lambda line: is_named(int(rows[line])), agreement=0.7)
     return {int(rows[line]): kind for line, kind in found.items() if count <= _LARGE or line != 2 * _EDGE}
 
 
@@ -46,7 +46,7 @@ def _finite_total(column: Column) -> float:
 
 
 def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float) -> dict[int, str]:
-    """Which of the lines (rows of this array) are the total, mean or count of a run of the others."""
+    """Which of the lines (rows of this array) are the total, mean, count or percentage of a run of the others."""
     count = len(lines)
     slack = _rounding(lines) * np.sqrt(count)
     running = np.vstack([np.zeros_like(lines[:1]), lines.cumsum(axis=0)])
@@ -60,6 +60,13 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
         return bool(
             near.sum() >= needed and (near & (error <= slack + _rounding(lines[line]) + 1e-7 * size)).sum() >= needed
         )
+
+    def in_percent(line: int, shares: Floats) -> bool:
+        """Samples in percent resemble the table's shares, so every digit must agree, and in many places."""
+        written, error = lines[line], np.abs(lines[line] - 100 * shares).max() - 1e-9
+        if error > 0.5 or np.count_nonzero(written) < 8 or len(np.unique(written[written != 0])) < 3:
+            return False
+        return bool(error <= (_rounding(written) or 0.5))
 
     def varied(start: int, stop: int) -> bool:
         """Among lines that are all alike, each is the mean of the rest."""
@@ -78,6 +85,13 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
             found[line] = "mean"
         elif len(np.unique(occurring)) >= 3 and agrees(line, occurring, 5):
             found[line] = "count"
+        elif len(np.unique(occurring)) >= 3 and in_percent(line, occurring / (stop - start)):
+            found[line] = "frequency"
+        elif stop - start >= 5 and total.sum() > 0 and in_percent(line, total / total.sum()) and varied(start, stop):
+            found[line] = "share"
+    for line, start, stop in _exact_subtotals(lines, running):
+        if line not in found and (present[stop] - present[start]).max() >= 2:
+            found[line] = "total"
     if not found and count >= 3 and lines.shape[1] >= 3:
         # A table sorted by name has its total in the middle, where it is half of the sum of everything.
         near_half = np.isclose(2 * lines, running[-1], rtol=0.02).mean(axis=1) >= agreement
@@ -103,6 +117,20 @@ def _runs(count: int, is_named: Callable[[int], bool]) -> Iterator[tuple[int, in
             if line - start >= 2:
                 yield line, start, line
             start = line + 1
+
+
+def _exact_subtotals(lines: Floats, running: Floats) -> Iterator[tuple[int, int, int]]:
+    """Lines anywhere that are exactly the sum of three or more just before them, in too many places for chance."""
+    if (lines < 0).any():
+        return
+    # One number a line, rising, in which the start of a run can be looked up.
+    heights = running @ np.sqrt(np.arange(2, 2 + lines.shape[1]))
+    starts = np.searchsorted(heights, 2 * heights[:-1] - heights[1:] * (1 + 1e-12))
+    possible = (starts <= np.arange(len(lines)) - 3) & (np.count_nonzero(lines, axis=1) >= 10)
+    possible &= np.isclose(heights[:-1] - heights[starts], np.diff(heights), 1e-7, 0)
+    for line in np.flatnonzero(possible):
+        if np.allclose(running[line] - running[starts[line]], lines[line], 1e-7, 1e-9):
+            yield int(line), int(starts[line]), int(line)
 
 
 def _rounding(values: Floats) -> float:

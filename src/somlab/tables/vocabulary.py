@@ -13,7 +13,7 @@ _NUMBERED = "(?: ?(?:no|nr|num|number|code|name|id))?"
 _SAMPLE = (
     "(?:site|plot|sample|station|quadrat|transect|releve|stand|trap|specimen|individual|subject|patient|record|row"
     "|obs|observation|case|locality|location|standort|probe|sitio|muestra|parcela|parcelle|placette|echantillon)"
-    f"{_NUMBERED}|(?:.* )?id|name|code|unnamed 0"
+    f"{_NUMBERED}|(?:.* )?id|name|code|unnamed 0.*|row labels"
 )
 _VARIABLE = (
     "(?:species|sp|spp|taxon|taxa|genus|otu|asv|gene|variable|parameter|analyte|espece|especie|art|scientific|latin)"
@@ -35,8 +35,11 @@ _NOT_SPECIES = (
     ("a coordinate", "[xyz]"),
     (
         NOT_A_SPECIES,
-        "temp|temperature|temperatur|ph|elev|elevation|alt|altitude|depth|slope|aspect|area|salinity|conductivity"
-        "|moisture|humidity|rainfall|precipitation|oxygen|time|hour|effort|richness|diversity|shannon",
+        "temp|ph|elev|alt|area|time|hour|light|shade|use|(?:total|tree|shrub|.* layer) cover|cover (?:total|.* layer)"
+        # No species has one of these words in its name.
+        "|(?:.* )?(?:temperature?|elevation|altitude|depth|height|distance|slope|aspect|salinity|conductivity|moisture"
+        "|humidity|rainfall|precipitation|oxygen|nitrogen|nitrate|phosphorus|phosphate|turbidity|velocity|canopy|manure"
+        "|fertili[sz]er|grazing|mowing|management|disturbance|effort|richness|diversity|shannon)(?: .*)?",
     ),
 )
 
@@ -89,6 +92,10 @@ def names_groups(name: str) -> bool:
 
 def names_summary(name: str) -> bool:
     return bool(re.fullmatch("(?:grand |sub ?|row |column )?(?:totals?|sum|summe|mean|average)", _words(name)))
+
+
+def names_limits(name: str) -> bool:
+    return bool(re.fullmatch("lod|loq|mdl|(?:detection|reporting) limits?|limits? of detection", _words(name)))
 
 
 def names_statistic(name: str) -> bool:

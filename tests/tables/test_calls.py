@@ -1,0 +1,42 @@
+import io
+
+import pandas as pd
+import pytest
+from meadow import community
+
+from somlab import SomlabError, read_table
+
+SITES = community().astype(float)
+
+
+def test_open_files_are_read(tmp_path):
+    SITES.to_excel(book := io.BytesIO())
+    SITES.to_parquet(tmp_path / "t.parquet")
+    with (tmp_path / "t.parquet").open("rb") as named:
+        text = SITES.to_csv()
+        for file in (io.StringIO(text), io.BytesIO(text.encode("utf-16")), io.BytesIO(book.getvalue()), named):
+            pd.testing.assert_frame_equal(read_table(file), SITES, check_index_type=False)
+
+
+@pytest.mark.parametrize("source", [None, 3, SITES, ["a.csv"], "a,b\n1,2\n" * 999, "~$lock.xlsx", "a\0b"], ids=range(7))
+def test_what_is_no_file_is_refused(source):
+    with pytest.raises(SomlabError, match="path"):
+        read_table(source)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sep": ";"}, "did you mean 'separator'"),
+        ({"transposed": True}, "did you mean 'transpose'"),
+        ({"nrows": 3}, "choose from 'sheet'"),
+        ({"header": "infer"}, "--header cannot be 'infer'"),
+        ({"header": True}, "--header cannot be True"),
+        ({"transpose": "no"}, "--transpose cannot be 'no'"),
+        ({"separator": 9}, "--separator cannot be 9"),
+        ({"drop": len}, "--drop cannot be"),
+    ],
+)
+def test_a_mistaken_keyword_is_explained(options, message):
+    with pytest.raises(SomlabError, match=message):
+        read_table(io.StringIO(SITES.to_csv()), **options)
