@@ -59,7 +59,7 @@ def main() -> None:
         except SomlabError as mistake:
             _refuse(str(mistake))
         except OSError as failure:
-            _refuse(f"{failure.strerror}: {failure.filename}." if failure.filename else str(failure))
+            _refuse(f"{failure.strerror or failure}{f': {failure.filename}' if failure.filename else ''}.")
         except MemoryError:
             _refuse("This machine ran out of memory; use a smaller table or a smaller --shape.")
 

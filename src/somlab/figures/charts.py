@@ -28,8 +28,7 @@ _MOST_NAMED_LEAVES = 60
 def draw_profiles(profiles: pd.DataFrame, title: str, label: str, ax: Axes | None, palette: Palette) -> Axes:
     """A table of variables by clusters, shaded. Signed values are red above zero and blue below."""
     rows, cols = profiles.shape
-    width = 0.6 + 0.55 * cols
-    ax = axes_or_new(ax, width / 0.77, max(2.0, 0.21 * rows) / 0.77)
+    ax = axes_or_new(ax, (0.6 + 0.55 * cols) / 0.77, max(2.0, 0.21 * rows) / 0.77)
     values = profiles.to_numpy(dtype=float)
     reach = max(1.0, np.abs(np.nan_to_num(values)).max())
     signed = bool((values < 0).any())
@@ -46,7 +45,7 @@ def draw_profiles(profiles: pd.DataFrame, title: str, label: str, ax: Axes | Non
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0, labelsize=8)
     set_title(ax, title)
-    add_colorbar(ax, cells, label, width=0.1 * ax.figure.dpi / ax.bbox.width)
+    add_colorbar(ax, cells, label)
     return ax
 
 

@@ -10,14 +10,15 @@ from somlab.analysis.analyze import Analysis
 from somlab.analysis.prototypes import shade_scale
 from somlab.analysis.significance import LEVEL
 from somlab.errors import counted
+from somlab.figures.lattice import Lattice
 from somlab.figures.style import shortened
 
 if TYPE_CHECKING:
     from somlab.figures.analysis_plots import AnalysisPlots
 
 # In inches. The width is 180 mm, the two columns of most journals, so no letter is shrunk in print.
-_WIDTH, _MAP_ROOM, _LOWER_HEIGHT = 7.08, (6.4, 4.3), 2.9
-_MOST_NAMED_A_UNIT, _MOST_NAMED_UNITS, _MOST_PROFILED, _MOST_BOXED = 4, 80, 16, 4
+_WIDTH, _MAP_ROOM, _LOWER_HEIGHT, _LEAST_NAMED_UNIT = 7.08, (6.4, 4.3), 2.9, 0.5
+_MOST_NAMED_A_UNIT, _MOST_PROFILED, _MOST_BOXED = 3, 16, 4
 
 
 def draw_overview(plots: "AnalysisPlots", greyscale: bool) -> Figure:
@@ -90,8 +91,8 @@ def overview_caption(analysis: Analysis) -> str:
 
 
 def _names_fit(analysis: Analysis) -> bool:
-    hits = analysis.study.hits
-    return bool(len(hits) <= _MOST_NAMED_UNITS and hits.sum() <= min(150, _MOST_NAMED_A_UNIT * len(hits)))
+    unit_inches = min(_MAP_ROOM / Lattice(analysis.som.grid_).extent)
+    return bool(unit_inches >= _LEAST_NAMED_UNIT and analysis.study.hits.mean() <= _MOST_NAMED_A_UNIT)
 
 
 def _boxed(analysis: Analysis) -> list[str]:

@@ -78,7 +78,8 @@ def lighten_frame(ax: Axes) -> None:
     ax.tick_params(color=MUTED, labelsize=8)
 
 
-def add_colorbar(ax: Axes, colours: ScalarMappable, label: str, width: float = 0.035) -> None:
+def add_colorbar(ax: Axes, colours: ScalarMappable, label: str) -> None:
+    width = 0.11 * ax.figure.dpi / ax.bbox.width  # in inches, however narrow the axes
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1 + width, 0.15, width, 0.7)))
     bar.set_label(shortened(label, 50), fontsize=9, parse_math=False)
     bar.ax.spines["outline"].set_visible(False)
