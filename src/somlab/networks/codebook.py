@@ -23,7 +23,7 @@ from somlab.networks.preparing import RowPreparer
 
 
 class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPreparer):  # type: ignore[misc]
-    """A subclass's `fit` sets `codebook_` and `labels_`."""
+    """A subclass's `fit` sets `codebook_`, and calls `_label`."""
 
     codebook_: Array
     labels_: Array
@@ -66,6 +66,18 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
 
     def _best_units(self, rows: Rows) -> Array:
         return rows.match(self.codebook_).unit
+
+    def _label(self, rows: Rows) -> None:
+        """The last step of every fit. Squares that vanish or overflow make all units tie, so that map is refused."""
+        size = (np.abs(self.codebook_).max(axis=0) * np.sqrt(self.metric_.weights)).max()
+        # Units also dwindle on rows of zeros, where nothing is lost.
+        vanishing = 0 < size < 1 / LARGEST_VALUE and np.nan_to_num(rows.take(np.arange(min(rows.n_rows, 1000)))).any()
+        if self.metric_.name == "euclidean" and (vanishing or size > 10 * LARGEST_VALUE):
+            raise SomlabError(
+                f"Values of about {size:.0e}, feature weights included, are beyond what can be squared: "
+                "use scaling='standardize', and weights near 1."
+            )
+        self.labels_ = self._best_units(rows)
 
     def _distances(self, rows: Rows) -> Array:
         distances = np.empty((rows.n_rows, len(self.codebook_)))

@@ -34,7 +34,7 @@ class Input:
     def with_values(self, values: DeviceArray) -> Self:
         return replace(self, values=values, columns=self.columns if values.shape[1] == self.values.shape[1] else None)
 
-    def refuse_bad_values(self, rows: Rows, needs_non_negative: str) -> None:
+    def refuse_bad_values(self, rows: Rows, needs_non_negative: str, stage: str = "") -> None:
         """Raise for the first value that the survey of `rows`, which holds this input, did not allow."""
         flagged, findings = rows.flagged()
         for finding in (TOO_LARGE, NEGATIVE):
@@ -48,7 +48,7 @@ class Input:
                         "choose another metric or scaling."
                     )
                 what = "infinite" if np.isinf(values[column]) else f"beyond {LARGEST_VALUE:g}"
-                raise SomlabError(f"{where} is {what}: replace it with a number, or with NaN if it is missing.")
+                raise SomlabError(f"{where} is {what}{stage}: replace it with a number, or with NaN if it is missing.")
 
 
 def as_frame(table: Any) -> Any:

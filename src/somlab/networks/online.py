@@ -23,6 +23,7 @@ from somlab.networks.codebook import CodebookNetwork
 from somlab.networks.inputs import read_input
 
 ORDERS = ("random", "sequential")
+MOST_SHARED_STEPS = 1_000_000_000
 _STEPS_AT_ONCE = 65_536
 
 
@@ -56,7 +57,7 @@ class OnlineNetwork(CodebookNetwork, ABC):
                 wins += np.bincount(learner.present(rows.data, part, learner.done), minlength=n_units)
             self.codebook_, self.wins_ = learner.codebook, wins
             self._keep(learner)
-            self.labels_ = rows.match(self.codebook_).unit
+            self._label(rows)
         return self
 
     @abstractmethod
@@ -145,7 +146,13 @@ def fit_together(
     """
     if not all(isinstance(network, OnlineNetwork) for network in networks):
         raise SomlabError("Only CompetitiveLearning, DotProductSOM and the gases can be fitted together.")
-    passes = np.tile(np.arange(len(read_input(X).values)), (parameters.epochs(epochs) or 1, 1))
+    n_rows, epochs = len(read_input(X).values), parameters.epochs(epochs) or 1
+    if n_rows * epochs > MOST_SHARED_STEPS:
+        raise SomlabError(
+            f"The order of {n_rows * epochs:,} steps would need {8 * n_rows * epochs / 1e9:,.1f} GB for each network: "
+            f"keep epochs x rows to {MOST_SHARED_STEPS:,}."
+        )
+    passes = np.tile(np.arange(n_rows), (epochs, 1))
     if _is_random(order):
         passes = parameters.generator(random_state).permuted(passes, axis=1)
     return [clone(network).set_params(order=passes.ravel(), epochs=None).fit(X) for network in networks]

@@ -161,7 +161,7 @@ class RowPreparer(Storable):
             )
         rows = self._back_end_for(scaled.values)(scaled.values, self.metric_, weights, self._threads)
         after = f"after the {self.scaler_.name} scaling, " if self.scaler_.name else ""
-        scaled.refuse_bad_values(rows, f"{after}Bray-Curtis")
+        scaled.refuse_bad_values(rows, f"{after}Bray-Curtis", " once scaled" if after else "")
         left_out = rows.flagged()[0]
         if len(left_out):
             subject = "Row {} has" if len(left_out) == 1 else "Rows {} have"

@@ -134,7 +134,7 @@ class SOM(CodebookNetwork):
                 file = CheckpointFile(checkpoint, trainer.rows, trainer.settings, int(self.random_state))
             self.grid_, self.codebook_ = trainer.grid, trainer.train(self.callback, tick, file)
             self.rows_seen_ = STREAM_STEPS_PER_UNIT * self.grid_.n_units
-            self.labels_ = trainer.rows.match(self.codebook_).unit
+            self._label(trainer.rows)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -156,7 +156,7 @@ class SOM(CodebookNetwork):
             self.grid_ = trainer.grid
             self.codebook_ = trainer.train_further(trainer.start("pca", trainer.rng), self.rows_seen_)
             self.rows_seen_ += trainer.population.size
-            self.labels_ = trainer.rows.match(self.codebook_).unit
+            self._label(trainer.rows)
             # What was worked out from the earlier codebook, such as clusters of units, no longer holds.
             self.metadata_ = {key: value for key, value in self.metadata_.items() if key == "reading"}
         return self
