@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from workloads import median_seconds, mixture
+from workloads import HEADER, median_seconds, mixture, show
 
 import somlab
 
 ROWS = "import numpy as np; x = np.random.default_rng(0).random((150, 4)); "
 SMALL_JOBS = {
     "somlab": "from somlab import SOM; SOM((8, 8)).fit(x)",
-    "importing scikit-learn and Numba, and no more": "import sklearn.base, numba",
+    "floor": "import sklearn.base, numba",
     "MiniSom": "from minisom import MiniSom; MiniSom(8, 8, 4).train(x, 1500)",
     "numbasom": "from numbasom import SOM; SOM((8, 8)).train(x, 1500)",
     "fastersom": "from fastersom import SOM; SOM(8, 8).fit(x)",
@@ -29,11 +29,13 @@ def new_process(job, **environment):
 
 
 def start_up(folder):
-    print("| import and fit 150 x 4 | s |\n|---|---|")
-    for name, job in SMALL_JOBS.items():
-        print(f"| {name} | {median_seconds(partial(new_process, job))[0]:.2f} |")
+    seconds = {name: median_seconds(partial(new_process, job))[0] for name, job in SMALL_JOBS.items()}
     cold = median_seconds(partial(new_process, SMALL_JOBS["somlab"], NUMBA_CACHE_DIR=folder), 1, warm=False)[0]
-    print(f"| somlab, first run ever | {cold:.2f} |")
+    note = f"{seconds['floor']:.2f} s only imports scikit-learn and Numba; the first run ever takes {cold:.1f} s"
+    print(HEADER)
+    show("import and fit 150 x 4", seconds["somlab"], "numbasom", seconds["numbasom"], 1, note)
+    show("import and fit 150 x 4", seconds["somlab"], "fastersom", seconds["fastersom"], 1)
+    show("import and fit 150 x 4", seconds["somlab"], "MiniSom", seconds["MiniSom"])
 
 
 def with_gaps(rows):

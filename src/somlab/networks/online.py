@@ -17,6 +17,7 @@ from somlab.engine.sampling import Population
 from somlab.engine.schedules import Ends
 from somlab.engine.starts import principal_plane, sample_start
 from somlab.engine.threads import serial_blas, spans
+from somlab.engine.training import STEPS_PER_UNIT
 from somlab.errors import SomlabError
 from somlab.networks import parameters
 from somlab.networks.codebook import CodebookNetwork
@@ -95,7 +96,7 @@ class OnlineNetwork(CodebookNetwork, ABC):
         return rows.take(population.distinct(count, rng)).astype(np.float64)
 
     def _usual_steps(self, n_units: int) -> int:
-        return 500 * n_units  # Kohonen's rule of thumb
+        return STEPS_PER_UNIT * n_units
 
     def _epochs(self, n_units: int, n_rows: int) -> int:
         return parameters.epochs(self.epochs) or -(-self._usual_steps(n_units) // n_rows)
