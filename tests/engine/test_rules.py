@@ -6,10 +6,9 @@ import pytest
 
 from somlab import SOM
 from somlab.engine import schedules
-from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
-from somlab.engine.metrics import Metric, from_blocks, to_blocks
-from somlab.engine.runs import Schedule, present
+from somlab.engine.kohonen import MapLearner, Plan
+from somlab.engine.metrics import Metric
 
 LATTICES = [
     ("hex", False, "gaussian"),
@@ -36,11 +35,29 @@ def test_online_steps(metric, gaps):
     order = rng.integers(40, size=150)
     rates, radii = (schedules.two_phase(ends, np.linspace(0, 1, 150)) for ends in [(0.5, 0.02), (3, 0.3)])
     for grid, toroidal, kind in LATTICES:
-        blocks, schedule = to_blocks(start), Schedule(Grid(*SHAPE, grid, toroidal), kind, 1, (3, 0.3), (0.5, 0.02))
-        present(CpuRows(rows, Metric(metric, WEIGHTS)), order, blocks, schedule, 0, 150)
+        plan = Plan(Grid(*SHAPE, grid, toroidal), kind, (3, 0.3), (0.5, 0.02), 150, 150)
+        learner = MapLearner(start, Metric(metric, WEIGHTS), plan)
+        learner.present(rows, order, 0)
         apart = oracle.grid_distances(SHAPE, grid, toroidal)
         expected = oracle.online_steps(rows[order], start, apart, rates, radii, kind, metric, WEIGHTS)
-        np.testing.assert_allclose(from_blocks(blocks, 20), expected, rtol=1e-9)
+        np.testing.assert_allclose(learner.codebook, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 37), (37, 1), (2, 16), (6, 17), (3, 33)])
+def test_the_pulls_on_maps_whose_rows_do_not_fit_the_vectors(shape):
+    units = np.arange(shape[0] * shape[1], dtype=float)[:, None]
+    for grid, toroidal, kind in LATTICES:
+        toroidal &= grid == "rect" or shape[0] % 2 == 0
+        apart, plan = (
+            oracle.grid_distances(shape, grid, toroidal),
+            Plan(Grid(*shape, grid, toroidal), kind, (2.5, 2.5), (0.5, 0.5), 1, 1),
+        )
+        for winner in {0, len(units) // 2, len(units) - 1}:
+            learner = MapLearner(units, Metric("euclidean", np.ones(1)), plan)
+            learner.present(units, np.array([winner]), 0)
+            expected = 0.5 * oracle.neighborhood(apart[winner], 2.5, kind)
+            np.testing.assert_allclose(learner.rule.pulls[: len(units)], expected, rtol=1e-11, atol=1e-99)
+            assert not learner.rule.pulls[len(units) :].any()
 
 
 def test_online_training_of_one_row_by_hand():

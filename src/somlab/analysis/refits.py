@@ -7,8 +7,10 @@ import numpy as np
 from somlab.analysis.distances import filled, some_of
 from somlab.engine.compiler import Array
 from somlab.engine.grid import Grid
-from somlab.engine.metrics import Metric, as_rows, from_blocks, scores_for, to_blocks
-from somlab.engine.online import kohonen_rule, kohonen_steps
+from somlab.engine.kohonen import Plan
+from somlab.engine.metrics import Metric, as_rows
+from somlab.engine.scaled.choice import map_learner
+from somlab.engine.schedules import geometric
 from somlab.engine.ward import ward_cuts
 
 RESAMPLED_SHARE = 0.9
@@ -48,14 +50,13 @@ class Refitter:
         """Kohonen's rule from a random start, on a random share of the `usable` rows."""
         rows = as_rows(scaled[some_of(usable, min(MOST_ROWS, round(RESAMPLED_SHARE * len(usable))), rng)])
         order = np.resize(rng.permutation(len(rows)), min(_PASSES * len(rows), _MOST_STEPS))
-        blocks = to_blocks(filled(rows)[rng.integers(len(rows), size=self.grid.n_units)])
-        time = np.arange(len(order)) / (len(order) - 1)
-        widest = max(self.grid.shape) / 2
-        rates, radii = 0.3 * 0.1**time, widest * (0.5 / widest) ** time
-        rule = kohonen_rule(self.grid, self.metric, "gaussian", blocks, rates, radii)
-        kohonen_steps(self.metric.code, rows, order, blocks, scores_for(blocks), rule, np.empty(len(order), np.intp))
+        start = filled(rows)[rng.integers(len(rows), size=self.grid.n_units)]
+        radius = (max(self.grid.shape) / 2, 0.5)
+        plan = Plan(self.grid, "gaussian", radius, (0.3, 0.03), total=len(order), epoch=len(order), fall=geometric)
+        learner = map_learner(rows, start, self.metric, plan)
+        learner.present(rows, order, 0)
 
-        codebook = from_blocks(blocks, self.grid.n_units)
+        codebook = learner.codebook
         hits = np.bincount(self.metric.pairwise(rows, codebook).argmin(axis=1), minlength=len(codebook))
         occupied = codebook[hits > 0]
         cuts = ward_cuts(self.metric.pairwise(occupied, occupied), hits[hits > 0], self.most_clusters)

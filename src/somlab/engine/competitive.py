@@ -24,16 +24,19 @@ class WinnerOnly(NamedTuple):
 
 
 @inline
-def move_winner(sample: Array, blocks: Array, scores: Array, winner: int, step: int, rule: WinnerOnly) -> None:
+def move_winner(
+    metric: int, samples: Array, step: int, blocks: Array, scores: Array, winner: int, rule: WinnerOnly
+) -> None:
     block, lane = divmod(winner, BLOCK)
     rule.pulls[lane] = rule.rates[step]
-    move(sample, blocks[block : block + 1], rule.pulls)
+    move(samples[step], blocks[block : block + 1], rule.pulls)
     rule.pulls[lane] = 0.0
 
 
 @inline
-def greatest_product(metric: int, sample: Array, blocks: Array, scores: Array, rule: WinnerOnly) -> int:
+def greatest_product(metric: int, samples: Array, step: int, blocks: Array, scores: Array, rule: WinnerOnly) -> int:
     """Scores are the dot products negated, so that the lowest wins here too."""
+    sample = samples[step]
     for block in range(len(blocks)):
         total, values = filled(0.0), blocks[block]
         for k in range(len(sample)):
@@ -44,10 +47,12 @@ def greatest_product(metric: int, sample: Array, blocks: Array, scores: Array, r
 
 
 @inline
-def turn_winner(sample: Array, blocks: Array, scores: Array, winner: int, step: int, rule: WinnerOnly) -> None:
+def turn_winner(
+    metric: int, samples: Array, step: int, blocks: Array, scores: Array, winner: int, rule: WinnerOnly
+) -> None:
     """m = (m + c x) / |m + c x|. A sum of zero has no direction, so m then stays."""
     block, lane = divmod(winner, BLOCK)
-    squares = 0.0
+    sample, squares = samples[step], 0.0
     for k in range(len(sample)):
         rule.summed[k] = blocks[block, k, lane] + (rule.rates[step] * sample[k] if sample[k] == sample[k] else 0.0)
         squares += rule.summed[k] * rule.summed[k]

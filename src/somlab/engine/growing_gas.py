@@ -53,10 +53,10 @@ class _Living(NamedTuple):
 
 
 @inline
-def nearest_living(metric: int, sample: Array, blocks: Array, scores: Array, rule: Growth) -> int:
+def nearest_living(metric: int, samples: Array, step: int, blocks: Array, scores: Array, rule: Growth) -> int:
     alive = rule.notes[ALIVE]
     used = (alive + BLOCK - 1) // BLOCK
-    winner = nearest(metric, sample, blocks[:used], scores[: used * BLOCK], _Living(alive, rule.weights))
+    winner = nearest(metric, samples, step, blocks[:used], scores[: used * BLOCK], _Living(alive, rule.weights))
     rule.notes[SECOND] = runner_up(metric, scores[: used * BLOCK], alive, winner)
     return winner
 
@@ -106,7 +106,9 @@ def _insert(blocks: Array, rule: Growth) -> None:
 
 
 @inline
-def move_and_grow(sample: Array, blocks: Array, scores: Array, winner: int, step: int, rule: Growth) -> None:
+def move_and_grow(
+    metric: int, samples: Array, step: int, blocks: Array, scores: Array, winner: int, rule: Growth
+) -> None:
     alive, errors, own, gentle = rule.notes[ALIVE], rule.errors, rule.links[winner], rule.neighbor_rates[step]
     errors[winner] += scores[winner] * scores[winner]
     rule.wins[winner] += 1
@@ -115,7 +117,7 @@ def move_and_grow(sample: Array, blocks: Array, scores: Array, winner: int, step
     for unit in range(len(own)):
         rule.pulls[unit] = gentle if own[unit] else 0.0
     rule.pulls[winner] = rule.rates[step]
-    move(sample, blocks[: (alive + BLOCK - 1) // BLOCK], rule.pulls)
+    move(samples[step], blocks[: (alive + BLOCK - 1) // BLOCK], rule.pulls)
     if rule.last_stage == MOVED:
         return
     if link_and_age(rule.links, alive, winner, rule.notes[SECOND], rule.max_age):
@@ -139,10 +141,9 @@ class GrowingLearner(Learner):
         self.links, self.errors, self.wins = link_table(room), np.zeros(room), np.zeros(room, np.intp)
         self.notes = np.array([len(codebook), -1, -1, -1], np.intp)
 
-    def present(self, rows: Array, order: Array, done: int) -> Array:
-        winners = super().present(rows, order, done)
+    def take_steps(self, samples: Array, steps: Array, rule: Growth, winners: Array) -> None:
+        super().take_steps(samples, steps, rule, winners)
         self.n_units = int(self.notes[ALIVE])
-        return winners
 
     def rule_for(self, steps: Array) -> Growth:
         settings, progress = self.settings, self.progress(steps)

@@ -10,7 +10,22 @@ import numpy as np
 
 from somlab.engine.compiler import Array, Constant, frozen, inline, kernel
 from somlab.engine.threads import for_each, spans
-from somlab.engine.vectors import LANES64, Vector, filled, greater, if_less, lesser, load, multiply_add, root, store
+from somlab.engine.vectors import (
+    LANES64,
+    Vector,
+    filled,
+    first_lane,
+    greater,
+    if_less,
+    lane_numbers,
+    lanes_below,
+    least_lane,
+    lesser,
+    load,
+    multiply_add,
+    root,
+    store,
+)
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "braycurtis")
 EUCLIDEAN, MANHATTAN, CHEBYSHEV, COSINE, CORRELATION, BRAYCURTIS = range(len(METRICS))
@@ -226,6 +241,28 @@ def measure_all(metric: int, sample: Array, weights: Array, blocks: Array, dista
 
 
 @inline
+def least_of(scores: Array, n_units: int) -> float:
+    """The least of the first `n_units` scores. Those after them are made infinite."""
+    last = len(scores) - BLOCK
+    lanes = if_less(lane_numbers(), n_units - last, load(scores, last), np.inf)
+    store(scores, last, lanes)
+    for start in range(0, last, BLOCK):
+        lanes = lesser(lanes, load(scores, start))
+    return float(least_lane(lanes))
+
+
+@inline
+def within(scores: Array, limit: float) -> tuple[int, bool]:
+    """The first unit whose score is `limit` at most, and whether it is the only one. No branch depends on a score."""
+    first = found = 0
+    for block in range(len(scores) // BLOCK - 1, -1, -1):
+        marked = lanes_below(filled(limit), load(scores, block * BLOCK)) ^ ((1 << BLOCK) - 1)
+        first = block * BLOCK + first_lane(marked) if marked else first
+        found += (marked != 0) + (marked & (marked - 1) != 0)
+    return first, found == 1
+
+
+@inline
 def tied_with(metric: int, least: float) -> float:
     """The greatest distance that counts as equal to `least`."""
     return max(least, least * TIE_RATIO) + (TIE_ANGLE if is_angular(metric) else 0.0)
@@ -234,21 +271,7 @@ def tied_with(metric: int, least: float) -> float:
 @inline
 def lowest(metric: int, distances: Array, n_units: int) -> int:
     """The first unit at the least distance. The padding of `distances` is overwritten."""
-    for unit in range(n_units, len(distances)):
-        distances[unit] = np.inf
-    saved = lanes = load(distances, 0)
-    for start in range(BLOCK, len(distances), BLOCK):
-        lanes = lesser(lanes, load(distances, start))
-    store(distances, 0, lanes)  # the first block is borrowed to read the lanes one by one
-    least = distances[0]
-    for lane in range(1, BLOCK):
-        least = min(least, distances[lane])
-    store(distances, 0, saved)
-    tied = tied_with(metric, least)
-    for unit in range(n_units):
-        if distances[unit] <= tied:
-            return unit
-    return 0
+    return within(distances, tied_with(metric, least_of(distances, n_units)))[0]
 
 
 @kernel

@@ -1,53 +1,74 @@
 """How strongly a winner draws the units around it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from somlab.engine.compiler import Array, inline, kernel
 from somlab.engine.grid import Grid
+from somlab.engine.vectors import LANES64, Vector, filled, if_less, load, store
 
 NEIGHBORHOODS = ("gaussian", "bubble")
 FAINTEST = 1e-100  # weaker Gaussian factors count as zero, which keeps their products out of the slow subnormal range
 
 
+class Profiles(NamedTuple):
+    """Each axis's share of the neighbourhood, by the steps along it, for LANES64 radii. `strength` joins two shares."""
+
+    bubble: bool
+    hexagonal: bool
+    bases: Array  # one a radius: for a Gaussian its value at half a spacing, for a bubble half of r^2
+    by_rows: Array  # (rows, LANES64)
+    by_half_cols: Array
+
+
+def profiles_for(grid: Grid, neighborhood: str, radii: Array) -> Profiles:
+    bubble, squares = neighborhood == "bubble", np.zeros(len(radii) + LANES64)
+    np.square(radii, out=squares[: len(radii)])
+    bases = (squares + 1e-9) / 2 if bubble else np.exp(-1 / 8 / np.maximum(squares, 1e-9))
+    return Profiles(bubble, grid.hexagonal, bases, np.empty((grid.rows, LANES64)), np.empty((2 * grid.cols, LANES64)))
+
+
 @inline
-def _fill_profile(bubble: bool, radius: float, step: float, profile: Array) -> None:
-    """profile[i] is one axis's share of the neighbourhood at distance i * step; `strength` joins two shares."""
+def _fill_profile(bubble: bool, bases: Vector, squared_step: float, profile: Array) -> None:
     if bubble:  # the shares are each half of r^2, less the squared distance: inside where they sum to 0 or more
         for i in range(len(profile)):
-            profile[i] = (radius * radius + 1e-9) / 2 - (i * step) * (i * step)
+            store(profile, i * LANES64, bases - i * i * squared_step)
         return
-    # exp(-(i step)^2 / 2 r^2) = q^(i^2), and (i + 1)^2 - i^2 = 2 i + 1: one exp serves the whole axis.
-    q = np.exp(-step * step / (2 * radius * radius)) if radius > 0 else 0.0
-    value, ratio, reached = 1.0, q, 0
-    while reached < len(profile) and value > FAINTEST:
-        profile[reached] = value
-        value, ratio, reached = value * ratio, ratio * (q * q), reached + 1
-    for i in range(reached, len(profile)):
-        profile[i] = 0.0
+    # exp(-(i step)^2 / 2 r^2) = q^(i^2), and (i + 1)^2 - i^2 = 2 i + 1: one exp serves both axes.
+    q = bases
+    for _ in range(1, int(4 * squared_step)):
+        q = q * bases
+    value, ratio = filled(1.0), q
+    for i in range(len(profile)):
+        store(profile, i * LANES64, value)
+        value, ratio = value * ratio, ratio * (q * q)
+        value, ratio = if_less(value, FAINTEST, 0.0, value), if_less(ratio, FAINTEST, 0.0, ratio)
 
 
 @inline
-def fill_profiles(bubble: bool, radius: float, pitch: float, by_rows: Array, by_half_cols: Array) -> None:
-    _fill_profile(bubble, radius, pitch, by_rows)
-    _fill_profile(bubble, radius, 0.5, by_half_cols)
+def fill_profiles(profiles: Profiles, first: int) -> None:
+    """For the LANES64 radii from `first` on."""
+    bases = load(profiles.bases, first)
+    _fill_profile(profiles.bubble, bases, 0.75 if profiles.hexagonal else 1.0, profiles.by_rows)
+    _fill_profile(profiles.bubble, bases, 0.25, profiles.by_half_cols)
 
 
 @inline
-def strength(bubble: bool, vertical: float, horizontal: float) -> float:
-    if bubble:
-        return 1.0 if vertical + horizontal >= 0 else 0.0
-    return vertical * horizontal
+def strength(bubble: bool, vertical: float, horizontal: Vector, peak: float) -> Vector:
+    return if_less(horizontal + vertical, 0.0, 0.0, peak) if bubble else horizontal * (vertical * peak)
 
 
 @kernel
-def _profiles(bubble: bool, radius: float, pitch: float, by_rows: Array, by_half_cols: Array) -> None:
-    fill_profiles(bubble, radius, pitch, by_rows, by_half_cols)
+def _profiles(profiles: Profiles) -> None:
+    fill_profiles(profiles, 0)
 
 
 def separable_terms(grid: Grid, neighborhood: str, radius: float) -> list[tuple[Array, Array]]:
     """The neighbourhood as a sum of products f[rows apart] * g[half columns apart]."""
-    by_rows, by_half_cols = np.empty(grid.rows), np.empty(2 * grid.cols)
-    _profiles(neighborhood == "bubble", float(radius), grid.pitch, by_rows, by_half_cols)
+    profiles = profiles_for(grid, neighborhood, np.array([radius], np.float64))
+    _profiles(profiles)
+    by_rows, by_half_cols = profiles.by_rows[:, 0].copy(), profiles.by_half_cols[:, 0].copy()
     if neighborhood == "gaussian":
         return [(by_rows, by_half_cols)]
     widths = np.searchsorted(-by_half_cols, by_rows, side="right")  # a disc is a stack of strips

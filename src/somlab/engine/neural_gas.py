@@ -8,9 +8,9 @@ from somlab.engine.compiler import Array, inline
 from somlab.engine.edges import link_and_age, runner_up
 from somlab.engine.learner import Learner
 from somlab.engine.metrics import BLOCK, Metric, scores_for
-from somlab.engine.online import move, nearest, online_loop
+from somlab.engine.online import make_last_move, move_and_find_nearest, online_loop
 from somlab.engine.schedules import Ends, geometric
-from somlab.engine.vectors import filled, if_less, load, store
+from somlab.engine.vectors import filled, if_less, load, store, tally
 
 GAS_RATE, LAST_LAMBDA = (0.5, 0.005), 0.01
 _FAINTEST = 1e-17  # a share of the winner's pull that float64 would not notice
@@ -29,13 +29,14 @@ class Gas(NamedTuple):
     links: Array
     second: Array  # after a step: the second-best unit
     by_rank: Array
+    nearer: Array
     taken: Array
     pulls: Array  # after a step: for each unit
 
 
 @inline
-def nearest_two(metric: int, sample: Array, blocks: Array, scores: Array, rule: Gas) -> int:
-    winner = nearest(metric, sample, blocks, scores, rule)
+def nearest_two(metric: int, samples: Array, step: int, blocks: Array, scores: Array, rule: Gas) -> int:
+    winner = move_and_find_nearest(metric, samples, step, blocks, scores, rule)
     rule.second[0] = runner_up(metric, scores, rule.n_units, winner)
     return winner
 
@@ -44,15 +45,26 @@ def nearest_two(metric: int, sample: Array, blocks: Array, scores: Array, rule: 
 def _count_nearer(scores: Array, n_units: int, counts: Array) -> None:
     """Comparing all pairs takes no branch, which makes it quicker than a sort for some hundreds of units."""
     for start in range(0, len(scores), BLOCK):
-        own, even, odd = load(scores, start), filled(0.0), filled(0.0)
-        for pair in range((n_units + 1) // 2):  # the padding is infinite, and so is never nearer
-            even = if_less(filled(scores[2 * pair]), own, even + 1.0, even)
-            odd = if_less(filled(scores[2 * pair + 1]), own, odd + 1.0, odd)
-        store(counts, start, even + odd)
+        own, not_nearer = load(scores, start), filled(np.int64(0))
+        for other in range(n_units):
+            not_nearer = tally(not_nearer, own, filled(scores[other]))
+        store(counts, start, filled(n_units) - not_nearer)
 
 
 @inline
-def draw_by_rank(sample: Array, blocks: Array, scores: Array, winner: int, step: int, rule: Gas) -> None:
+def _fill_by_rank(rate: float, fall: float, by_rank: Array) -> None:
+    share = 1.0
+    for rank in range(BLOCK):
+        by_rank[rank], share = share, share * fall
+    shares = load(by_rank, 0)
+    for start in range(0, len(by_rank), BLOCK):
+        shares = if_less(shares, _FAINTEST, 0.0, shares)
+        store(by_rank, start, shares * rate)
+        shares = shares * share
+
+
+@inline
+def draw_by_rank(metric: int, samples: Array, step: int, blocks: Array, scores: Array, winner: int, rule: Gas) -> None:
     pulls, rate, second = rule.pulls, rule.rates[step], rule.second[0]
     fall = np.exp(-1 / rule.lambdas[step])  # the ratio between the pulls of successive ranks
     if fall * fall < _FAINTEST:
@@ -61,29 +73,29 @@ def draw_by_rank(sample: Array, blocks: Array, scores: Array, winner: int, step:
         pulls[second] = rate * fall
         pulls[winner] = rate
     else:
-        share = 1.0
-        for rank in range(rule.n_units):
-            rule.by_rank[rank], rule.taken[rank] = rate * share, 0
-            share = share * fall if share > _FAINTEST else 0.0
-        _count_nearer(scores, rule.n_units, pulls)
+        _fill_by_rank(rate, fall, rule.by_rank)
+        _count_nearer(scores, rule.n_units, rule.nearer)
         for unit in range(rule.n_units):
-            nearer = np.uint64(pulls[unit])  # units that tie take the next ranks in turn
+            rule.taken[unit] = 0
+        for unit in range(rule.n_units):
+            nearer = np.uint64(rule.nearer[unit])  # units that tie take the next ranks in turn
             pulls[unit] = rule.by_rank[nearer + rule.taken[nearer]]
-            rule.taken[nearer] += 1
-        for unit in range(rule.n_units, len(pulls)):
-            pulls[unit] = 0.0
-    move(sample, blocks, pulls)
+            rule.taken[nearer] += np.uint64(1)
     link_and_age(rule.links, rule.n_units, winner, second, rule.max_age)
 
 
 class GasLearner(Learner):
-    loop = online_loop(nearest_two, draw_by_rank)
+    loop = online_loop(nearest_two, draw_by_rank, make_last_move)
 
     def __init__(
         self, codebook: Array, metric: Metric, total: int, rate: Ends, reach: Ends, max_age: int, links: Array
     ) -> None:
         super().__init__(codebook, metric, total)
         self.rate, self.reach, self.max_age, self.links = rate, reach, max_age, links
+
+    @property
+    def step_work(self) -> int:
+        return self.blocks.size + self.n_units**2 // 8  # the ranking
 
     def rule_for(self, steps: Array) -> Gas:
         lambdas = geometric(self.reach, self.progress(steps))
@@ -95,7 +107,8 @@ class GasLearner(Learner):
             max_age=self.max_age,
             links=self.links,
             second=np.zeros(1, np.intp),
-            by_rank=np.zeros(self.n_units),
+            by_rank=scores_for(self.blocks),
+            nearer=np.zeros(len(self.scores), np.int64),
             taken=np.zeros(self.n_units, np.uint64),
             pulls=scores_for(self.blocks),
         )

@@ -12,9 +12,9 @@ from somlab.engine.batch import batch_epoch
 from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
-from somlab.engine.metrics import from_blocks, scores_for, to_blocks
-from somlab.engine.online import WORK_AT_ONCE, kohonen_rule, kohonen_steps
+from somlab.engine.kohonen import Plan
 from somlab.engine.sampling import Population
+from somlab.engine.scaled.choice import map_learner
 from somlab.engine.threads import spans
 
 _STEPS_AT_ONCE = 65_536
@@ -29,6 +29,10 @@ class Schedule:
     learning_rate: schedules.Ends
     tick: Callable[[float], None] | None = None  # is told the share of the run that is done
     resume_after: int = 0  # so many epochs are behind the codebook that the run is given
+
+    def online(self, total: int, epoch: int) -> Plan:
+        """As an online run of `total` steps, `epoch` to an epoch."""
+        return Plan(self.grid, self.neighborhood, self.radius, self.learning_rate, total, epoch)
 
     def online_at(self, step: int, total: int) -> tuple[float, float]:
         """The radius and the rate at one step, counted from 0, of an online run of `total`."""
@@ -83,18 +87,6 @@ def run_batch(rows_for: Callable[[int], Rows], codebook: Array, schedule: Schedu
     return codebook if units is None else to_host(units)
 
 
-def present(rows: CpuRows, order: Array, blocks: Array, schedule: Schedule, done: int, total: int) -> None:
-    """Present `order` online, as the steps that follow the first `done` of a run of `total`."""
-    scores = scores_for(blocks)
-    for span in spans(len(order), min(_STEPS_AT_ONCE, 1 + WORK_AT_ONCE // blocks.size)):
-        progress = schedules.progress(np.arange(done + span.start, done + span.stop), total)
-        rates, radii = (schedules.two_phase(ends, progress) for ends in (schedule.learning_rate, schedule.radius))
-        rule = kohonen_rule(schedule.grid, rows.metric, schedule.neighborhood, blocks, rates, radii)
-        kohonen_steps(rows.metric.code, rows.data, order[span], blocks, scores, rule, np.empty(len(rates), np.intp))
-        if schedule.tick:
-            schedule.tick(float(progress[-1]))
-
-
 def run_online(
     rows: CpuRows,
     population: Population,
@@ -102,21 +94,18 @@ def run_online(
     schedule: Schedule,
     rng: np.random.Generator,
     watch: Watcher | None,
+    threads: int = 1,
 ) -> Array:
-    blocks, size, total = to_blocks(codebook), population.size, schedule.epochs * population.size
-
-    def current() -> Array:
-        return from_blocks(blocks, len(codebook))
-
+    size, total = population.size, schedule.epochs * population.size
+    learner = map_learner(rows.data, codebook, rows.metric, schedule.online(total, size))
     for group in spans(schedule.epochs, 1 + _STEPS_AT_ONCE // size):
-        order = population.passes(group.stop - group.start, rng)
+        order, done = population.passes(group.stop - group.start, rng), group.start * size
         for part in spans(len(order), size if watch or schedule.resume_after else len(order)):
-            done = group.start * size
             if done + part.start < schedule.resume_after * size:
                 continue  # its order was drawn all the same, so that the later ones are those of an unbroken run
-            present(rows, order[part], blocks, schedule, done + part.start, total)
+            learner.present(rows.data, order[part], done + part.start, schedule.tick, threads)
             if watch:
-                radius, rate = schedule.online_at(done + part.stop - 1, total)
-                if watch(Epoch((done + part.stop) // size, schedule.epochs, radius, rate, current)):
-                    return current()
-    return current()
+                radius, rate = schedule.online_at(learner.done - 1, total)
+                if watch(Epoch(learner.done // size, schedule.epochs, radius, rate, lambda: learner.codebook)):
+                    return learner.codebook
+    return learner.codebook

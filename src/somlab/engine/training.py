@@ -12,9 +12,9 @@ from somlab.engine.compiler import Array
 from somlab.engine.contest import run_contest
 from somlab.engine.cpu.rows import CpuRows
 from somlab.engine.grid import Grid
-from somlab.engine.metrics import from_blocks, to_blocks
-from somlab.engine.runs import Checkpoint, Epoch, Schedule, Watcher, present, run_batch, run_online
+from somlab.engine.runs import Checkpoint, Epoch, Schedule, Watcher, run_batch, run_online
 from somlab.engine.sampling import Population, Sample
+from somlab.engine.scaled.choice import map_learner
 from somlab.engine.sketch import FEWEST_FEATURES, sketch_of
 from somlab.engine.starts import default_grid, pca_start, principal_plane, sample_start
 
@@ -83,7 +83,8 @@ class Trainer:
         if settings.algorithm == "online":
             schedule = self.schedule(online_epochs, 0.5, tick=tick)
             start, schedule, watch = _resumed(self.start("sample", rng), schedule, watch, checkpoint)
-            return run_online(_on_cpu(rows), population, start, schedule, rng, watch)
+            on_cpu = _on_cpu(rows)
+            return run_online(on_cpu, population, start, schedule, rng, watch, on_cpu.threads)
         small = rows.n_rows <= _SMALL_ROWS and rows.n_rows * self.grid.n_units * rows.n_features <= _SMALL_WORK
         if settings.algorithm == "auto" and small:
             return run_contest(
@@ -127,9 +128,9 @@ class Trainer:
         rows, grid, schedule = self.rows, self.grid, self.schedule(1, 0.5)
         order, horizon = self.population.passes(1, self.rng), STREAM_STEPS_PER_UNIT * grid.n_units
         if isinstance(rows, CpuRows) and self.settings.algorithm != "batch":
-            blocks = to_blocks(codebook)
-            present(rows, order, blocks, schedule, seen, horizon)
-            return from_blocks(blocks, grid.n_units)
+            learner = map_learner(rows.data, codebook, rows.metric, schedule.online(horizon, len(order)))
+            learner.present(rows.data, order, seen, threads=rows.threads)
+            return learner.codebook
         units, done = rows.to_device(codebook), 0
         while done < len(order):
             part = order[done : done + 4 * grid.n_units] if seen + done < horizon else order[done:]

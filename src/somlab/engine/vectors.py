@@ -28,7 +28,7 @@ _INT32 = ir.IntType(32)
 class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.lanes = LANES64 if dtype == types.float64 else LANES
+        self.lanes = LANES64 if dtype.bitwidth == 64 else LANES
         super().__init__(f"Vector({dtype} x {self.lanes})")
 
 
@@ -195,14 +195,34 @@ def prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _folded(builder: Any, vector: Any, join: Callable[[Any, Any], Any]) -> Any:
+    while (half := vector.type.count // 2) > 0:
+        vector = join(*(_shuffle(builder, vector, vector, list(range(start, start + half))) for start in (0, half)))
+    return builder.extract_element(vector, _INT32(0))
+
+
 @_primitive(lambda vector: vector.dtype)
 def total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """total(vector): the sum of its lanes, added in pairs."""
-    vector = values[0]
-    while (half := vector.type.count // 2) > 0:
-        halves = (_shuffle(builder, vector, vector, list(range(start, start + half))) for start in (0, half))
-        vector = builder.fadd(*halves)
-    return builder.extract_element(vector, _INT32(0))
+    return _folded(builder, values[0], builder.fadd)
+
+
+@_primitive(lambda vector: vector.dtype)
+def least_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """least_lane(vector): the least of its lanes."""
+    return _folded(builder, values[0], lambda a, b: _if_less(builder, a, b, a, b))
+
+
+@_primitive(lambda: _VectorType(types.float64))
+def lane_numbers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """lane_numbers(): 0, 1, 2 and so on, in float64."""
+    return ir.Constant(context.get_value_type(signature.return_type), [float(lane) for lane in range(LANES64)])
+
+
+@_primitive(lambda bits: types.int64)
+def first_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """first_lane(bits): the lowest lane that `lanes_below` has marked."""
+    return builder.cttz(values[0], cgutils.false_bit)
 
 
 @_primitive(lambda left, right: types.int64)

@@ -55,7 +55,8 @@ class OnlineNetwork(CodebookNetwork, ABC):
             self.n_steps_, parts = self._stream(rows, population, n_units)
             learner, wins = self._learner(start, n_units, self.n_steps_), np.zeros(n_units, np.intp)
             for part in parts:
-                wins += np.bincount(learner.present(rows.data, part, learner.done), minlength=n_units)
+                winners = learner.present(rows.data, part, learner.done, threads=rows.threads)
+                wins += np.bincount(winners, minlength=n_units)
             self.codebook_, self.wins_ = learner.codebook, wins
             self._keep(learner)
             self._label(rows)

@@ -7,31 +7,13 @@ import numpy as np
 
 from somlab.engine.compiler import Array
 from somlab.engine.grid import Grid
-from somlab.engine.learner import Learner
+from somlab.engine.kohonen import MapLearner, Plan
 from somlab.engine.metrics import Metric
-from somlab.engine.online import Kohonen, kohonen_rule, kohonen_steps
-from somlab.engine.runs import Schedule
-from somlab.engine.schedules import two_phase
 from somlab.errors import counted
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Teller, ends
 from somlab.lab.scenario import Scenario
 from somlab.lab.wording import number, vector
-
-
-class MapLearner(Learner):
-    """The online training of `SOM`, with its working kept."""
-
-    loop = kohonen_steps
-
-    def __init__(self, codebook: Array, metric: Metric, total: int, schedule: Schedule) -> None:
-        super().__init__(codebook, metric, total)
-        self.schedule = schedule
-
-    def rule_for(self, steps: Array) -> Kohonen:
-        plan, progress = self.schedule, self.progress(steps)
-        rates, radii = two_phase(plan.learning_rate, progress), two_phase(plan.radius, progress)
-        return kohonen_rule(plan.grid, self.metric, plan.neighborhood, self.blocks, rates, radii)
 
 
 class KohonenLayer(CompetingLayer[MapLearner]):
@@ -43,7 +25,7 @@ class KohonenLayer(CompetingLayer[MapLearner]):
         last = 1.0 if scenario.neighborhood == "bubble" else 0.5
         radius = ends(scenario.radius, scenario.last_radius, (max(max(self.grid.shape) / 2, 1.0), last))
         rate = ends(scenario.rate, scenario.last_rate, (0.5, 0.02))
-        self._schedule = Schedule(self.grid, scenario.neighborhood, 1, radius, rate)
+        self._plan = Plan(self.grid, scenario.neighborhood, radius, rate, total=scenario.steps, epoch=1)
 
     def starting_count(self, data: Data) -> int:
         return self.grid.n_units
@@ -55,7 +37,7 @@ class KohonenLayer(CompetingLayer[MapLearner]):
         return replace(super().begin(weights), edges=self.grid.edges)
 
     def learner(self, state: State, metric: Metric) -> MapLearner:
-        return MapLearner(state.weights, metric, self.scenario.steps, self._schedule)
+        return MapLearner(state.weights, metric, self._plan)
 
     def phases(
         self, tell: Teller, x: Array, winner: int, learner: MapLearner, old: State, new: State
