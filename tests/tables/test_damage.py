@@ -43,7 +43,7 @@ def whole(suffix):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("suffix", ["fcs"])
+@pytest.mark.parametrize("suffix", ["fcs", "parquet"])
 @given(edits=EDITS)
 def test_damaged_bytes(tmp_path_factory, suffix, edits):
     path = tmp_path_factory.getbasetemp() / f"damaged.{suffix}"

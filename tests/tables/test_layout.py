@@ -109,6 +109,8 @@ def test_the_header_can_be_given(tmp_path):
         (lines(HEADER, *ROWS[:4], ROWS[4] + ",7", *ROWS[5:]), "Row 6 has 9 cells"),
         (lines(HEADER, *ROWS, "S13,1,2"), "Row 14 has 3 cells"),
         (lines(HEADER, *ROWS[:4], '"' + ROWS[4], *ROWS[5:]), "line 6"),
+        ("Q,Q,Q\n", "no samples"),
+        pytest.param(lines(HEADER, "S" * 131_073), "line 2 runs past 131,072", id="vast cell"),
         (bytes(range(256)) * 4, "not"),
         ("just\nsome\nwords\n", "no column of numbers"),
     ],

@@ -99,6 +99,11 @@ def test_a_row_of_groups_above_transposed_samples(tmp_path):
     assert_holds(understood(tmp_path, text, transpose=True), SITES)
 
 
+def test_replicates_that_share_a_name_still_head_a_transposed_table(tmp_path):
+    table = understood(tmp_path, BIRDS.set_axis(["a", "b"] * 15).T, transpose=True)
+    np.testing.assert_array_equal(table.variables, BIRDS)
+
+
 def test_a_species_typed_two_ways_in_a_long_table_is_one(tmp_path):
     text = "site,species,n\nA,Poa annua,2\nB,poa  annua,3\nA,Co,1\nB,CO,4\n"
     expected = pd.DataFrame({"Poa annua": [2, 3], "Co": [1, 0], "CO": [0, 4]}, ["A", "B"])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,19 +11,15 @@ import pyarrow as pa
 
 from somlab.errors import SomlabError, counted, listed
 from somlab.tables.clutter import NOTE
-from somlab.tables.marks import BLANK, COVER_CODES, MEANT_AS_NUMBER, MISSING, NUMBER_LIKE, NUMBER_WITH_UNIT
+from somlab.tables.header import guess_header
+from somlab.tables.marks import NUMBER_LIKE, NUMBER_WITH_UNIT
 from somlab.tables.numbers import decimal_mark, parse, tidied
 from somlab.tables.options import ReadOptions
-from somlab.tables.sheet import Sheet
-from somlab.tables.vocabulary import names_samples, names_variables
+from somlab.tables.sheet import Row, Sheet
 
 HEAD_ROWS = 200
 _ROWS_AT_ONCE = 20_000
 _VALUE = re.compile(f"{NUMBER_LIKE}|{NUMBER_WITH_UNIT}")
-_MEANT_AS_NUMBER = re.compile(MEANT_AS_NUMBER)
-_PC_ORD_TYPES = {"Q", "C", "M"}
-
-Row = list[str]
 
 
 @dataclass
@@ -58,7 +54,7 @@ def find_layout(head: list[Row], options: ReadOptions, said: list[str]) -> Layou
     if not any(map(any, rows)):
         raise SomlabError("The table is empty: check that it is the right file, and that it was saved whole.")
     if options.header is None:
-        header, body_start = _guess_header(rows, options, said)
+        header, body_start = guess_header(rows, options, said)
     elif 0 <= options.header <= len(rows):
         header, body_start = options.header - 1 if options.header else None, options.header
     else:
@@ -77,84 +73,6 @@ def find_layout(head: list[Row], options: ReadOptions, said: list[str]) -> Layou
         said.append("The header is one name short, as R writes it: the first column holds the sample names.")
         names.insert(0, "")
     return Layout(names, body_start)
-
-
-def _guess_header(rows: list[Row], options: ReadOptions, said: list[str]) -> tuple[int | None, int]:
-    filled = [sum(map(bool, row)) for row in rows]
-    # A title or a preamble fills few cells; a header may leave its corner empty.
-    first = next(
-        number
-        for number, row in enumerate(rows)
-        if filled[number]
-        and filled[number] + (not row[0]) >= 0.7 * max(filled)
-        and not (set(row) - {""} <= _PC_ORD_TYPES and filled[number] > len(set(row) - {""}))
-        and not (row[0].startswith("#") and filled[number] < max(filled))
-    )
-    below = [row for row in rows[first + 1 :] if any(row)][:40]
-    numeric = [
-        position
-        for position, cells in enumerate(zip_longest(*below, fillvalue=""))
-        if sum(map(_is_value, cells)) * 2 >= sum(map(bool, cells)) > 0
-    ]
-
-    def in_numeric_columns(row: Row) -> Row:
-        return [row[position] for position in numeric if position < len(row) and row[position]]
-
-    def is_wordy(row: Row) -> bool:
-        cells = in_numeric_columns(["", *row[1:]])
-        words = [cell for cell in cells if cell not in BLANK]
-        # Dashes alone are units only if the row has no name, and no other row uses them.
-        only_dashes = bool(cells) and row[0] in BLANK and not any("-" in other for other in below[1:])
-        return not any(map(_is_value, words)) and (bool(words) or only_dashes)
-
-    if options.transpose:
-        # Rows that describe the samples may come before the one that names them.
-        closer = (n for n in range(first, min(first + 4, len(rows) - 1)) if filled[n] >= filled[first])
-        if len(set(rows[first])) < filled[first] / 2:
-            first = next((number for number in closer if len(set(rows[number])) >= filled[number]), first)
-        return first, first + 1
-    if _numbers_the_columns(rows[first]) and first + 2 < len(rows) and is_wordy(rows[first + 1]):
-        first += filled[first + 1] >= filled[first] and len(set(rows[first + 1])) > filled[first] / 2
-    cells = in_numeric_columns(rows[first])
-    if cells and all(map(_is_value, cells)):
-        if not _numbers_are_names(rows[first], cells, first_is_numeric=0 in numeric):
-            said.append(f"Row {first + 1} holds numbers, so it is a sample (--header {first + 1} if they are names).")
-            return None, first
-        said.append(f"The numbers in row {first + 1} are the column names (--header 0 if they are a sample).")
-        return first, first + 1
-    # Group names above the header and units below it are words too, but they repeat.
-    stop = first + 1
-    while stop < min(first + 4, len(rows) - 1) and is_wordy(rows[stop]):
-        stop += 1
-    header = max(range(first, stop), key=lambda number: len(set(rows[number]) - {""}))
-    return header, stop + (stop + 1 < len(rows) and _numbers_the_columns(rows[stop]))
-
-
-def _numbers_the_columns(row: Row) -> bool:
-    """An empty corner, and then 1, 2, 3 and so on."""
-    cells = list(filter(None, row))
-    return len(cells) >= 5 and not row[0] and cells == [str(number + 1) for number in range(len(cells))]
-
-
-def _is_value(cell: str) -> bool:
-    return bool(cell) and (bool(_MEANT_AS_NUMBER.match(cell)) or cell in (*MISSING, *BLANK, *COVER_CODES))
-
-
-@np.errstate(over="ignore", invalid="ignore")  # a cell may hold 1e308 or infinity
-def _numbers_are_names(row: Row, cells: Row, first_is_numeric: bool) -> bool:
-    """Years, wavelengths or plot numbers across the top, as opposed to a first sample."""
-    if len(set(cells)) < len(cells):
-        return False
-    corner = row[0]
-    if (not corner and not first_is_numeric) or (corner and (names_samples(corner) or names_variables(corner))):
-        return True
-    try:
-        steps = np.diff([float(cell) for cell in cells])
-    except ValueError:
-        return False
-    evenly_spaced = len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0])
-    counts_from_zero = cells == [str(number) for number in range(len(cells))]
-    return counts_from_zero or bool((evenly_spaced and len(steps) >= 3) or (len(steps) >= 9 and (steps > 0).all()))
 
 
 def _texts(body: Iterable[Row], layout: Layout, said: list[str]) -> list[Any]:

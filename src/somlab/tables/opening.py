@@ -1,6 +1,8 @@
 """From a path or an open file to a sheet without clutter."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +16,7 @@ from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Sheet
 
 Source = AnyPath | IO[Any]
+Reader = Callable[[Path, ReadOptions, list[str]], Sheet]
 
 # Module and function, imported when such a file turns up. Any other extension is taken for delimited text.
 _READERS = {
@@ -22,6 +25,11 @@ _READERS = {
     **dict.fromkeys([".dat", ".data", ".cod"], ("som_pak", "read_dat")),
     ".fcs": ("fcs", "read_fcs"),
     ".npy": ("npy", "read_npy"),
+}
+_BINARY = {
+    "workbook": ("a workbook", "save it again as xlsx"),
+    "parquet": ("Parquet", "write it again"),
+    "fcs": ("FCS", "export it again"),
 }
 # An open file may have no name, and a workbook may have been renamed to .csv.
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls"}
@@ -66,5 +74,18 @@ def _read(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
     module, function = _READERS.get(kind, ("delimited", "read_delimited"))
     if options.sheet is not None and module != "workbook":
         raise SomlabError(f"{path.name} is not a workbook, so it has no sheets: leave out --sheet.")
-    sheet: Sheet = getattr(import_module(f"somlab.tables.formats.{module}"), function)(path, options, said)
-    return sheet
+    reader: Reader = getattr(import_module(f"somlab.tables.formats.{module}"), function)
+    with _refusing_damage(path, *_BINARY[module]) if module in _BINARY else nullcontext():
+        return reader(path, options, said)
+
+
+@contextmanager
+def _refusing_damage(path: Path, kind: str, mend: str) -> Iterator[None]:
+    """The libraries let through whatever error the damage causes; a panic in Rust is not even an Exception."""
+    try:
+        yield
+    except (SomlabError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise SomlabError(f"{path.name} cannot be opened as {kind} ({cause}): {mend}.") from error

@@ -73,8 +73,9 @@ def assign_roles(sheet: Sheet, options: ReadOptions, known: Collection[str], sai
             set_aside(strangers)
             set_aside(total_columns(roles.variables), as_labels=False)  # one that does not cover the strangers
         set_aside({column: "a summary, by its name" for column in roles.variables[2:] if names_summary(column.name)})
-        if not doubtful and roles.labels and holds_species(roles.variables):
-            doubtful = cut_off(sheet.columns, roles.variables, roles.labels)
+        found_labels = roles.labels.keys() - {*label, *names}
+        if not doubtful and found_labels and holds_species(roles.variables):
+            doubtful = cut_off(sheet.columns, roles.variables, found_labels)
         if not known and (unasked := [column.name for column in doubtful if column not in wanted]):
             roles.doubts.append(
                 f"{listed(unasked)} may be measurements, like their neighbours, and not species: "

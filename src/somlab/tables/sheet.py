@@ -16,6 +16,7 @@ from somlab.tables.options import as_list
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Row = list[str]  # the cells of a line in the file
 
 PROBE_ROWS = 2000
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from somlab.errors import missing_extra
-from somlab.tables.formats.damage import refusing_damage
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Column, Sheet
 
@@ -23,22 +22,20 @@ def read_fcs(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
         import flowio
     except ImportError:
         raise missing_extra("Reading FCS files needs FlowIO", "fcs") from None
-    with path.open("rb") as file, refusing_damage(path, "FCS", "export it again"), warnings.catch_warnings():
+    with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("error", "unsupported byte order")  # FlowIO would guess one
         data = flowio.FlowData(file)
-        events = data.as_array(preprocess=False)
-        decades = [data.channels[number + 1]["pne"][0] for number in range(events.shape[1])]
-        channels = list(zip(data.pnn_labels, data.pns_labels, decades, events.T, strict=True))
+    events = data.as_array(preprocess=False)
     sheet = Sheet([], np.arange(len(events)) + 1, from_instrument=True)
     logarithmic = False
-    for detector, marker, decades_amplified, values in channels:
+    for number, (detector, marker) in enumerate(zip(data.pnn_labels, data.pns_labels, strict=True)):
         name = (options.marker_names and marker.strip()) or detector
-        sheet.columns.append(Column.of_numbers(name, values))
+        sheet.columns.append(Column.of_numbers(name, events[:, number]))
         reasons = [reason for reason, pattern in _NOT_MARKERS.items() if re.match(pattern, detector, re.IGNORECASE)]
         if reasons:
             sheet.set_aside[name] = reasons[0]
         else:
-            logarithmic = logarithmic or decades_amplified > 0
+            logarithmic = logarithmic or data.channels[number + 1]["pne"][0] > 0
     sheet.scaling = "standardize" if logarithmic else "arcsinh"
     scale = ", on the instrument's logarithmic scale" if logarithmic else ""
     said.append(f"Read the events as stored{scale}: no compensation or gating is applied.")

@@ -8,8 +8,8 @@ import charset_normalizer
 import clevercsv
 
 from somlab.errors import SomlabError
-from somlab.tables.layout import Row
 from somlab.tables.options import ReadOptions
+from somlab.tables.sheet import Row
 
 # In order of preference. Left to rank all code pages itself, the library takes a lone é in a table for Urdu.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -54,7 +54,12 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
         for row in reader:
             line = reader.line_num
             yield row
-    except csv.Error:
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise SomlabError(
+                f"A cell on line {line + 1} runs past {csv.field_size_limit():,} characters: "
+                "close its quotation mark, or shorten it."
+            ) from None
         raise SomlabError(
             f"A quotation mark on line {line + 1} is not closed at the end of its cell: mend it."
         ) from None

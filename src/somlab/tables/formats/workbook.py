@@ -6,7 +6,6 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from somlab.errors import SomlabError, counted, listed
-from somlab.tables.formats.damage import refusing_damage
 from somlab.tables.formats.formulas import uncalculated_cells
 from somlab.tables.layout import HEAD_ROWS, sheet_of_rows
 from somlab.tables.marks import UNCALCULATED
@@ -20,14 +19,13 @@ Range = tuple[tuple[int, int], tuple[int, int]]  # its first and last cell
 
 
 def read_workbook(path: Path, options: ReadOptions, said: list[str]) -> Sheet:
-    with path.open("rb") as file, refusing_damage(path, "a workbook", "save it again as xlsx"):
+    with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-        name = _chosen_sheet(book, options.sheet, said)
-        sheet, merged = _with_merged_ranges(book, name)
-        _refuse_vast(sheet)
-        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        formulas = uncalculated_cells(path, name)
-    _mark_formulas(cells, formulas)
+    name = _chosen_sheet(book, options.sheet, said)
+    sheet, merged = _with_merged_ranges(book, name)
+    _refuse_vast(sheet)
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    _mark_formulas(cells, uncalculated_cells(path, name))
     _fill_merged(cells, merged, said)
     return sheet_of_rows((list(map(_as_text, row)) for row in cells), options, None, said)
 
