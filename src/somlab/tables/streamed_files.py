@@ -100,9 +100,10 @@ class ParquetFile(StreamedFile):
         super().__init__(path)
         with _reading(path), pq.ParquetFile(path) as file:
             schema, self._metadata = file.schema_arrow, file.metadata
-        if len(set(schema.names)) < len(schema.names):
+            names, index = schema.names, (schema.pandas_metadata or {}).get("index_columns", [])
+        if len(set(names)) < len(names):
             raise SomlabError(f"{path} repeats a column's name: rename one of them.")
-        self.index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+        self.index = [name for name in index if name in names]
         self.types = {field.name: _as_dtype(field.type) for field in schema if field.name not in self.index}
         self.n_rows = self._metadata.num_rows
 

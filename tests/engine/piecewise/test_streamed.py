@@ -186,6 +186,7 @@ def test_unfit_files_are_refused_with_the_cause(tmp_path):
     FRAME.iloc[:0].to_parquet(tmp_path / "empty.parquet")
     pq.write_table(pa.table([[1.0], [2.0]], names=["a", "a"]), tmp_path / "twins.parquet")
     (tmp_path / "cut.parquet").write_bytes((tmp_path / "good.parquet").read_bytes()[:999])
+    pq.write_table(pa.table({"a": [1.0]}, metadata={"pandas": "{"}), tmp_path / "garbled.parquet")
     np.save(tmp_path / "flat.npy", ROWS[:, 0])
     np.save(tmp_path / "objects.npy", ROWS.astype(object))
     (tmp_path / "nothing").mkdir()
@@ -197,6 +198,7 @@ def test_unfit_files_are_refused_with_the_cause(tmp_path):
         "empty.parquet": "no rows",
         "twins.parquet": "repeats a column",
         "cut.parquet": "Cannot read",
+        "garbled.parquet": "Cannot read",
         "flat.npy": "save a table of numbers",
         "objects.npy": "Cannot read",
         "absent.npy": "does not exist",
