@@ -58,14 +58,14 @@ def test_a_resumed_fit_equals_an_unbroken_one(rows, stop, tmp_path):
 
 
 def test_a_feature_of_no_weight_follows_the_others(rows):
-    sketch = sketch_of(rows, Metric("euclidean", np.r_[0.0, np.ones(FEATURES - 1)]), 1)
+    sketch = sketch_of(rows, 1, Metric("euclidean", np.r_[0.0, np.ones(FEATURES - 1)]), 1)
     assert not sketch.down[0].any()
-    assert np.std(sketch.lifted(sketch.rows.data)[:, 0] - rows[:, 0]) < 0.5 * rows[:, 0].std()
+    assert np.std(sketch.lifted(sketch.samples[0].data)[:, 0] - rows[:, 0]) < 0.5 * rows[:, 0].std()
 
 
 def test_no_sketch_is_made_where_it_would_be_no_likeness(rows):
     with_gap = rows.copy()
     with_gap[5, 5] = np.nan
-    assert sketch_of(with_gap, EUCLIDEAN, 1) is None
-    assert sketch_of(np.ones((500, FEATURES)), EUCLIDEAN, 1) is None
-    assert sketch_of(np.random.default_rng(0).random((2000, 400)), Metric("euclidean", np.ones(400)), 1) is None
+    assert sketch_of(with_gap, 1, EUCLIDEAN, 1) is None
+    assert sketch_of(np.ones((500, FEATURES)), 1, EUCLIDEAN, 1) is None
+    assert sketch_of(np.random.default_rng(0).random((2000, 400)), 1, Metric("euclidean", np.ones(400)), 1) is None

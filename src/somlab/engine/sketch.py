@@ -17,7 +17,7 @@ _AMPLE_SHARE, _LEAST_SHARE = 0.98, 0.6  # of the variance: no more axes are need
 
 @dataclass(frozen=True)
 class Sketch:
-    rows: CpuRows  # the sample, on the axes
+    samples: list[CpuRows]  # on the axes; the epochs take turns with them
     mean: Array
     down: Array  # (features, axes)
     up: Array  # (axes, features)
@@ -37,13 +37,16 @@ class Sketch:
             return epoch.epoch == epochs or done > epochs
 
         units = run_batch(
-            lambda _: self.rows, (start - self.mean) @ self.down, replace(schedule, resume_after=0), relay
+            lambda epoch: self.samples[epoch % len(self.samples)],
+            (start - self.mean) @ self.down,
+            replace(schedule, resume_after=0),
+            relay,
         )
         return self.lifted(units), replace(schedule, resume_after=done)
 
 
-def sketch_of(sample: Array, metric: Metric, threads: int) -> Sketch | None:
-    """None if the sample has gaps, or a few axes give no likeness of it."""
+def sketch_of(sample: Array, shares: int, metric: Metric, threads: int) -> Sketch | None:
+    """The sample, dealt out into `shares`. None if it has gaps, or a few axes give no likeness of it."""
     centred = sample - sample[0]  # so that a constant feature is exactly zero
     shift = centred.mean(axis=0, dtype=np.float64)
     centred -= shift.astype(sample.dtype)
@@ -53,15 +56,15 @@ def sketch_of(sample: Array, metric: Metric, threads: int) -> Sketch | None:
         return None
     factors = np.sqrt(metric.weights) / size * (reach > 0)
     weighted = np.multiply(centred, factors, dtype=np.float32)
-    axes = leading_axes(weighted, _MOST_AXES, rounds=2)
+    axes = leading_axes(np.ascontiguousarray(weighted[::shares]), _MOST_AXES, rounds=2)
     parts = weighted @ axes.astype(np.float32)
-    shares = np.cumsum((parts * parts).sum(axis=0)) / np.vdot(weighted, weighted)
-    if shares[-1] < _LEAST_SHARE:
+    held = np.cumsum((parts * parts).sum(axis=0)) / np.vdot(weighted, weighted)
+    if held[-1] < _LEAST_SHARE:
         return None
-    count = min(int(np.searchsorted(shares, _AMPLE_SHARE)) + 2, _MOST_AXES)
+    count = min(int(np.searchsorted(held, _AMPLE_SHARE)) + 2, _MOST_AXES)
     parts, doubles = parts[:, :count], parts[:, :count].astype(np.float64)
-    up = np.linalg.pinv(doubles.T @ doubles, 1e-6, hermitian=True) @ (
-        parts.T @ centred
-    )  # features of weight 0 follow too
-    rows = CpuRows(parts, Metric("euclidean", np.ones(count)), None, threads)
-    return Sketch(rows, sample[0] + shift, axes[:, :count] * factors[:, None], up)
+    # By regression, so that features of weight 0 follow the others.
+    up = np.linalg.pinv(doubles.T @ doubles, 1e-6, hermitian=True) @ (parts.T @ centred)
+    plain = Metric("euclidean", np.ones(count))
+    samples = [CpuRows(parts[first::shares], plain, None, threads) for first in range(shares)]
+    return Sketch(samples, sample[0] + shift, axes[:, :count] * factors[:, None], up)

@@ -24,6 +24,7 @@ STEPS_PER_UNIT = 500  # Kohonen's rule of thumb for an online run
 STREAM_STEPS_PER_UNIT = 200  # a stream's radius and rate reach their last values after this many rows for each unit
 _SMALL_ROWS, _SMALL_WORK = 2000, 20_000_000  # rows, and rows x units x features
 _SAMPLE_GROWTH = 2.5
+_SKETCH_VALUES = 3_000_000  # in the rows that rough epochs share, unless one epoch's are more
 _FINE_EPOCHS = 3  # the last epochs, which always see every feature
 _AMPLE_PER_UNIT = 2000  # rows in the last epoch; more would move a unit by about 2% of the spread of its own rows
 
@@ -118,7 +119,9 @@ class Trainer:
         rough, sample = epochs - _FINE_EPOCHS, sample_for(0)
         wide = rows.metric.name == "euclidean" and rows.n_features >= FEWEST_FEATURES
         if wide and sample and isinstance(settings.init, str) and schedule.resume_after < rough >= _FINE_EPOCHS:
-            sketch = sketch_of(rows.take(sample.rows), rows.metric, rows.threads)
+            shares = int(np.clip(_SKETCH_VALUES // (sample.count * rows.n_features), 1, 4))
+            pool = rows.take(replace(sample, count=shares * sample.count).rows)
+            sketch = sketch_of(pool, shares, rows.metric, rows.threads)
             if sketch:
                 start, schedule = sketch.run(rough, first, schedule, watch)
         return run_batch(rows.sampler(sample_for, epochs), start, schedule, watch)

@@ -33,7 +33,10 @@ class CpuRows(Rows):
         return rows, self.findings[rows]
 
     def take(self, indices: Array) -> Array:
-        return self.data.take(indices, axis=0)
+        taken = np.empty((len(indices), self.n_features), self.data.dtype)
+        parts = spans(len(indices), 1 + 1_000_000 // self.n_features)
+        for_each(lambda part: self.data.take(indices[part], 0, taken[part], "wrap"), parts, self.threads)
+        return taken
 
     def subset(self, indices: Array) -> Self:
         return type(self)(self.take(indices), self.metric, None, self.threads)
