@@ -114,3 +114,10 @@ def test_a_schedule_reaches_both_ends_and_never_rises(fall, ends):
     values = fall(ends, schedules.progress(np.arange(50), 50))
     assert (values[0], values[-1]) == ends
     assert (np.diff(values) <= 0).all()
+
+
+def test_a_chain_too_long_for_batch_epochs_is_refused_and_trains_online():
+    rows = np.random.default_rng(0).random((20, 2))
+    with pytest.raises(ValueError, match="50,000 units a side"):
+        SOM((1, 50_001), algorithm="batch").fit(rows)
+    assert SOM((1, 50_001), algorithm="online", epochs=1).fit(rows).codebook_.shape == (50_001, 2)

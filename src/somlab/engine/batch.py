@@ -3,7 +3,9 @@
 from somlab.engine.backend import DeviceArray, Rows, namespace
 from somlab.engine.grid import Grid
 from somlab.engine.smoothing import smooth
+from somlab.errors import SomlabError
 
+LONGEST_SIDE = 50_000  # smoothing takes time with the square of a side
 _OUT_OF_REACH = 1e-80  # of the total weight: a unit that feels less stays where it is
 
 
@@ -11,6 +13,11 @@ def batch_epoch(
     rows: Rows, codebook: DeviceArray, grid: Grid, neighborhood: str, radius: float, rate: float | None = None
 ) -> DeviceArray:
     """The next codebook. With a `rate`, units go only as far as online steps at that rate would take them."""
+    if radius > 0 and max(grid.shape) > LONGEST_SIDE:
+        raise SomlabError(
+            f"Batch epochs take a map of up to {LONGEST_SIDE:,} units a side, not {max(grid.shape):,}: "
+            "use algorithm='online' for so long a chain."
+        )
     xp, n_features = namespace(codebook), rows.n_features
     sums = rows.sums(codebook)
     felt = smooth(grid, neighborhood, radius, sums)
