@@ -118,3 +118,11 @@ def test_units_are_passed_over_on_structured_rows_and_not_on_noise(features, tak
 
     assert planned(sheet(9000, features, rng, 0.01)).startswith(taken)
     assert planned(rng.random((9000, features))).startswith(("integer_search", "plan_search"))
+
+
+def test_units_that_point_one_way_but_for_rounding_tie_as_they_do_without_a_screen():
+    rng, metric = np.random.default_rng(6), Metric("cosine", np.ones(17))
+    rows, units = (1e12 + 1e-3 * rng.normal(size=(count, 17)) for count in (2100, 40))
+    one_by_one = [CpuRows(row[None], metric).match(units).unit[0] for row in rows[:50]]
+    for count in (1000, 2100):  # enough for the plain screen, and for integers
+        np.testing.assert_array_equal(CpuRows(rows[:count], metric).match(units).unit[:50], one_by_one)

@@ -16,10 +16,10 @@ from somlab.engine.cpu.tree import Tree, grow_tree
 from somlab.engine.metrics import EUCLIDEAN, as_rows
 from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, lesser, load, multiply_add, root, store
 
-_FEWEST_UNITS = 400
+_FEWEST_UNITS = 300
 _FEWEST_ROWS = 8000  # growing the tree costs about as much as screening half as many
 _STEPS = 64  # of distance in a sorting key, which leaves room for MOST_BRANCHES
-_WORTHWHILE_SHARE = 0.2  # of the plain screen's panels, for one row; a tile needs the union of its rows'
+_WORTHWHILE_SHARE = 0.3  # of the plain screen's panels, for one row; a tile needs the union of its rows'
 _TRIAL_TILES = 16
 _EVERY_LANE = -1 if LANES == 64 else 2**LANES - 1
 

@@ -41,7 +41,8 @@ def integer_search(metric: Metric, packed: Packed, trial: Array) -> Callable[[Ar
     pairs = to_blocks(rounded.view(np.int32), PANEL, np.int32)
     panels = to_panels(rounded[:, :0], packed.bias)._replace(values=pairs)
     # The product counts twice in a score, either of two scores may be off, and a twentieth is spare.
-    packed = packed._replace(coarseness=4.2 * packed.longest * (n_features**0.5 / _LENGTH + n_features / _LENGTH**2))
+    rounding = 4.2 * packed.longest * (n_features**0.5 / _LENGTH + n_features / _LENGTH**2)
+    packed = packed._replace(coarseness=packed.coarseness + rounding)
 
     def search(rows: Array, findings: Array, ranked: Array) -> int:
         scratch, tile = scratch_for(packed, len(pairs)), aligned_zeros((pairs.shape[1], LANES), np.int32)

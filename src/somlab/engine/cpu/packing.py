@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somlab.engine.compiler import Array
-from somlab.engine.metrics import BLOCK, Metric, aligned_zeros, to_blocks
+from somlab.engine.metrics import BLOCK, TIE_ANGLE, Metric, aligned_zeros, to_blocks
 from somlab.engine.screening import ROUNDING, difference_bounds, frame
 from somlab.engine.vectors import LANES
 
@@ -33,7 +33,7 @@ class Packed(NamedTuple):
     spread: float
     floor: float
     longest: float  # of the units
-    coarseness: float = 0.0  # a screen with fewer digits widens that bound by this, times the row's length
+    coarseness: float  # widens that bound by so much times the row's length
 
 
 class Scratch(NamedTuple):
@@ -69,7 +69,10 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
         bias = view.units.sum(axis=1)
     if ratio > 1.1:  # too many features for these bounds: measure every unit
         floor = np.inf
-    bounds = ratio, spread, floor, max(float(bias.max()), 1.0) ** 0.5
+    longest = max(float(bias.max()), 1.0) ** 0.5
+    # Directions are rounded in float64 too, which tells once all units point the same way and are stretched far.
+    grain = 4 * TIE_ANGLE**0.5 * float(scale.max() / metric.weights.max() ** 0.5) if metric.angular else 0.0
+    bounds = ratio, spread, floor + grain * (grain + longest), longest, grain
     return Packed(n_units, centre, scale, framed, bias.astype(np.float32), blocks, metric.weights, *bounds)
 
 
