@@ -1,6 +1,5 @@
 """The other networks against their peers, as ratios taken in one run: python benchmarks/family.py"""
 
-import time
 import warnings
 from functools import partial
 
@@ -10,20 +9,11 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
+from workloads import HEADER, median_seconds, show
 
 import somlab
 
 UNITS, FEATURES, STEPS, PEER_STEPS = 100, 16, 200_000, 20_000
-
-
-def seconds(job, repeats=3):
-    """The best of a few runs, and the last result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = job()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def squared_gaps(x, units):
@@ -88,37 +78,33 @@ def scipy_sammon(rows):
     return minimize(stress_and_slope, start, jac=True, method="L-BFGS-B", options=options).fun
 
 
-def report(job, ours, peer, note=""):
-    print(f"{job:28} ours {ours:7.3f} s   peer {peer:7.3f} s   {peer / ours:5.1f}x   {note}", flush=True)
-
-
 def main():
     warnings.simplefilter("ignore")
+    print(HEADER)
     rows = make_blobs(STEPS, FEATURES, centers=20, random_state=0)[0]
-    for kind, peer in [
-        (somlab.CompetitiveLearning, numpy_hard),
-        (somlab.NeuralGas, numpy_gas),
-        (somlab.GrowingNeuralGas, numpy_growing_gas),
+    for job, kind, loop in [
+        ("competitive learning", somlab.CompetitiveLearning, numpy_hard),
+        ("neural gas", somlab.NeuralGas, numpy_gas),
+        ("growing neural gas", somlab.GrowingNeuralGas, numpy_growing_gas),
     ]:
-        ours = seconds(partial(kind(UNITS, epochs=1).fit, rows))[0]
-        report(kind.__name__, ours, seconds(partial(peer, rows[:PEER_STEPS]))[0] * STEPS / PEER_STEPS)
+        ours = median_seconds(partial(kind(UNITS, epochs=1).fit, rows))[0]
+        theirs = median_seconds(partial(loop, rows[:PEER_STEPS]), warm=False)[0] * STEPS / PEER_STEPS
+        show(job, ours, "a NumPy step loop", theirs, 20, f"{ours / STEPS * 1e9:.0f} ns a step")
 
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(1_000_000, 50))
     classes = (rows @ rng.normal(size=50) > 0).astype(int)
-    peer = sklearn.linear_model.Perceptron(max_iter=5, tol=None, shuffle=False)
-    times = [seconds(partial(model.fit, rows, classes))[0] for model in (somlab.Perceptron(max_epochs=5), peer)]
-    report("Perceptron", *times)
+    models = somlab.Perceptron(max_epochs=5), sklearn.linear_model.Perceptron(max_iter=5, tol=None, shuffle=False)
+    ours, theirs = (median_seconds(partial(model.fit, rows, classes))[0] for model in models)
+    show("perceptron", ours, "scikit-learn", theirs, 2, f"reads {5 * rows.nbytes / ours / 1e9:.0f} GB/s")
 
     for name, rows in {
         "noise": rng.normal(size=(2000, 10)),
         "clusters": make_blobs(2000, 10, centers=8, random_state=0)[0],
     }.items():
-        (ours, model), (peer, stress) = (
-            seconds(partial(somlab.Sammon().fit, rows)),
-            seconds(partial(scipy_sammon, rows), 1),
-        )
-        report(f"Sammon, {name}", ours, peer, f"stress {model.stress_:.4f} against {stress:.4f}")
+        ours, model = median_seconds(partial(somlab.Sammon().fit, rows))
+        theirs, stress = median_seconds(partial(scipy_sammon, rows), 1, warm=False)
+        show(f"Sammon, {name}", ours, "SciPy's L-BFGS", theirs, 15, f"stress {model.stress_:.4f} against {stress:.4f}")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import numbasom
 import numpy as np
 import sparse_som
 from scipy.sparse import csr_matrix
-from workloads import median_seconds, mixture, sampled_start, somlab_batch
+from threadpoolctl import threadpool_limits
+from workloads import HEADER, median_seconds, mixture, sampled_start, show, somlab_batch
 
 from somlab import SOM
 
@@ -43,27 +45,35 @@ def with_gaps(rows):
     return np.where(np.random.default_rng(0).random(rows.shape) < 0.1, np.float32("nan"), rows)
 
 
-def show(job, ours, peer, theirs):
-    print(f"| {job} | {ours:.3f} | {peer} | {theirs:.3f} | {theirs / ours:.2f} |", flush=True)
+def one_core_rate():
+    """Float64 multiplications a second in BLAS's matrix product. Online steps follow one another, on one core."""
+    square = np.ones((1024, 1024))
+    with threadpool_limits(1):
+        return 1024**3 / median_seconds(partial(np.matmul, square, square), 5)[0]
 
 
 def main():
-    print("| job | somlab s | peer | peer s | ratio |\n|---|---|---|---|---|")
+    print(HEADER)
+    rate = one_core_rate()
 
-    def online(rows, side, epochs, **params):
-        return median_seconds(partial(SOM((side, side), algorithm="online", epochs=epochs, **params).fit, rows))[0]
+    def online(job, rows, side, epochs, peer, theirs, target, **params):
+        ours = median_seconds(partial(SOM((side, side), algorithm="online", epochs=epochs, **params).fit, rows))[0]
+        # For each unit, a value that is not zero takes one multiplication to measure it and one to move it.
+        limit = 2 * epochs * np.count_nonzero(rows) * side**2 / rate
+        show(job, ours, peer, theirs, target, f"{ours / limit:.1f} times its arithmetic at one core's float64 rate")
 
     community, cells = np.floor(np.exp(0.8 * mixture(2000, 150, 1) - 1)), mixture(1_000_000, 32, 2)
     peer = median_seconds(partial(sparse_som_fit, community, 15, 100_000), 1)[0]
-    show("community, 100,000 steps", online(community, 15, 50), "sparse-som", peer)
-    numbasom.SOM((10, 10)).train(cells[:100], 100)
-    peer = median_seconds(partial(numbasom.SOM((10, 10)).train, cells, len(cells)), 1, warm=False)[0]
-    show("cells, one pass", online(cells, 10, 1, grid="rect"), "numbasom", peer)
+    online("community: online", community, 15, 50, "sparse-som", peer, 4)
     if shutil.which("Rscript"):
-        ours = online(community, 15, 50, metric="braycurtis")
-        show("community, Bray-Curtis", ours, "R kohonen", kohonen_seconds(community, "braycurtis"))
+        peer = kohonen_seconds(community, "braycurtis")
+        online("community: online, Bray-Curtis", community, 15, 50, "R kohonen", peer, 15, metric="braycurtis")
         gappy = with_gaps(community)
-        show("community, 10% NaN", online(gappy, 15, 50), "R kohonen", kohonen_seconds(gappy, "sumofsquares"))
+        online("community: online, 10% NaN", gappy, 15, 50, "R kohonen", kohonen_seconds(gappy, "sumofsquares"), 15)
+    with redirect_stdout(None):  # it prints its time
+        numbasom.SOM((10, 10)).train(cells[:100], 100)
+        peer = median_seconds(partial(numbasom.SOM((10, 10)).train, cells, len(cells)), 1, warm=False)[0]
+    online("cells: online", cells, 10, 1, "numbasom", peer, 6, grid="rect")
 
     cells = np.abs(cells)
     batch = partial(somlab_batch, start=sampled_start(cells, 10), side=10)
@@ -71,8 +81,9 @@ def main():
     for job, rows, metric in [("10% NaN", with_gaps(cells), "euclidean")] + [
         (metric, cells, metric) for metric in ("manhattan", "braycurtis", "chebyshev", "cosine")
     ]:
+        ours = median_seconds(partial(batch, rows, metric=metric), 1)[0]
         show(
-            f"batch on cells, {job}", median_seconds(partial(batch, rows, metric=metric), 1)[0], "Euclidean", euclidean
+            f"cells: batch, {job}", ours, "our Euclidean", euclidean, "" if metric in ("chebyshev", "cosine") else 0.33
         )
 
 
