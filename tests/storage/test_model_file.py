@@ -252,3 +252,10 @@ def test_a_kill_during_a_save_leaves_the_earlier_file_and_does_not_hinder_the_ne
     assert path.read_bytes() == before
     som.save(path)
     assert load(path).shape_ == (1, 2)
+
+
+def test_a_tilde_is_the_home_folder_as_for_tables(path, monkeypatch):
+    monkeypatch.setenv("HOME", str(path.parent))
+    monkeypatch.setenv("USERPROFILE", str(path.parent))
+    load("~/map.somlab").save("~/copy.somlab")
+    assert path.with_name("copy.somlab").read_bytes() == path.read_bytes()
