@@ -60,7 +60,7 @@ def counts(part):
 
 
 def nulls(part):
-    row("simulated noise", "clusters", "at p <= 0.05", "tables with any q <= 0.05", "tables not called `none`")
+    row("simulated noise", "clusters", "at p <= 0.05", "tables not called `none`")
     for make, rows, columns, scaling, metric, clusters, tables in NULLS[part]:
         values = (make(np.random.default_rng([seed, rows]), rows, columns) for seed in range(tables))
         found = [analysed(each, scaling, seed, 99, clusters, metric) for seed, each in enumerate(values)]
@@ -68,8 +68,7 @@ def nulls(part):
             f"{rows} x {columns} {make.__name__.split('_')[1]}, {scaling}, {metric}",
             clusters or "chosen",
             passing(each.indicators["p_value"] for each in found),
-            f"{sum((each.indicators['q_value'] <= 0.05).any() for each in found)} of {tables}",
-            sum(each.structure.verdict != "none" for each in found),
+            f"{sum(each.structure.verdict != 'none' for each in found)} of {tables}",
         )
 
 

@@ -53,9 +53,9 @@ def stages(folder):
             return result
 
         som = timed(fit_with_curve(SOM(scaling="hellinger"), table))
-        analysis = timed(analyze(som, table, env))
+        analysis = timed(analyze(som, table, env, processes=thread_count(None)))
         timed(analysis.held_out)
-        pictures = timed(write_figures(analysis, folder, ["png", "svg"], False, thread_count(None)))
+        pictures = timed(write_figures(analysis, folder, ["png", "svg"], False))
         timed(render_report(analysis, "", pictures, [], ""))
         seconds = zip(("fit", "analyze", "held out", "figures", "report"), np.diff(clock), strict=True)
         if number:  # the first round loads the kernels and the fonts
@@ -72,8 +72,9 @@ def page(folder):
     measurements(folder / "table.parquet", 10_000, 150)
     run_map(folder, "table.parquet", "--shape=50x50", "--figures=none")
     report = folder / "result" / "report.html"
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+    def visit(browser):
+        tab = browser.new_page()
         start = time.perf_counter()
         tab.goto(report.as_uri())
         tab.wait_for_selector("[data-ready]")
@@ -84,6 +85,12 @@ def page(folder):
             await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
             return performance.now() - start;
         }""")
+        browser.close()
+        return opening, selecting
+
+    with sync_playwright() as playwright:
+        visits = [visit(playwright.chromium.launch(executable_path=shutil.which("chromium"))) for _ in range(3)]
+    opening, selecting = np.median(visits, axis=0)
     megabytes = report.stat().st_size / 1e6
     print(f"2,500 units x 150 planes: {megabytes:.1f} MB (target 5), open in {opening:.2f} s (target 1)", end=", ")
     print(f"a selection in {selecting:.0f} ms")

@@ -44,10 +44,12 @@ def test_the_tables_agree_with_the_map_and_each_other(analysis, som):
     assert som.metadata_ == {}
 
 
-def test_the_number_of_threads_changes_nothing():
+def test_the_number_of_threads_or_processes_changes_nothing():
     one, two = (analyze(SOM((3, 3), n_jobs=jobs).fit(TABLE), TABLE, shuffles=9) for jobs in (1, 2))
-    pd.testing.assert_frame_equal(one.samples, two.samples, check_exact=True)
-    pd.testing.assert_frame_equal(one.indicators, two.indicators, check_exact=True)
+    forked = analyze(one.som, TABLE, shuffles=9, processes=2)
+    for other in (two, forked):
+        pd.testing.assert_frame_equal(one.samples, other.samples, check_exact=True)
+        pd.testing.assert_frame_equal(one.indicators, other.indicators, check_exact=True)
 
 
 def test_an_empty_site_keeps_its_row_and_shifts_no_other(som):

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -62,7 +63,8 @@ def test_files_keep_names_as_text_and_stay_in_their_folder(analysis, tmp_path):
 
 
 def test_several_processes_write_the_same_files(analysis, tmp_path):
-    assert write_figures(analysis, tmp_path, [], False, processes=3) == write_figures(analysis, tmp_path, [], False)
+    forking = replace(analysis, study=replace(analysis.study, processes=3))
+    assert write_figures(forking, tmp_path, [], False) == write_figures(analysis, tmp_path, [], False)
 
 
 def test_boxes_show_each_clusters_median(analysis):

@@ -142,6 +142,7 @@ def analyze(
     shuffles: int = 199,
     random_state: int | None = None,
     progress: Progress | None = None,
+    processes: int = 1,
 ) -> Analysis:
     """Cluster a fitted map's units, and test what marks the clusters. The map is not changed.
 
@@ -153,6 +154,7 @@ def analyze(
     shuffles : tables in the indicators' null distribution. No p-value is below 1 / (shuffles + 1); 0 skips the test.
     random_state : by default the map's.
     progress : is called with (stage, done, total).
+    processes : above 1, on Linux, the refits and figures go to forks of this process. The result is the same.
     """
     if not isinstance(som, SOM):
         raise SomlabError(f"analyze takes a fitted SOM and then its table, not a {type(som).__name__} first.")
@@ -165,7 +167,7 @@ def analyze(
     variables = pd.DataFrame(values, given.index, given.columns or variable_names(som, values.shape[1]), copy=False)
     labels = _labels(as_frame(table), variables, env)
     seed = int(parameters.generator(som.random_state if random_state is None else random_state).integers(2**32))
-    study = Study(som, values, som.match(variables), seed, progress)
+    study = Study(som, values, som.match(variables), seed, progress, processes)
     if not len(study.placed):
         raise SomlabError("No sample has a place on the map: each is empty or all missing.")
     community = som.is_for_communities

@@ -73,15 +73,11 @@ def find_clusters(study: Study, count: int | None) -> Clusters:
 
     row_votes = np.zeros((len(study.placed), count), np.uint16)
     prototype_votes = np.zeros((len(study.hits), count))
-
-    def vote(number: int) -> None:
-        refit = refits[number]
+    for number, refit in enumerate(study.watched("Scoring stability", refits, times)):
         clusters = renaming(opinions[count - 1, number], agreed[count], count)[refit.cuts[count - 1]]
         ballots = np.eye(count, dtype=np.uint16)[clusters]
-        row_votes[:] += ballots.take(study.rows.match(refit.codebook).unit[study.placed], axis=0)
-        prototype_votes[:] += ballots[metric.pairwise(study.som.codebook_, refit.codebook).argmin(axis=1)]
-
-    study.each("Scoring stability", vote, range(times))
+        row_votes += ballots.take(study.rows.match(refit.codebook).unit[study.placed], axis=0)
+        prototype_votes += ballots[metric.pairwise(study.som.codebook_, refit.codebook).argmin(axis=1)]
     units = study.match.unit[study.placed]
     unit_votes = np.column_stack([np.bincount(units, votes, len(study.hits)) for votes in row_votes.T])
     np.add.at(unit_votes, (units[heard], agreed[count]), times)  # the consensus outweighs a sample's own tally

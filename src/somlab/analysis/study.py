@@ -1,6 +1,6 @@
 """A table beside the map that it is placed on: what every part of the analysis starts from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from somlab.analysis.forking import CAN_FORK, shared_out
 from somlab.engine.backend import UNPLACEABLE, Match
 from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
@@ -15,7 +16,6 @@ from somlab.engine.threads import in_order, thread_count
 from somlab.networks.som import SOM
 from somlab.tables.scaling import TransformerScaling
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 
@@ -34,6 +34,7 @@ class Study:
     match: Match
     seed: int
     progress: Progress | None = None
+    processes: int = 1
 
     @cached_property
     def rows(self) -> CpuRows:
@@ -63,14 +64,20 @@ class Study:
         """Each purpose draws from its own stream, so one setting never changes another's result."""
         return np.random.default_rng([self.seed, number, *purpose.encode()])
 
-    def each(self, stage: str, work: Callable[[Task], Result], tasks: Sequence[Task], threads: int = 1) -> list[Result]:
-        results = []
-        for result in in_order(work, tasks, threads):
-            results.append(result)
+    def watched(self, stage: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+        """The results, each counted towards the stage's progress."""
+        for done, result in enumerate(results, start=1):
+            yield result
             if self.progress:
-                self.progress(stage, len(results), len(tasks))
-        return results
+                self.progress(stage, done, total)
 
     def repeat(self, stage: str, work: Callable[[np.random.Generator], Result], times: int) -> list[Result]:
-        """Independent random trials, whose results do not depend on the number of threads."""
-        return self.each(stage, lambda trial: work(self.generator(stage, trial)), range(times), self.rows.threads)
+        """Independent random trials, whose results do not depend on the number of threads or processes."""
+
+        def trial(number: int) -> Result:
+            return work(self.generator(stage, number))
+
+        if self.processes == 1 or not CAN_FORK:
+            return list(self.watched(stage, in_order(trial, range(times), self.rows.threads), times))
+        results = dict(self.watched(stage, shared_out(trial, range(times), self.processes), times))
+        return [results[number] for number in range(times)]

@@ -29,7 +29,7 @@ from somlab.tables.several import read_several, table_paths
 from somlab.tables.streaming import read_sample, worth_streaming
 from somlab.tables.table import Table
 
-_MOST_DRAWING_PROCESSES = 4
+_MOST_PROCESSES = 4
 
 
 def map_files(sources: Sources, settings: MapSettings, output: Path) -> None:
@@ -49,11 +49,17 @@ def write_results(
             table, files, labels = _read(sources)
             som, shapes = _train(table, files, settings, progress)
         hits = hits_for_labels(som, files) if files else None
+        processes = 1 if files else min(thread_count(None), _MOST_PROCESSES)  # streaming is to spare memory
         analysis = analyze(
-            som, table.variables, labels, settings.clusters, shuffles=settings.shuffles, progress=progress
+            som,
+            table.variables,
+            labels,
+            settings.clusters,
+            shuffles=settings.shuffles,
+            progress=progress,
+            processes=processes,
         )
-        processes = 1 if files else min(thread_count(None), _MOST_DRAWING_PROCESSES)  # streaming is to spare memory
-        pictures = write_figures(analysis, folder / "figures", settings.formats, settings.greyscale, processes)
+        pictures = write_figures(analysis, folder / "figures", settings.formats, settings.greyscale)
         progress("Cross-validating", 0, 1)
         som.metadata_ |= {"unit_clusters": analysis.clusters.of_units.tolist(), "decisions": decisions}
         calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)

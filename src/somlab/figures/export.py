@@ -16,10 +16,10 @@ from PIL import Image
 
 from somlab.analysis.analyze import Analysis
 from somlab.analysis.environment import has_classes, is_measured
+from somlab.analysis.forking import shared_out
 from somlab.errors import listed, warn
 from somlab.figures.analysis_plots import AnalysisPlots
 from somlab.figures.fonts import families_for
-from somlab.figures.forking import shared_out
 from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.figures.plots import MOST_PROJECTED_UNITS
 
@@ -58,9 +58,7 @@ def pie_files(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def write_figures(
-    analysis: Analysis, folder: Path, formats: Sequence[str], greyscale: bool, processes: int = 1
-) -> dict[str, bytes]:
+def write_figures(analysis: Analysis, folder: Path, formats: Sequence[str], greyscale: bool) -> dict[str, bytes]:
     """Write every figure in each format, and return those that the report shows as PNG."""
     figures: dict[str, Callable[..., Axes | Figure]] = {**figure_set(analysis)}
     if analysis.n_clusters > 1:
@@ -83,14 +81,13 @@ def write_figures(
     pictures = {}
     with matplotlib.rc_context(_SAVING | {"font.family": families}), catch_warnings():
         filterwarnings("ignore", "Glyph")  # said above, once
-        for done, (name, files) in enumerate(shared_out(render, names, processes), start=1):
+        rendered = shared_out(render, names, analysis.study.processes)
+        for name, files in analysis.study.watched("Drawing figures", rendered, len(names)):
             for kind in formats:
                 folder.mkdir(exist_ok=True)
                 (folder / f"{name}.{kind}").write_bytes(files[kind])
             if "page" in files:
                 pictures[name] = files["page"]
-            if analysis.study.progress:
-                analysis.study.progress("Drawing figures", done, len(names))
     return pictures
 
 

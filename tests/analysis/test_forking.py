@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from somlab.figures.forking import shared_out
+from somlab.analysis.forking import shared_out
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has helpers")
 

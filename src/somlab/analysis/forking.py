@@ -1,4 +1,4 @@
-"""Drawing on several cores. Matplotlib holds the interpreter's lock, so that takes processes."""
+"""Several cores for work that holds the interpreter's lock: drawing, and thousands of very small refits."""
 
 import os
 import pickle
@@ -13,14 +13,15 @@ from warnings import catch_warnings
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+CAN_FORK = sys.platform == "linux"  # macOS's libraries may crash in a fork, and Windows has none
+
 
 def shared_out(work: Callable[[Task], Result], tasks: Sequence[Task], processes: int) -> Iterator[tuple[Task, Result]]:
     """Each task with its result, in no set order. This process does the first, and any that a helper fails at.
 
-    A fork inherits the analysis and the libraries, which a new interpreter would take longer to load than to draw.
-    Only Linux forks safely, so elsewhere there are no helpers.
+    A fork inherits the analysis and the libraries, which a new interpreter would take longer to load than to use.
     """
-    processes = min(processes, len(tasks)) if sys.platform == "linux" else 1
+    processes = max(1, min(processes, len(tasks))) if CAN_FORK else 1
     own, *others = (tasks[first::processes] for first in range(processes))
     with ExitStack() as cleanup:
         pipes = [_helper(work, share, cleanup) for share in others]
