@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from somlab.engine import schedules
-from somlab.engine.compiler import Array
+from somlab.engine.compiler import Array, frozen
 from somlab.engine.metrics import Metric, from_blocks, scores_for, to_blocks
 from somlab.engine.threads import in_order, spans
 
@@ -40,7 +40,8 @@ class Learner(ABC):
         winners = np.empty(len(order), np.intp)
 
         def prepare(span: slice) -> tuple[slice, Array, Array, Any]:
-            samples, steps = self.samples_from(rows.take(order[span], axis=0)), np.arange(span.start, span.stop) + done
+            samples = frozen(rows.take(order[span], axis=0).astype(np.float64, copy=False))
+            steps = np.arange(done + span.start, done + span.stop)
             return span, samples, steps, self.prepare(samples, steps)
 
         size = 1 + min(_VALUES_AT_ONCE // (8 + rows.shape[1]), _WORK_AT_ONCE // self.step_work)
@@ -54,9 +55,6 @@ class Learner(ABC):
     def stretches(self, count: int, size: int) -> list[slice]:
         """How `count` steps are shared out among calls of the loop."""
         return spans(count, size)
-
-    def samples_from(self, rows: Array) -> Array:
-        return rows.astype(np.float64, copy=False)
 
     def prepare(self, samples: Array, steps: Array) -> Any:
         """All that can be worked out for these steps without the units."""

@@ -29,15 +29,15 @@ def online_loop(
     """A kernel that presents float64 samples in turn, changes `blocks`, notes the winners and counts its steps."""
 
     def loop(metric: int, samples: Array, blocks: Array, scores: Array, rule: Any, winners: Array) -> int:
-        step = 0
-        while step < len(samples):
+        done = len(samples)
+        for step in range(done):
             winners[step] = compete(metric, samples, step, blocks, scores, rule)
             if winners[step] == UNSURE:
+                done = step
                 break
             adapt(metric, samples, step, blocks, scores, winners[step], rule)
-            step += 1
-        finish(metric, samples, step, blocks, rule)
-        return step
+        finish(metric, samples, done, blocks, rule)
+        return done
 
     loop.__qualname__ = f"online_{compete.__name__}_{adapt.__name__}"  # its name in the cache
     return kernel(loop)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somlab.engine.compiler import Array, inline, kernel
+from somlab.engine.compiler import Array, frozen, inline, kernel
 from somlab.engine.metrics import BLOCK, aligned_zeros
 from somlab.engine.online import online_loop
 from somlab.engine.scaled import form
@@ -96,7 +96,7 @@ class DenseLearner(ScaledLearner):
 
     def survey(self, samples: Array) -> tuple[_Ready, Array]:
         weights, between = self.metric.weights, np.empty((len(samples), ROUND))
-        weighted = samples if (weights == 1).all() else samples * weights
+        weighted = samples if (weights == 1).all() else frozen(samples * weights)
         _overlaps_within_rounds(samples, weighted, np.zeros(self.blocks.shape[1:]), between)
         steps = np.arange(len(samples))
         overlaps, owed = aligned_zeros((2, len(self.blocks), ROUND, BLOCK), np.float64)
