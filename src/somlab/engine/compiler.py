@@ -32,8 +32,8 @@ typeof_impl.register(Constant)(lambda value, _: _literal_type(int(value)))
 
 @cache
 def _engine_stamp() -> str:
-    engine = Path(__file__).parent
-    sources = sorted([*engine.glob("*.py"), *engine.glob("cpu/*.py")])
+    no_kernels = ("cuda", "piecewise")
+    sources = sorted(path for path in Path(__file__).parent.rglob("*.py") if path.parent.name not in no_kernels)
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
