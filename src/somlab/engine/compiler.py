@@ -30,11 +30,14 @@ _literal_type = cache(numba.types.literal)
 typeof_impl.register(Constant)(lambda value, _: _literal_type(int(value)))
 
 
+def _stamped_sources() -> list[Path]:
+    no_kernels = ("cuda", "piecewise")
+    return sorted(path for path in Path(__file__).parent.rglob("*.py") if path.parent.name not in no_kernels)
+
+
 @cache
 def _engine_stamp() -> str:
-    no_kernels = ("cuda", "piecewise")
-    sources = sorted(path for path in Path(__file__).parent.rglob("*.py") if path.parent.name not in no_kernels)
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    return hashlib.sha256(b"".join(source.read_bytes() for source in _stamped_sources())).hexdigest()
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
@@ -48,6 +51,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         key = (signature, codegen.magic_tuple())
         name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, _engine_stamp())
+        self._cache_file._version += _engine_stamp()  # read first: an old index may name classes that are gone
         return key
 
     def load_overload(self, signature: Any, context: Any) -> Any:
