@@ -10,7 +10,9 @@ import numpy as np
 
 from somlab.engine.compiler import Array, inline, kernel
 from somlab.engine.threads import spans
+from somlab.engine.vectors import prefetch
 
+_READ_AHEAD = 512  # values
 _POCKET_WORK = 1_000_000  # rows scored for the pocket in one pass, at most; a pass of more rows is scored once
 
 
@@ -60,6 +62,8 @@ def correct(rows: Array, positive: Array, one: float, weights: Array, into: Arra
     slopes = into[1:]
     for row in range(len(rows)):
         sample = rows[row]
+        for at in range(0, rows.shape[1], 8):
+            prefetch(rows, row * rows.shape[1] + at + _READ_AHEAD)
         if (_weighted_sum(weights, sample) > 0) != positive[row]:
             target = 1.0 if positive[row] else -1.0
             into[0] += target * one
