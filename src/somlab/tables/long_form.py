@@ -48,7 +48,7 @@ def widened(sheet: Sheet, options: ReadOptions, said: list[str]) -> tuple[Sheet,
     amounts = values[0][0].values[named] if values else None
     pairs = variable * shape[1] + sample[named]
     records = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
-    table = np.bincount(pairs, amounts, records.size).reshape(shape).astype(float)
+    table = np.bincount(pairs, amounts, records.size).reshape(shape).astype(float, copy=False)
     what = f"values of {values[0][0].name!r}" if values else "counts of rows"
     said.append(f"Made {counted(shape[1], 'sample')} x {counted(shape[0], 'variable')} from the long table: {what}.")
     if values and (records > 1).any():

@@ -39,6 +39,7 @@ def parse(name: str, text: Any, decimal: str) -> Column:
     """Read every cell that is a number. Whether the rest matter is decided once the column's role is known."""
     if decimal == ".":
         with suppress(pa.ArrowInvalid):  # the usual case, and much the quickest: nothing but plain numbers
+            pc.cast(text[:20], pa.float64())  # Arrow fails slowly: it words an error for every cell
             return replace(Column.of_numbers(name, np.asarray(pc.cast(text, pa.float64()))), typed=text)
     blank = is_among(text, BLANK)
     no_value = blank | is_among(text, MISSING)

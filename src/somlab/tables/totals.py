@@ -10,6 +10,7 @@ from somlab.tables.vocabulary import names_summary
 
 _EDGE = 3  # summaries, and strangers that they do not cover, lie within this many lines of an end
 _LARGE = 20_000  # with more rows than this, totals are sought at the ends only
+_MOST_CELLS = 20_000_000  # the search makes several copies, and some of a wide table's columns are evidence enough
 
 
 def total_columns(columns: list[Column]) -> dict[Column, str]:
@@ -23,6 +24,7 @@ def total_rows(columns: list[Column], is_named: Callable[[int], bool]) -> dict[i
     count = len(columns[0].values)
     if count <= _LARGE:
         rows = np.arange(count)
+        columns = columns[:: 1 + count * len(columns) // _MOST_CELLS]
         lines = _finite(np.column_stack([column.values for column in columns]))
     else:
         # The middle is folded into one line, which leaves every sum as it is.
