@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from somlab.analysis.prototypes import touching_on_page
 from somlab.engine.grid import Grid
+from somlab.figures.fitted_text import points_per_unit
 from somlab.figures.style import FAINT, INK, MUTED, Palette, axes_or_new, set_title
 
 _ANGLES = np.radians(np.arange(30, 390, 60))
 _HEXAGON = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / np.sqrt(3)
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 _MOST_VECTOR_CELLS = 12_000
+_NUMBER_POINTS = 18  # the room that a row's or column's number needs
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Lattice:
         left, top = self.outline.min(axis=0) - 0.05
         ax.set(xlim=(left, left + self.extent[0] + 0.1), ylim=(top + self.extent[1] + 0.1, top), aspect="equal")
         ax.apply_aspect()
-        rows, cols = (np.arange(0, side, -(-side // 12)) for side in self.grid.shape)
+        closest = int(np.ceil(_NUMBER_POINTS / points_per_unit(ax)))
+        rows, cols = (np.arange(0, side, max(closest, -(-side // 12))) for side in self.grid.shape)
         ax.set_xticks(cols, map(str, cols))
         ax.set_yticks(self.positions[rows * self.grid.shape[1], 1], map(str, rows))
         ax.tick_params(length=0, labelsize=7, labelcolor=MUTED)
