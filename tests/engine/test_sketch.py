@@ -69,3 +69,46 @@ def test_no_sketch_is_made_where_it_would_be_no_likeness(rows):
     assert sketch_of(with_gap, 1, EUCLIDEAN, 1) is None
     assert sketch_of(np.ones((500, FEATURES)), 1, EUCLIDEAN, 1) is None
     assert sketch_of(np.random.default_rng(0).random((2000, 400)), 1, Metric("euclidean", np.ones(400)), 1) is None
+
+
+def spoiled(rows, how):
+    rows, weights = rows.copy(), np.ones(FEATURES)
+    match how:
+        case "no-data marker in a column of no weight":
+            rows, weights[3] = rows.astype(np.float32), 0
+            rows[::50, 3], rows[1::50, 3] = np.finfo(np.float32).min, np.finfo(np.float32).max
+        case "huge values, tiny weights":
+            rows, weights = rows * 1e40, weights * 1e-50
+        case "tiny values, huge weights":
+            rows, weights = rows * 1e-45, weights * 1e50
+        case "outliers":
+            rows[::200, 3] = 1e7
+        case "two distant halves":
+            rows[::2] += 30
+    return rows, weights
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        "no-data marker in a column of no weight",
+        "huge values, tiny weights",
+        "tiny values, huge weights",
+        "outliers",
+        "two distant halves",
+    ],
+)
+def test_what_dwarfs_the_structure_does_not_spoil_the_map(rows, how, monkeypatch):
+    rows, weights = spoiled(rows, how)
+    usual = fit(rows, feature_weights=weights)
+    monkeypatch.setattr(training, "FEWEST_FEATURES", FEATURES + 1)
+    assert usual.quantization_error(rows) < 1.02 * fit(rows, feature_weights=weights).quantization_error(rows)
+
+
+def test_units_that_no_fine_epoch_reaches_stay_within_the_data():
+    counts = np.random.default_rng(0).poisson(
+        np.exp(np.random.default_rng(1).normal(size=(9, FEATURES)))[np.arange(9000) % 9]
+    )
+    seen = []
+    SOM((12, 12), neighborhood="bubble", epochs=6, callback=lambda epoch: seen.append(epoch.codebook.min())).fit(counts)
+    assert min(seen) >= 0

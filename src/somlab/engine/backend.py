@@ -76,7 +76,7 @@ def beside(array: DeviceArray, values: Array) -> DeviceArray:
     if not is_tensor(array):
         return values
     # From pinned memory the copy joins the GPU's queue, where from pageable memory it would wait for it to empty.
-    staged = namespace(array).tensor(values)
+    staged = namespace(array).tensor(values, device="cpu")
     return staged.pin_memory().to(array.device, non_blocking=True) if array.is_cuda else staged
 
 

@@ -16,7 +16,7 @@ _WORK_AT_ONCE = 400_000_000  # values touched in one call of a kernel, which is 
 
 
 class Learner(ABC):
-    """After `present`, `scores` and `rule` hold the working of the last step, for those who want to show it."""
+    """After `present`, `scores` and `rule` hold the working of the last step, except in the `scaled` forms."""
 
     loop: ClassVar[Callable[..., int]]
     rule: Any

@@ -11,19 +11,22 @@ from somlab.engine.metrics import Metric
 from somlab.engine.runs import Epoch, Schedule, Watcher, run_batch
 
 FEWEST_FEATURES = 100
-_MOST_AXES = 60
-_AMPLE_SHARE, _LEAST_SHARE = 0.98, 0.6  # of the variance: no more axes are needed; too little for a likeness
+_AXES = 60
+_LEAST_SHARE = 0.6  # of a usual row's squared length
+_SMALLEST, _FAINTEST_AXIS = 1e-25, 1e-6  # what float32 can carry: a range, and a variance beside the first axis's
 
 
 @dataclass(frozen=True)
 class Sketch:
     samples: list[CpuRows]  # on the axes; the epochs take turns with them
-    mean: Array
+    centre: Array
     down: Array  # (features, axes)
     up: Array  # (axes, features)
+    low: Array
+    high: Array
 
     def lifted(self, units: Array) -> Array:
-        return np.asarray(self.mean + units @ self.up)
+        return np.asarray(np.clip(self.centre + units @ self.up, self.low, self.high))
 
     def run(self, epochs: int, start: Array, schedule: Schedule, watch: Watcher | None) -> tuple[Array, Schedule]:
         """The codebook after the first `epochs`, and the rest of the schedule. A resumed run repeats them unwatched."""
@@ -38,7 +41,7 @@ class Sketch:
 
         units = run_batch(
             lambda epoch: self.samples[epoch % len(self.samples)],
-            (start - self.mean) @ self.down,
+            (start - self.centre) @ self.down,
             replace(schedule, resume_after=0),
             relay,
         )
@@ -47,24 +50,24 @@ class Sketch:
 
 def sketch_of(sample: Array, shares: int, metric: Metric, threads: int) -> Sketch | None:
     """The sample, dealt out into `shares`. None if it has gaps, or a few axes give no likeness of it."""
-    centred = sample - sample[0]  # so that a constant feature is exactly zero
-    shift = centred.mean(axis=0, dtype=np.float64)
-    centred -= shift.astype(sample.dtype)
-    reach = np.maximum(centred.max(axis=0), -centred.min(axis=0)).astype(np.float64)
-    size = (reach * np.sqrt(metric.weights)).max()
-    if not 1e-30 < size < 1e30:
+    low, high = sample.min(axis=0).astype(np.float64), sample.max(axis=0).astype(np.float64)
+    reach, roots = high - low, np.sqrt(metric.weights)
+    size = (reach * roots).max()
+    if not (size > 0 and _SMALLEST < reach.max() < 1 / _SMALLEST and roots.max() < size / _SMALLEST):
         return None
-    factors = np.sqrt(metric.weights) / size * (reach > 0)
+    centre = np.median(sample[:: 1 + len(sample) // 64], axis=0)  # a constant feature is then exactly zero
+    centred, factors = sample - centre, roots / size * (reach > 0)
     weighted = np.multiply(centred, factors, dtype=np.float32)
-    axes = leading_axes(np.ascontiguousarray(weighted[::shares]), _MOST_AXES, rounds=2)
+    axes = leading_axes(np.ascontiguousarray(weighted[::shares]), _AXES, rounds=2)
     parts = weighted @ axes.astype(np.float32)
-    held = np.cumsum((parts * parts).sum(axis=0)) / np.vdot(weighted, weighted)
-    if held[-1] < _LEAST_SHARE:
+    squares, doubles = np.einsum("ij,ij->i", weighted, weighted), parts.astype(np.float64)
+    # Row by row, so that a few outliers cannot pass for a likeness of all.
+    if np.mean(np.einsum("ij,ij->i", parts, parts) >= _LEAST_SHARE * squares) < 0.5:
         return None
-    count = min(int(np.searchsorted(held, _AMPLE_SHARE)) + 2, _MOST_AXES)
-    parts, doubles = parts[:, :count], parts[:, :count].astype(np.float64)
-    # By regression, so that features of weight 0 follow the others.
-    up = np.linalg.pinv(doubles.T @ doubles, 1e-6, hermitian=True) @ (parts.T @ centred)
-    plain = Metric("euclidean", np.ones(count))
+    products = doubles.T @ doubles
+    if not products[-1, -1] > _FAINTEST_AXIS * products[0, 0]:
+        return None
+    up = np.linalg.solve(products, parts.T @ centred)  # by regression, so that features of weight 0 follow the others
+    plain = Metric("euclidean", np.ones(_AXES))
     samples = [CpuRows(parts[first::shares], plain, None, threads) for first in range(shares)]
-    return Sketch(samples, sample[0] + shift, axes[:, :count] * factors[:, None], up)
+    return Sketch(samples, centre.astype(np.float64), axes * factors[:, None], up, low, high)

@@ -160,4 +160,4 @@ def _resumed(
 def _on_cpu(rows: Rows) -> CpuRows:
     if isinstance(rows, CpuRows):
         return rows
-    return CpuRows(rows.take(np.arange(rows.n_rows)), rows.metric, rows.row_weights)
+    return CpuRows(rows.take(np.arange(rows.n_rows)), rows.metric, rows.row_weights, rows.threads)

@@ -28,12 +28,12 @@ class Packed(NamedTuple):
     bias: Array
     blocks: Array
     weights: Array
-    # A unit may be the true best if its score <= the least score * ratio + the row's size * spread + floor.
+    # The screen's error, from which `screen._bounds` finds the scores that the true best unit can have.
     ratio: float
     spread: float
     floor: float
     longest: float  # of the units
-    coarseness: float  # widens that bound by so much times the row's length
+    coarseness: float  # error for each unit of the row's length
 
 
 class Scratch(NamedTuple):

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from somlab.engine.axes import leading_axes
 from somlab.engine.backend import GAPS
@@ -18,7 +17,19 @@ from somlab.engine.cpu.screen import TRUSTED_SIZE, find_within, least_two, settl
 from somlab.engine.cpu.tiles import fill_tile, row_sizes
 from somlab.engine.metrics import EUCLIDEAN, aligned_zeros
 from somlab.engine.screening import ROUNDING
-from somlab.engine.vectors import LANES, Vector, filled, greater, lanes_below, load, multiply_add, root, store, total
+from somlab.engine.vectors import (
+    LANES,
+    Vector,
+    filled,
+    first_lane,
+    greater,
+    lanes_below,
+    load,
+    multiply_add,
+    root,
+    store,
+    total,
+)
 
 _FEWEST_FEATURES = 64
 _PAIR_COST = 8  # measuring one pair alone, against one pair of a screen
@@ -181,7 +192,8 @@ def _measure_contenders(count: int, packed: Packed, projection: _Projection, scr
     for unit in range(packed.n_units):
         lanes = lanes_below(load(scores, unit * LANES), limits)
         while lanes:
-            lane, lanes = trailing_zeros(lanes), lanes & (lanes - 1)
+            lane = first_lane(lanes)
+            lanes ^= 1 << lane
             if unit != work.first_leaders[lane]:
                 distance = _squared_distance(work.samples[lane], projection.framed[unit])
                 leaders[1, lane] = min(leaders[1, lane], max(distance, leaders[0, lane]))

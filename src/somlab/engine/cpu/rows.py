@@ -7,7 +7,7 @@ import numpy as np
 
 from somlab.engine.backend import GAPS, UNPLACEABLE, Match, Rows
 from somlab.engine.compiler import Array, kernel
-from somlab.engine.cpu.search import plan_search
+from somlab.engine.cpu.search import Search, plan_search
 from somlab.engine.cpu.survey import survey
 from somlab.engine.metrics import BLOCK, LARGEST_VALUE, Metric, aligned_zeros, as_rows, to_blocks
 from somlab.engine.threads import for_each, in_order, spans
@@ -59,25 +59,33 @@ class CpuRows(Rows):
         return Match(ranked[0], distances, ranked[1:].reshape(-1))
 
     def sums(self, codebook: Array) -> Array:
-        rank = self._ranker(codebook, to_blocks(codebook))
+        rank, parts = self._ranker(codebook, to_blocks(codebook)), self._spans(codebook)
         width, mass_width = BLOCK * -(-self.n_features // BLOCK), self.n_features if self.has_gaps else 1
 
-        def sum_span(span: slice) -> tuple[Array, Array]:
-            sums, mass = aligned_zeros((len(codebook), width), np.float64), np.zeros((len(codebook), mass_width))
-            weights = np.empty(0) if self.row_weights is None else self.row_weights[span]
-            _add_rows(self.data[span], weights, rank(span, 1)[0], self.has_gaps, sums, mass)
-            return sums, mass
+        def zeros() -> tuple[Array, Array]:
+            return aligned_zeros((len(codebook), width), np.float64), np.zeros((len(codebook), mass_width))
 
-        parts = in_order(sum_span, self._spans(codebook), self.threads)
-        sums, mass = next(parts)
-        for more_sums, more_mass in parts:
-            sums += more_sums
-            mass += more_mass
+        def add(span: slice, ranked: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
+            weights = np.empty(0) if self.row_weights is None else self.row_weights[span]
+            _add_rows(self.data[span], weights, ranked[0], self.has_gaps, *totals)
+            return totals
+
+        sums, mass = totals = zeros()
+        if parts[0].stop < 2 * len(codebook):  # a span's own sums would be as large as its rows
+            for span, ranked in zip(parts, in_order(lambda span: rank(span, 1), parts, self.threads), strict=True):
+                add(span, ranked, totals)
+        else:
+            for own_sums, own_mass in in_order(lambda span: add(span, rank(span, 1), zeros()), parts, self.threads):
+                sums += own_sums
+                mass += own_mass
         return np.hstack([sums[:, : self.n_features], mass])
+
+    def _plan(self, codebook: Array, blocks: Array) -> Search:
+        return plan_search(self.metric, self.data, self.has_gaps, codebook, blocks)
 
     def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], Array]:
         """A function from a span of rows to their best one or two units."""
-        search = plan_search(self.metric, self.data, self.has_gaps, codebook, blocks)
+        search = self._plan(codebook, blocks)
 
         def rank(span: slice, ranks: int) -> Array:
             ranked = np.empty((ranks, span.stop - span.start), np.intp)

@@ -37,7 +37,7 @@ def upload(array: Array, device: torch.device, threads: int) -> Tensor:
     stream = torch.cuda.current_stream(device) if on_gpu else None
 
     def send(span: slice) -> None:
-        stage = torch.empty(span.stop - span.start, dtype=result.dtype, pin_memory=on_gpu)
+        stage = torch.empty(span.stop - span.start, dtype=result.dtype, device="cpu", pin_memory=on_gpu)
         np.copyto(stage.numpy(), flat[span])
         if stream is None:
             result[span] = stage
@@ -53,7 +53,7 @@ def upload(array: Array, device: torch.device, threads: int) -> Tensor:
 def download(parts: list[Tensor], dtype: torch.dtype) -> Array:
     """The parts, end to end."""
     lengths = [len(part) for part in parts]
-    result = torch.empty(sum(lengths), dtype=dtype, pin_memory=any(part.is_cuda for part in parts))
+    result = torch.empty(sum(lengths), dtype=dtype, device="cpu", pin_memory=any(part.is_cuda for part in parts))
     for stop, part in zip(accumulate(lengths), parts, strict=True):
         result[stop - len(part) : stop] = part.to(dtype)
     return result.numpy()

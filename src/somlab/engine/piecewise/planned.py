@@ -1,13 +1,10 @@
 """Preparing a search costs as much as a small piece's search itself, so the pieces of one pass share it."""
 
-from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from somlab.engine.compiler import Array
 from somlab.engine.cpu.rows import CpuRows
-from somlab.engine.cpu.search import Search, plan_search
+from somlab.engine.cpu.search import Search
 from somlab.engine.metrics import Metric
 from somlab.engine.threads import spans
 
@@ -28,17 +25,11 @@ class PlannedRows(CpuRows):
         super().__init__(data, metric, row_weights)
         self.plans = plans
 
-    def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], Array]:
+    def _plan(self, codebook: Array, blocks: Array) -> Search:
         kind = (self.data.dtype, self.has_gaps, self.n_rows.bit_length())
         if kind not in self.plans:
-            self.plans[kind] = plan_search(self.metric, self.data, self.has_gaps, codebook, blocks)
-
-        def rank(span: slice, ranks: int) -> Array:
-            rows = self.data[span]
-            self.plans[kind](rows, self.findings[span], ranked := np.empty((ranks, len(rows)), np.intp))
-            return ranked
-
-        return rank
+            self.plans[kind] = super()._plan(codebook, blocks)
+        return self.plans[kind]
 
     def _spans(self, codebook: Array) -> list[slice]:
         return spans(self.n_rows, _SPAN_ROWS)
