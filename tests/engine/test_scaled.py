@@ -12,8 +12,8 @@ from somlab.engine.kohonen import MapLearner, Plan
 from somlab.engine.metrics import Metric
 from somlab.engine.scaled.choice import map_learner
 from somlab.engine.scaled.dense import ROUND, DenseLearner
-from somlab.engine.scaled.sparse import SparseLearner
 from somlab.engine.scaled.form import RESCALE_EVERY
+from somlab.engine.scaled.sparse import SparseLearner
 from somlab.errors import SomlabWarning
 
 SHAPE, N_UNITS, N_FEATURES, RADIUS, RATE = (6, 7), 42, 13, (3, 0.2), (0.6, 0.02)
