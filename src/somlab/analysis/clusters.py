@@ -33,10 +33,6 @@ class Clusters:
     def count(self) -> int:
         return int(self.of_units.max())
 
-    @property
-    def silhouettes(self) -> dict[int, float]:
-        return dict(self.scores["silhouette"].items())
-
     def of_rows(self, units: Array) -> Array:
         return np.where(units >= 0, self.of_units[units], -1)
 

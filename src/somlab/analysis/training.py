@@ -12,7 +12,7 @@ from somlab.analysis.study import Progress, scaled_rows
 from somlab.engine.measures import quantization_error
 from somlab.engine.runs import Epoch
 from somlab.errors import SomlabError, SomlabWarning
-from somlab.networks.held_out import FOLDS
+from somlab.networks.held_out import FOLDS, folds_of
 from somlab.networks.som import SOM
 
 _CURVE_ROWS, _CURVE_POINTS = 2000, 200
@@ -79,7 +79,7 @@ def _shapes_around(som: SOM) -> set[tuple[int, int]]:
 
 def _cross_validate(som: SOM, frame: pd.DataFrame) -> dict[str, float]:
     distances, folded, empty = np.empty(len(frame)), np.empty(len(frame)), []
-    folds = np.random.default_rng(0).permutation(len(frame)) % FOLDS
+    folds = folds_of(len(frame))
     for test in folds == np.arange(FOLDS)[:, None]:
         match = som.fit(frame.iloc[~test]).match(frame.iloc[test])
         distances[test], folded[test] = match.distance, ~som.grid_.touching(match.unit, np.maximum(match.second, 0))

@@ -9,7 +9,7 @@ from somlab.engine.compiler import Array
 def leading_axes(centred: Array, count: int, rounds: int) -> Array:
     """(features, count) orthonormal columns, the widest first, by subspace iteration in float32.
 
-    scikit-learn's `randomized_svd` takes twice as long, and its float32 axes are not orthonormal enough for a bound.
+    scikit-learn's `randomized_svd` would give float32 axes, which are not orthonormal enough for a bound.
     """
     mixed = centred.T @ np.random.default_rng(0).standard_normal((len(centred), count), np.float32)
     for _ in range(rounds):

@@ -118,7 +118,8 @@ class Trainer:
 
         rough, sample = epochs - _FINE_EPOCHS, sample_for(0)
         wide = rows.metric.name == "euclidean" and rows.n_features >= FEWEST_FEATURES
-        if wide and sample and isinstance(settings.init, str) and schedule.resume_after < rough >= _FINE_EPOCHS:
+        due = rough >= _FINE_EPOCHS and schedule.resume_after < rough
+        if wide and due and sample and isinstance(settings.init, str):
             shares = int(np.clip(_SKETCH_VALUES // (sample.count * rows.n_features), 1, 4))
             pool = rows.take(replace(sample, count=shares * sample.count).rows)
             sketch = sketch_of(pool, shares, rows.metric, rows.threads)

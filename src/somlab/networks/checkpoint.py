@@ -3,7 +3,6 @@
 import hashlib
 import zlib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -16,14 +15,14 @@ from somlab.engine.threads import spans
 from somlab.engine.training import Settings
 from somlab.errors import SomlabError, warn
 from somlab.storage.model_file import read_model, write_model
-from somlab.storage.results import AnyPath
+from somlab.storage.results import AnyPath, at_home
 
 
 class CheckpointFile:
     """Whatever a file at the path already holds is either resumed or refused, never overwritten."""
 
     def __init__(self, path: AnyPath, rows: Rows, settings: Settings, seed: int) -> None:
-        self.path, self._fit = Path(path).expanduser(), _fingerprint(rows, settings, seed)
+        self.path, self._fit = at_home(path), _fingerprint(rows, settings, seed)
         self.done, self.codebook = 0, np.empty(0)
         if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
             return

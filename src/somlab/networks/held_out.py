@@ -18,6 +18,10 @@ _ENOUGH_HELD_OUT = 1000
 _ROWS_A_UNIT_WITHOUT_OPTIMISM = 50
 
 
+def folds_of(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count) % FOLDS
+
+
 def needs_refits(som: SOM, rows: int) -> bool:
     """Whether so few rows share each unit that they pull it noticeably towards themselves."""
     return rows < _ROWS_A_UNIT_WITHOUT_OPTIMISM * len(som.codebook_)
@@ -33,7 +37,7 @@ def held_out_distances(som: SOM, table: Any, own_distances: Array) -> Array:
         return own_distances
     rows, distances = getattr(table, "iloc", table), np.full(len(own_distances), np.nan)
     twin = clone(som).set_params(shape=som.shape_, callback=None, progress=False)
-    folds = np.random.default_rng(0).permutation(len(placed)) % FOLDS
+    folds = folds_of(len(placed))
     for fold in range(FOLDS if len(placed) >= FOLDS else 0):
         held, kept = placed[folds == fold], placed[folds != fold]
         try:

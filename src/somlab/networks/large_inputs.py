@@ -9,6 +9,7 @@ import numpy as np
 
 from somlab.engine.piecewise.streamed import piece_rows
 from somlab.networks.inputs import Input, chosen_columns
+from somlab.storage.results import at_home
 from somlab.tables.files import STREAMED_SUFFIXES, Files, mapped_pieces
 
 _PIECES_WORTH_STREAMING = 8
@@ -20,7 +21,7 @@ def is_dask(table: Any) -> bool:
 
 def is_files(table: Any) -> bool:
     if isinstance(table, str | PathLike):
-        return Path(table).suffix.lower() in STREAMED_SUFFIXES or Path(table).expanduser().is_dir()
+        return Path(table).suffix.lower() in STREAMED_SUFFIXES or at_home(table).is_dir()
     return isinstance(table, Files) or (isinstance(table, list | tuple) and bool(table) and all(map(_is_path, table)))
 
 

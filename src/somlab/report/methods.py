@@ -110,7 +110,8 @@ def _clusters(analysis: Analysis) -> str:
         f"of at most {MOST_UNITS} units, each trained on a random {share} of the samples and cut by Ward's method "
         "(Ward 1963), with close votes settled by the least sum of squares. "
         "A sample's stability is the share of those maps that put it in its cluster. "
-        f"The number of clusters {choice}; their mean silhouette was {clusters.silhouettes[clusters.count]:.2f}."
+        f"The number of clusters {choice}; "
+        f"their mean silhouette was {clusters.scores.at[clusters.count, 'silhouette']:.2f}."
     )
 
 

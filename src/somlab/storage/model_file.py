@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from somlab.errors import SomlabError
-from somlab.storage.results import replacing_file
+from somlab.storage.results import at_home, replacing_file
 from somlab.storage.values import Decoder, Encoder
 from somlab.version import __version__
 
@@ -24,16 +23,12 @@ _FORMAT, _DOCUMENT = "somlab model", "model.json"
 def write_model(path: str | PathLike[str], model: dict[str, Any], records: Mapping[str, type]) -> None:
     encoder = Encoder(records)
     document = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__, "model": encoder.encode(model)}
-    with replacing_file(_at_home(path), is_ours=_is_model) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing_file(at_home(path), is_ours=_is_model) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, indent=1, allow_nan=False))
         for name, array in encoder.arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
-
-
-def _at_home(path: str | PathLike[str]) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on a name such as ~map.somlab
 
 
 def _is_model(path: Path) -> bool:
@@ -56,7 +51,7 @@ def damage_explained(path: str | PathLike[str]) -> Iterator[None]:
 
 
 def read_model(path: str | PathLike[str], records: Mapping[str, type]) -> Any:
-    with _at_home(path).open("rb") as file:
+    with at_home(path).open("rb") as file:
         with damage_explained(path):
             archive = zipfile.ZipFile(file)
             unread = {member.filename: member for member in archive.infolist()}

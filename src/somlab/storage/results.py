@@ -16,6 +16,11 @@ AnyPath = str | os.PathLike[str]
 MANIFEST = ".somlab-result.json"
 
 
+def at_home(path: AnyPath) -> Path:
+    """With a leading ~ as the home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on a name such as ~$table.xlsx
+
+
 @contextmanager
 def replacing_file(
     path: AnyPath, inputs: Iterable[AnyPath | None] = (), is_ours: Callable[[Path], bool] | None = None

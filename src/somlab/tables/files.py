@@ -15,7 +15,7 @@ from somlab.engine.piecewise.pieces import some_of
 from somlab.engine.piecewise.scratch import scratch_for
 from somlab.engine.piecewise.streamed import StreamedPieces, Stretch
 from somlab.errors import SomlabError, listed
-from somlab.storage.results import AnyPath
+from somlab.storage.results import AnyPath, at_home
 from somlab.tables.streamed_files import UNTYPED, NpyFile, ParquetFile, StreamedFile, mapped_spans
 
 _KINDS: dict[str, Callable[[Path], StreamedFile]] = {".npy": NpyFile, ".parquet": ParquetFile, ".pq": ParquetFile}
@@ -26,7 +26,7 @@ def files_in(sources: AnyPath | Sequence[AnyPath], suffixes: Sequence[str]) -> l
     """The files as given, with each folder's files of these kinds, at any depth and by name, in its place."""
     paths = []
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
-        path = Path(source).expanduser()
+        path = at_home(source)
         if not path.exists():
             raise SomlabError(f"{source} does not exist: give the path of a table.")
         found = [path]

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from somlab.errors import SomlabError
-from somlab.storage.results import AnyPath
+from somlab.storage.results import AnyPath, at_home
 from somlab.tables.clutter import remove_clutter
 from somlab.tables.options import ReadOptions
 from somlab.tables.sheet import Sheet
@@ -53,7 +53,7 @@ def open_sheet(source: Source, options: ReadOptions, said: list[str]) -> Sheet:
 
 
 def _open_path(source: AnyPath, options: ReadOptions, said: list[str]) -> Sheet:
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - pathlib's raises on the ~$ that starts a lock file
+    path = at_home(source)
     try:
         if not os.path.isfile(path):  # noqa: PTH113 - pathlib's raises on a name that is too long
             cause = "is not an ordinary file" if os.path.lexists(path) else "does not exist"

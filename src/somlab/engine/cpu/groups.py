@@ -18,7 +18,7 @@ from somlab.engine.vectors import LANES, Vector, filled, if_less, lanes_below, l
 
 _FEWEST_UNITS = 300
 _FEWEST_ROWS = 8000  # growing the tree costs about as much as screening half as many
-_STEPS = 64  # of distance in a sorting key, which leaves room for MOST_BRANCHES
+_STEPS = 64  # of distance in a sorting key, which leaves room for 1,024 branches
 _WORTHWHILE_SHARE = 0.3  # of the plain screen's panels, for one row; a tile needs the union of its rows'
 _TRIAL_TILES = 16
 _EVERY_LANE = -1 if LANES == 64 else 2**LANES - 1
@@ -83,13 +83,11 @@ def _descend(rows: Array, findings: Array, packed: Packed, tree: Tree, scratch: 
                 EUCLIDEAN, tile, rows.shape[1], nodes.values, nodes.bias, visited, scratch.scores, rows[:0], None
             )
             if level < 2:
-                ceiling = lesser(
-                    least if len(ranked) == 1 else least_two(scratch.scores, len(visited) * PANEL)[1], ceiling
-                )
-                start, stop = (
-                    stop,
-                    stop + _children_in_reach(ceiling, sizes, visited, packed, tree, scratch, queue[stop:]),
-                )
+                if len(ranked) == 2:
+                    least = least_two(scratch.scores, len(visited) * PANEL)[1]
+                ceiling = lesser(least, ceiling)
+                added = _children_in_reach(ceiling, sizes, visited, packed, tree, scratch, queue[stop:])
+                start, stop = stop, stop + added
         rank_tile(EUCLIDEAN, rows, findings, first, least, sizes, nodes.units, visited, packed, scratch, ranked)
         n_panels += stop
     return n_panels

@@ -35,6 +35,7 @@ class CpuRows(Rows):
     def take(self, indices: Array) -> Array:
         taken = np.empty((len(indices), self.n_features), self.data.dtype)
         parts = spans(len(indices), 1 + 1_000_000 // self.n_features)
+        # In its default mode, NumPy would fill a buffer and copy that.
         for_each(lambda part: self.data.take(indices[part], 0, taken[part], "wrap"), parts, self.threads)
         return taken
 

@@ -11,7 +11,7 @@ import numpy as np
 from somlab.engine.compiler import Array, inline, kernel
 from somlab.engine.cpu.packing import PANEL, Packed, Panels, to_panels
 
-MOST_BRANCHES = 1020
+_MOST_BRANCHES = 1020  # whole panels, and few enough for the rows' sorting keys
 
 
 class Tree(NamedTuple):
@@ -26,7 +26,7 @@ class Tree(NamedTuple):
 
 def grow_tree(packed: Packed, nearest: Callable[[Panels], Array], most_pairs: int) -> Tree | None:
     """None if splitting the branches would compare too many pairs. `nearest` gives each unit's best slot."""
-    n_branches = min(PANEL * round(packed.n_units**0.5 / 4), MOST_BRANCHES)
+    n_branches = min(PANEL * round(packed.n_units**0.5 / 4), _MOST_BRANCHES)
     order, starts = _branches(packed, n_branches, nearest)
     sizes = np.diff(starts, append=len(order))
     if sizes @ sizes > most_pairs:

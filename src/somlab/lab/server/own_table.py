@@ -1,8 +1,7 @@
 """The columns of a CSV that the visitor sent. Its bytes come in the request, so no path of theirs is ever opened."""
 
 from base64 import b64decode
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from io import BytesIO
 from typing import Any
 
 from somlab.errors import SomlabError
@@ -29,10 +28,9 @@ def own_columns(content: Any) -> dict[str, Any]:
         "The length in bytes of the file's longest row", max(map(len, raw.splitlines()), default=0), MOST_ROW_BYTES
     )
     options, notes = ReadOptions(), list[str]()
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        path.write_bytes(raw)
-        sheet = open_sheet(path, options, notes)
+    upload = BytesIO(raw)
+    upload.name = "table.csv"
+    sheet = open_sheet(upload, options, notes)
     name_columns(sheet, notes)
     limits.at_most("The number of rows", len(sheet.rows), limits.MOST_SAMPLES)
     numeric = []
