@@ -7,14 +7,15 @@ from threading import Thread
 from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.run import Run
 from somlab.lab.server.answers import answer
-from somlab.lab.server.serving import address_of, listen, make_server
+from somlab.lab.server.app import app
+from somlab.serving.listening import address_of, listen, make_server
 
 PATIENCE = 60_000  # milliseconds; the first run of a network may have to compile it
 
 
 @contextmanager
 def running_server():
-    server = make_server()
+    server = make_server(app)
     with listen() as listener:
         thread = Thread(target=server.run, args=([listener],))
         thread.start()

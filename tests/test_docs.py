@@ -87,7 +87,7 @@ def empty_desk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BROWSER", "true")  # the program that does nothing
     monkeypatch.setattr("uvicorn.Server.main_loop", _return_at_once)
-    monkeypatch.setattr("somlab.lab.server.serving.warm_up", lambda: None)
+    monkeypatch.setattr("somlab.lab.server.app.warm_up", lambda: None)
     plt.switch_backend("agg")
     yield
     plt.close("all")

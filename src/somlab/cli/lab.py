@@ -40,7 +40,8 @@ def lab(
 
 
 def _serve(port: int, no_browser: bool) -> None:
-    from somlab.lab.server.serving import address_of, listen, serve, warm_up
+    from somlab.lab.server.app import app, warm_up
+    from somlab.serving.listening import address_of, listen, serve
 
     with listen(port) as listener, compilation_notice(), suppress(KeyboardInterrupt):
         echo(address_of(listener))
@@ -48,4 +49,4 @@ def _serve(port: int, no_browser: bool) -> None:
         if not no_browser:
             open_in_browser(address_of(listener))
         warm_up()
-        serve(listener)
+        serve(app, listener)

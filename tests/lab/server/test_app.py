@@ -11,7 +11,7 @@ from lab_driver import running_server
 
 from somlab.errors import SomlabError
 from somlab.lab.server.app import MOST_REQUEST_BYTES, app
-from somlab.lab.server.serving import listen
+from somlab.serving.listening import listen
 
 
 @pytest.fixture(scope="module")

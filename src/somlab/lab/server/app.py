@@ -1,5 +1,7 @@
 """The web application: one page, and the answers to its questions. It serves no files."""
 
+from threading import Thread
+
 import orjson
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -8,9 +10,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.course.page import lab_page
 from somlab.lab.server.answers import answer
-from somlab.lab.server.guards import OwnPageOnly
+from somlab.serving.guards import OwnPageOnly
 
 MOST_REQUEST_BYTES = 8_000_000
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
@@ -38,6 +41,17 @@ async def _question(request: Request) -> Response:
 
 app = Starlette(
     routes=[Route("/", _page), Route("/api/{kind}", _question, methods=["POST"])],
-    middleware=[Middleware(OwnPageOnly)],
+    middleware=[Middleware(OwnPageOnly, command="somlab lab")],
     exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},  # a tab closed in mid-request
 )
+
+
+def warm_up() -> None:
+    """Loads or compiles each network's code in the background, while the visitor reads the introduction."""
+
+    def load() -> None:
+        for name in {lesson.scenario.network: name for name, lesson in RUNNABLE.items()}.values():
+            for kind in ("run", "history"):
+                answer(kind, {"lesson": name})
+
+    Thread(target=load, daemon=True).start()

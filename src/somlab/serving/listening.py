@@ -1,15 +1,13 @@
-"""Running the application on this machine's loopback address."""
+"""Running an application on this machine's loopback address."""
 
 import os
 import socket
 from threading import Thread
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from somlab.errors import SomlabError
-from somlab.lab.course.outline import RUNNABLE
-from somlab.lab.server.answers import answer
-from somlab.lab.server.app import app
 
 
 def listen(port: int = 0) -> socket.socket:
@@ -28,25 +26,14 @@ def address_of(listener: socket.socket) -> str:
     return "http://{}:{}/".format(*listener.getsockname())
 
 
-def make_server() -> uvicorn.Server:
+def make_server(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=1)
     return uvicorn.Server(config)
 
 
-def serve(listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket) -> None:
     """Until Ctrl-C. The server has nothing to save, so its threads are daemons and no long run delays the exit."""
-    server = Thread(target=make_server().run, args=([listener],), daemon=True)
+    server = Thread(target=make_server(app).run, args=([listener],), daemon=True)
     server.start()
     while server.is_alive():
         server.join(0.2)  # on Windows, Ctrl-C does not end a wait that has no limit
-
-
-def warm_up() -> None:
-    """Loads or compiles each network's code in the background, while the visitor reads the introduction."""
-
-    def load() -> None:
-        for name in {lesson.scenario.network: name for name, lesson in RUNNABLE.items()}.values():
-            for kind in ("run", "history"):
-                answer(kind, {"lesson": name})
-
-    Thread(target=load, daemon=True).start()

@@ -13,8 +13,8 @@ class OwnPageOnly:
     The Host's port is free, so that a forwarded port works; the Origin must then carry the same one.
     """
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, command: str) -> None:
+        self.app, self.command = app, command
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
@@ -24,5 +24,5 @@ class OwnPageOnly:
         if at_home and headers.get("origin", f"http://{host}") == f"http://{host}":
             await self.app(scope, receive, send)
         else:
-            message = "The lab answers only its own page: open the address that `somlab lab` printed."
+            message = f"This server answers only its own page: open the address that `{self.command}` printed."
             await JSONResponse({"error": message}, status_code=403)(scope, receive, send)
