@@ -1,8 +1,10 @@
 """From the answers to one doubt to whole readings, each tried out, so that every choice leads to a matrix."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
 from typing import Any
+
+import pandas as pd
 
 from somlab.errors import AmbiguousTable, SomlabError, counted
 from somlab.tables.options import ReadOptions, as_list
@@ -14,19 +16,24 @@ _ADDITIVE = ("missing", "zero", "drop", "label", "keep")
 
 
 def with_whole_readings(doubt: AmbiguousTable, given: Keywords, attempt: Callable[[ReadOptions], Table]) -> SomlabError:
-    """An answer that raises a further doubt is followed up while the readings stay few. A dead end is dropped."""
-    mistakes: list[str] = []
+    """An answer that raises a further doubt is followed up while the readings stay few. Dead ends and twins go."""
+    mistakes, settled = list[str](), set[Hashable]()
 
-    def readings(chosen: Keywords, depth: int) -> Iterator[tuple[Keywords, str]]:
+    def readings(chosen: Keywords, siblings: set[Hashable], depth: int) -> Iterator[tuple[Keywords, str]]:
         try:
-            yield chosen, _outcome(attempt(ReadOptions(**chosen)))
+            table = attempt(ReadOptions(**chosen))
         except AmbiguousTable as further:
+            siblings = set(siblings)  # what takes a further question must not hide a later, direct answer
             for answer in _answered(chosen, further) if depth < _MOST_QUESTIONS else ():
-                yield from readings(answer, depth + 1)
+                yield from readings(answer, siblings, depth + 1)
         except SomlabError as mistake:
             mistakes.append(str(mistake))
+        else:
+            if (matrix := _fingerprint(table)) not in siblings:
+                siblings.add(matrix)
+                yield chosen, _outcome(table)
 
-    tried = ((answer, list(islice(readings(answer, 1), _MOST_CHOICES + 1))) for answer in _answered(given, doubt))
+    tried = ((each, list(islice(readings(each, settled, 1), _MOST_CHOICES + 1))) for each in _answered(given, doubt))
     live = list(islice(((answer, found) for answer, found in tried if found), _MOST_CHOICES))
     if not live:
         return SomlabError(" ".join([doubt.question, *mistakes[:1]]))
@@ -46,6 +53,10 @@ def _answered(given: Keywords, doubt: AmbiguousTable) -> list[Keywords]:
             chosen[name] = list(dict.fromkeys([*as_list(given.get(name)), *value])) if name in _ADDITIVE else value
         distinct += [chosen] * (chosen not in distinct)
     return distinct[1:]
+
+
+def _fingerprint(table: Table) -> Hashable:
+    return table.variables.shape, tuple(table.variables), pd.util.hash_pandas_object(table.variables, index=False).sum()
 
 
 def _outcome(table: Table) -> str:

@@ -1,15 +1,17 @@
 """The one reader behind the library and every command: a recipe is given or proposed, and then applied."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from somlab.errors import AmbiguousTable, SomlabError, decisions_to, warn
+from somlab.errors import AmbiguousTable, SomlabError, decisions_to, listed, warn
 from somlab.tables.apply import apply_recipe
 from somlab.tables.choices import with_whole_readings
-from somlab.tables.cytometry.experiment import Experiment, is_experiment
+from somlab.tables.formats.fcs import is_fcs
 from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import Source, TableFile, opened
 from somlab.tables.guess.proposal import propose
@@ -55,6 +57,8 @@ def told(table: Table, warn_of_decisions: bool = True) -> Table:
 def _read(file: TableFile, options: ReadOptions, like: Recipe | None) -> Table:
     notes: list[str] = []
     if is_experiment([file.path], options, known := given_recipe(options) or like):
+        from somlab.tables.cytometry.experiment import Experiment  # late: it brings Numba, which is slow to import
+
         return Experiment([file.path], options, known).table()
     with decisions_to(notes.append):
         if recipe := given_recipe(options):
@@ -64,6 +68,22 @@ def _read(file: TableFile, options: ReadOptions, like: Recipe | None) -> Table:
             grid, recipe = propose(file, options, like)
         table = apply_recipe(grid.cells, recipe)
     return replace(table, decisions=list(dict.fromkeys(notes)), options=options, source=file.path.name)
+
+
+def is_experiment(paths: Sequence[Path], options: ReadOptions, recipe: Recipe | None) -> bool:
+    """Whether the files are read by `Experiment`. A recipe from any other table takes FCS values as stored."""
+    if any(map(is_fcs, paths)) and (recipe is None or recipe.events):
+        if others := [path.name for path in paths if not is_fcs(path)]:
+            raise SomlabError(f"FCS files cannot be read together with {listed(others)}: name the FCS files only.")
+        return True
+    if options.cofactor or options.compensate not in (None, "none"):
+        cause = (
+            "this map or recipe takes values as stored"
+            if any(map(is_fcs, paths))
+            else "--scaling arcsinh:5 suits a table"
+        )
+        raise SomlabError(f"--compensate and --cofactor are for FCS files, and {cause}: leave them out.")
+    return False
 
 
 def given_recipe(options: ReadOptions) -> Recipe | None:

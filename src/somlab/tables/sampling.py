@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from somlab.errors import SomlabError, quiet, warn
-from somlab.tables.cytometry.experiment import is_experiment
 from somlab.tables.files import STREAMED_SUFFIXES, Files
 from somlab.tables.formats.fcs import is_fcs, open_data_set
 from somlab.tables.formats.grid import UNNAMED_INDEX
 from somlab.tables.formats.opening import InMemory
 from somlab.tables.options import ReadOptions
 from somlab.tables.provenance import file_of_rows
-from somlab.tables.reading import given_recipe, read, told
+from somlab.tables.reading import given_recipe, is_experiment, read, told
 from somlab.tables.recipe import Recipe
 from somlab.tables.table import Table
 from somlab.tables.vocabulary import loosely

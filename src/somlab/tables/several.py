@@ -10,13 +10,13 @@ import pandas as pd
 from somlab.errors import SomlabError, decisions_to, listed, warn
 from somlab.storage.results import MANIFEST
 from somlab.tables.apply import NO_VALUES
-from somlab.tables.cytometry.experiment import Experiment, is_experiment
+from somlab.tables.cytometry.experiment import Experiment
 from somlab.tables.formats.fcs import is_fcs
 from somlab.tables.formats.opening import TABLE_SUFFIXES
 from somlab.tables.formats.paths import files_in
 from somlab.tables.options import ReadOptions
 from somlab.tables.provenance import decisions_by_file, file_of_rows, naming_file, short_names
-from somlab.tables.reading import given_recipe, read, told
+from somlab.tables.reading import given_recipe, is_experiment, read, told
 from somlab.tables.table import Table
 from somlab.tables.vocabulary import respelled
 

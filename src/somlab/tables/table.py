@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from somlab.tables.formats.events import EventFile
 from somlab.tables.options import ReadOptions
 from somlab.tables.recipe import Recipe
+
+if TYPE_CHECKING:
+    from somlab.tables.formats.events import EventFile
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Table:
     recipe: Recipe | None = None
     below_limit: int = 0  # how many values were below a detection limit
     compensation: dict[str, int] = field(default_factory=dict)  # how many FCS files were compensated in each way
-    event_files: Sequence[EventFile] = ()  # the FCS files that the rows are from
+    event_files: Sequence["EventFile"] = ()  # the FCS files that the rows are from
 
     def record(self) -> dict[str, Any]:
         """How the table was read, in a form that JSON holds. A model keeps it, to read new samples the same way."""

@@ -61,7 +61,8 @@ names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 names_amounts = _test(
     r".*(?:count|abund|cover|value|densi|biomas|freq|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
-    r"|(?:n|no|num|number|numero|total|abu|amount|reads|conc|cantidad|cobertura|effectif|valor|wert|aantal)(?: .*)?"
+    r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|abu|amount|reads|conc|cantidad|conteo|contagem|cobertura"
+    r"|effectif|valor|wert|aantal|jumlah)(?: .*)?"
 )
 names_dates = _test(
     "(?:.* )?(?:year|yr|date)|date .*|month|day|doy|julian.*|week|season|datetime|timestamp"
@@ -84,7 +85,8 @@ names_analytes = _test(
     "|nh[34]|chl ?a?|li|be|na|mg|al|si|cl|ca|ti|cr|mn|fe|co|ni|cu|zn|as|se|br|rb|sr|mo|ag|cd|sn|sb|ba|hg|tl|pb"
     "|[bcfknpsuv]|o2|temp|temperatur[ea]?|cond|conductivity|salinity|turbidity|alkalinity|hardness|oxygen"
     "|(?:mg|ca|mn|fe)o|tio2|(?:al|fe)2o3|(?:na|k)2o|p2o5|nitrogen|nitr[ai]te|ammoni(?:a|um)|phosphorus|phosphate|sul(?:f|ph)ate"
-    "|chloride|calcium|magnesium|sodium|potassium|chlorophyll)"
+    "|chloride|fluoride|calcium|magnesium|sodium|potassium|chlorophyll|iron|manganese|copper|zinc|lead|nickel|cobalt"
+    "|cadmium|chromium|mercury|arsenic|alumini?um)"
     "(?: (?:[acnps]|tot|total|h2o|kcl|cacl2|conc|sat|err(?:or)?|value|water|soil))*"
     f"|.* {_UNITS}(?: .*)?",
     _stem,
@@ -119,14 +121,7 @@ names_non_sample = _test(  # a statistic, a property of the variables, or a lega
     "|limite?s?|guidelines?|threshold)"
 )
 names_scores = _test("(?:pc|pca|pcoa|nmds|mds|[dc]ca|ca|rda|axis|dim|umap|t ?sne) ?[1-9]")
-_UNCERTAINTY = re.compile(
-    r"(?i)[ ._(]+(?:err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?\.?dev|unc\w*|lo[dq]|m?dl|flag|qc)\)?$"
-)
-
-
-def uncertainty_of(name: str) -> str | None:
-    """'Mg' for 'Mg Err' or 'Mg_sd'; for other names, nothing."""
-    return name[: found.start()] if (found := _UNCERTAINTY.search(name)) else None
+names_uncertainty = _test(r"err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?d? ?dev|std|unc\w*|lo[dq]|m?[dr]l|flag|qc")
 
 
 def names_samples(name: str) -> bool:

@@ -16,7 +16,6 @@ from somlab.tables.apply import ASKED, report_set_aside
 from somlab.tables.cytometry.panel import Panel
 from somlab.tables.cytometry.spillover import read_matrix
 from somlab.tables.formats.events import EventFile
-from somlab.tables.formats.fcs import is_fcs
 from somlab.tables.formats.paths import failure_explained
 from somlab.tables.options import ReadOptions, as_list, flag_for
 from somlab.tables.provenance import decisions_by_file, file_of_rows, naming_file, short_names
@@ -32,22 +31,6 @@ _COMPENSATION = {
     "no matrix": "Not compensated: the file records no spillover (--compensate FILE gives a matrix).",
     "none": "",
 }
-
-
-def is_experiment(paths: Sequence[Path], options: ReadOptions, recipe: Recipe | None) -> bool:
-    """Whether the files are read here. A recipe or a map from any other table takes an FCS file's values as stored."""
-    if any(map(is_fcs, paths)) and (recipe is None or recipe.events):
-        if others := [path.name for path in paths if not is_fcs(path)]:
-            raise SomlabError(f"FCS files cannot be read together with {listed(others)}: name the FCS files only.")
-        return True
-    if options.cofactor or options.compensate not in (None, "none"):
-        cause = (
-            "this map or recipe takes values as stored"
-            if any(map(is_fcs, paths))
-            else "--scaling arcsinh:5 suits a table"
-        )
-        raise SomlabError(f"--compensate and --cofactor are for FCS files, and {cause}: leave them out.")
-    return False
 
 
 class Experiment:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from somlab.compute.compiler import Array
 from somlab.errors import SomlabError, counted, missing_extra, warn
 from somlab.tables.formats.paths import failure_explained
 
@@ -83,18 +83,18 @@ class DataSet:
     def text_span(self) -> tuple[int, int]:
         return self.header["text_start"], self.header["text_stop"]
 
-    def records(self, rows: slice = slice(None)) -> Array:
+    def records(self, rows: slice = slice(None)) -> NDArray[Any]:
         """(events, bytes). Mapped anew each time, so that the pages leave the process with the array."""
         shape = self.n_events, int(self._starts[-1])
         if not self.n_events:
             return np.empty(shape, np.uint8)
         return np.asarray(np.memmap(self.path, np.uint8, "r", self._start, shape))[rows]
 
-    def stored(self, records: Array, channels: list[int], dtype: type = np.float32) -> Array:
+    def stored(self, records: NDArray[Any], channels: list[int], dtype: type = np.float32) -> NDArray[Any]:
         """(events, channels): the numbers in some of the `records`, with no scale applied."""
         if self.is_float:
             return records.view(f"{self.byte_order}f{self.widths[0]}").take(channels, axis=1).astype(dtype, copy=False)
-        values: Array = np.empty((len(records), len(channels)), dtype)
+        values: NDArray[Any] = np.empty((len(records), len(channels)), dtype)
         for column, channel in zip(values.T, channels, strict=True):
             cells = records[:, self._starts[channel] : self._starts[channel + 1]]
             padded = np.zeros((len(records), 8), np.uint8)

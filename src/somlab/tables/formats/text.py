@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterator
 
 import charset_normalizer
-import clevercsv
 
 from somlab.errors import SomlabError
 from somlab.tables.formats.grid import DETECTED_ENCODINGS, DETECTED_SEPARATORS
@@ -31,8 +30,12 @@ def decoded(raw: bytes, encoding: str | None) -> tuple[str, str]:
 def find_separator(text: str, given: str) -> str:
     if not given:
         lines = [line for line in text[:1_000_000].replace("\0", "").splitlines()[:25] if line.strip()]
-        if len(lines) > 1 and len(tabs := {line.count("\t") for line in lines}) == 1 and min(tabs) > 1:
-            return "\t"  # cutting long lines short would hide this, and leave the semicolons of a lineage more regular
+        counts = {mark: {line.count(mark) for line in lines} for mark in DETECTED_SEPARATORS}
+        regular = [mark for mark, found in counts.items() if len(lines) > 1 and len(found) == 1 and min(found) > 1]
+        if "\t" in regular or regular in ([","], [";"]):  # the semicolons of a lineage may be as regular as the tabs
+            return "\t" if "\t" in regular else regular[0]
+        import clevercsv  # late: slow to import
+
         start = "\n".join(line[:2000] for line in lines)
         dialect = clevercsv.Sniffer().sniff(start, delimiters=DETECTED_SEPARATORS) if lines else None
         return (dialect and dialect.delimiter) or ","

@@ -21,7 +21,7 @@ def are_abundances(table: Columns, columns: list[int]) -> bool | None:
     counts = table.whole[columns].mean() >= 0.9 and np.median(least[columns]) <= 5
     analytes = table.share(words.names_analytes, columns) >= 0.4 and not counts  # species may be called B, C and F
     chemical = analytes or cells.has(BELOW).any(axis=0).mean() > 0.1
-    if table.signed[columns].any() or (taxa >= 0.3 and blank + zeros > 0.05):
+    if table.signed[columns].any() or (taxa >= 0.3 and blank + zeros > 0.05 and not are_sizes(table, columns)):
         return not table.signed[columns].any()
     if listing := table.recipe.long_variable:
         if counts or words.names_taxa(listing[-1]):
@@ -37,6 +37,13 @@ def are_abundances(table: Columns, columns: list[int]) -> bool | None:
     if blank >= 0.4 and (towards_zero or len(cells) < 8):
         return True
     return None if blank >= (0.25 if towards_zero else 0.4) else False
+
+
+def are_sizes(table: Columns, columns: list[int]) -> bool:
+    """Whatever their names: fractions that keep far from zero in many samples, as abundances do not."""
+    recorded = np.count_nonzero(table.values[:, columns] > 0, axis=0) >= 10
+    steady = (table.least > 0.1 * table.most)[columns] & ~table.whole[columns] & recorded
+    return bool(steady.mean() > 0.5 and not (table.cells.values[:, columns] == 0).any())
 
 
 def is_mixed(table: Columns, columns: list[int]) -> bool:

@@ -8,7 +8,7 @@ from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.clues import Clues, is_numbered, text_columns, value_columns
 from somlab.tables.options import ReadOptions
-from somlab.tables.recipe import Area, Recipe
+from somlab.tables.recipe import Area, Recipe, column_letters
 from somlab.tables.sheet import AROUND, Sheet
 from somlab.tables.vocabulary import names_limits, names_samples, names_side_sheet, names_variables
 
@@ -159,6 +159,13 @@ def _without_neighbours(block: Cells, area: Area, start: int) -> Area:
         if filled[0, :gap].sum() >= 3 and (not named or 1 < depth[gap:].max() < depth[:gap].max() / 2):
             area, block = area._replace(right=area.left + int(gap)), block[:, :gap]
             break
+        head, end = block[0, gap + 1].strings(), gap + 1 + np.argmax([*(depth[gap + 1 :] == 0), True])
+        left, right = block[start:HEAD_ROWS, :gap], block[start:HEAD_ROWS, gap + 1 : end]
+        names_own = text_columns(right)[0] or head[0] in block[0, :gap].strings()
+        if names_own and min(value_columns(left).sum(), value_columns(right).sum()) >= 2:
+            tables = area._replace(right=area.left + int(gap)), area._replace(left=area.left + int(gap) + 1), area
+            question = f"A second table starts in column {column_letters(tables[1].left + 1)}."
+            raise AmbiguousTable(question, [{"range": str(table)} for table in tables])
     numeric, empty = value_columns(block[start : start + HEAD_ROWS]), block.all(EMPTY, axis=1)
     for row in np.flatnonzero(block.has(TEXT)[:, numeric].sum(axis=1) >= max(2, numeric.sum() / 2)).tolist():
         gaps = [gap for gap in range(max(start + 2, row - 3), row) if empty[gap]]

@@ -60,7 +60,11 @@ class Columns:
     def ask(self, question: str, readings: Iterable[Iterable[int]]) -> NoReturn:
         """The last reading takes back what was decided on the way, since the doubt may have come of that."""
         totals = {column for column, (role, _) in self.aside.items() if role == "unused"}
-        readings = [*readings, [column for column in self.numbers if column not in totals]]
+        readings = [
+            *readings,
+            max(self.runs(self.variables), key=len),
+            [column for column in self.numbers if column not in totals],
+        ]
         spans, rest = self.sheet.spans, set(self.variables).difference
         if self.recipe.layout == "transposed":  # where --columns would choose samples
             raise AmbiguousTable(question, [{"keep": spans(each), "label": spans(rest(each))} for each in readings])
@@ -73,15 +77,21 @@ class Columns:
             if named[line] or self.recipe.layout != "long":
                 self.set_aside({among[line]: f"the {kind} of other columns"}, "unused")
                 self.summed |= {among[each] for each in summed if kind == "total"}
-        self.set_aside({c: "the total of other columns" for c in self.variables[-8:] if self._is_subtotal(c)}, "unused")
+        self.set_aside({c: why for c in self.variables[-8:] if (why := self._derivation(c))}, "unused")
         if len(self.variables) > 3:
             self.set_aside({c: "a summary, by its name" for c in self.variables if words.names_total(self.names[c])})
 
-    def _is_subtotal(self, column: int) -> bool:
-        """Whether it is exactly the sum of columns from anywhere in the table, as that of a guild is."""
+    def _derivation(self, column: int) -> str:
+        """Whether it is exactly a sum of columns from anywhere, as a guild's is, or a weighted one, as an index is."""
         values, own = np.nan_to_num(self.values[:300, self.variables]), np.nan_to_num(self.values[:300, column])
-        parts = values[:, (values <= own[:, None]).all(axis=0) & (values != own[:, None]).any(axis=0)]
-        if not 2 <= parts.shape[1] < np.count_nonzero(own) - 5 or np.abs(parts).max() > 1e100:
-            return False
-        chosen = np.linalg.lstsq(parts, own, rcond=None)[0] > 0.5
-        return bool(chosen.sum() > 2 and np.allclose(parts[:, chosen].sum(axis=1), own, 1e-9, 0))
+        smaller = (values <= own[:, None]).all(axis=0) & (values != own[:, None]).any(axis=0)
+        for parts in (values[:, smaller], values[:, np.less(self.variables, column)]):
+            if not 2 <= parts.shape[1] < len(np.unique(own)) - 5 or max(np.abs(parts).max(), own.max()) > 1e100:
+                continue
+            weights = np.linalg.lstsq(parts, own, rcond=None)[0]
+            if (chosen := weights > 0.5).sum() > 2 and np.allclose(parts[:, chosen].sum(axis=1), own, 1e-9, 0):
+                return "the total of other columns"
+            chosen = weights * parts.std(axis=0) > 1e-4 * own.std()
+            if chosen.sum() > 3 and np.allclose(parts[:, chosen] @ weights[chosen], own, 0, 1e-4 * own.std()):
+                return "a weighted sum of other columns"
+        return ""

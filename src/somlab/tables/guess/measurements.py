@@ -1,6 +1,7 @@
 """The metadata columns in a table of measurements."""
 
 import re
+from collections import defaultdict
 from itertools import takewhile
 from typing import Any
 
@@ -18,9 +19,9 @@ def separate_measurements(table: Columns) -> None:
     middle = stems[table.variables[len(stems) // 2]]
     if len(series := [column for column in stems if stems[column] == middle]) >= max(30, 0.9 * len(stems)):
         table.set_aside({c: "not of the numbered series" for c in stems if not series[0] <= c <= series[-1]})
-    named = {names[column] for column in table.variables}
-    errors = [column for column in table.variables if words.uncertainty_of(names[column]) in named]
-    table.set_aside(dict.fromkeys(errors if errors[1:] else (), "the uncertainty of another column"))
+    for affix, twins in _twins(table).items():
+        if words.names_uncertainty(affix):
+            table.set_aside(dict.fromkeys(twins if twins[1:] else (), "the uncertainty of another column"))
     scores = [column for column in table.variables if words.names_scores(names[column]) and table.signed[column]]
     table.set_aside(dict.fromkeys(scores if 2 * len(scores) < len(table.variables) else (), "an ordination's axis"))
     table.set_aside(dict.fromkeys(_converted(table), "an earlier column in another unit"))
@@ -28,11 +29,25 @@ def separate_measurements(table: Columns) -> None:
     table.set_aside({column: "serial numbers" for column in _codes(table) if _are_serial(table.values[:, column])})
     columns, codes = table.variables, _codes(table)
     table.doubt(codes, "{} may be codes, like the labels beside them.", set(columns) - set(codes), columns)
+    twins = max(_twins(table).values(), key=len, default=[])
+    if len(twins) >= max(3, len(columns) / 4):
+        table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
     if len(analytes := [c for c in columns if words.names_analytes(names[c])]) >= max(6, len(columns) / 2):
         analysis = [column for column in columns if analytes[0] <= column <= analytes[-1]]
         if len(sited := [c for c in columns if c not in analysis and words.names_situation(names[c])]) >= 2:
             question = "{} may describe the sites, beside the chemical analysis."
             table.doubt(sited, question, analysis, columns, set(columns) - set(sited))
+
+
+def _twins(table: Columns) -> dict[str, list[int]]:
+    """The columns that are named as another is, but for a word before or after, by that word: 'Mg sd', 'log Mg'."""
+    spelt = {column: tuple(re.findall(r"[^\W_]+|%", table.names[column])) for column in table.variables}
+    known, twins = set(spelt.values()), defaultdict(list)
+    for column, parts in spelt.items():
+        for cut in range(1, len(parts)):
+            if parts[:cut] in known or parts[cut:] in known:
+                twins[" ".join(parts[cut:] if parts[:cut] in known else parts[:cut])].append(column)
+    return twins
 
 
 def _levels(table: Columns, column: int) -> Any:

@@ -129,7 +129,7 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
     weight, values = names.weight(), blanks_as_zero(cells)
-    of_rows, of_columns = _spread(values), _spread(values.T)
+    of_rows, of_columns = _scatter(values.T), _scatter(values)
     if share(words.names_analytes, names.rows) >= 0.4 and names.variable_rows >= 0.3:
         return weight + 0.4 * (of_rows > 2 * of_columns)
     signed = (values < 0).mean() > 0.02
@@ -154,10 +154,9 @@ def _rows_have_own_units(names: _Names, of_rows: float, of_columns: float) -> bo
     """Variables differ in magnitude more than samples do, in any language. Years and wavelengths share one unit."""
     if all(header.isdecimal() and int(header) >= 100 for header in names.headers[:3]):
         return False
-    more_columns = len(names.headers) > 2 * len(names.rows)
-    if names.only_headers_numbered or more_columns:
-        return of_rows > max(0.5, 1.5 * of_columns)
-    return of_rows > 1 > 4 * of_columns
+    if names.only_headers_numbered or len(names.headers) > len(names.rows):
+        return of_rows > max(0.2, 1.5 * of_columns)
+    return of_rows > max(0.7, 4 * of_columns)
 
 
 def _unevenness(present: Mask) -> float:
@@ -165,10 +164,10 @@ def _unevenness(present: Mask) -> float:
     return float(present.mean(axis=1).var() - present.var() / present.shape[1])
 
 
-def _spread(values: Floats) -> float:
-    """The deviation of the rows' orders of magnitude."""
-    sizes = np.nansum(np.abs(values), axis=1)
-    return float(np.log10(sizes[sizes > 0]).std()) if sizes.any() else 0.0
+def _scatter(values: Floats) -> float:
+    """How many orders of magnitude the values of a typical row lie apart."""
+    spreads = np.ma.log10(np.ma.masked_invalid(np.abs(values))).std(axis=1, ddof=1).compressed()
+    return float(np.median(spreads)) if len(spreads) else 0.0
 
 
 def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:

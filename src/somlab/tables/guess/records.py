@@ -1,8 +1,8 @@
 """Long tables: which columns name the sample and the variable, and which holds the value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
 from somlab.tables.widening import groups
 
+Part = list[int]  # the columns of one part of --long
 _ROWS, _MOST_COLUMNS = 20_000, 80
+_OPEN = "auto"  # as the first part of --long, it leaves the samples to be worked out, or asked about
 
 
 def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
@@ -24,96 +26,173 @@ def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
     if not long and like and like.layout == "long" and {*like.sample_names, *like.long_variable} <= set(sheet.names):
         long = [like.sample_names, like.long_variable, *filter(None, [like.long_value])]
     if not long and len(sheet.names) <= _MOST_COLUMNS and not any(map(clues.is_known, sheet.names)):
-        long = _guess(sheet.filled_down(merged), clues) if len(sheet.lines) >= 6 else None
+        long = _Records(sheet.filled_down(merged)).guess(clues) if len(sheet.lines) >= 6 else None
     if not long:
         return False
     parts = long.split(",") if isinstance(long, str) else as_list(long)
     if len(parts) not in (2, 3):
         raise SomlabError("--long takes SAMPLE,VARIABLE or SAMPLE,VARIABLE,VALUE: join several sample columns with +.")
-    keys, variable, *value = ([sheet.names[column] for column in sheet.select(part, "--long", "+")] for part in parts)
-    if not all([keys, variable, *value]) or any(len(columns) > 1 for columns in value):
+    variable, *value = (sheet.select(part, "--long", "+") for part in parts[1:])
+    if not all([parts[0], variable, *value]) or any(len(columns) > 1 for columns in value):
         raise SomlabError("--long needs a column for each of its parts, and only one for the value: check its commas.")
-    recipe.layout, recipe.sample_names, recipe.long_variable = "long", keys, variable
-    recipe.long_value = value[0] if value else []
-    recipe.fill_down = [sheet.names[column] for column in merged]
+    if parts[0] == _OPEN and sheet.lookup(_OPEN) is None:
+        keys = _Records(sheet.filled_down(merged)).settled_sample(variable, value[0] if value else [])
+    else:
+        keys = sheet.select(parts[0], "--long", "+")
+    named = ([sheet.names[column] for column in part] for part in (keys, variable, value[0] if value else [], merged))
+    recipe.layout, (recipe.sample_names, recipe.long_variable, recipe.long_value, recipe.fill_down) = "long", named
     return True
 
 
-def _guess(sheet: Sheet, clues: Clues) -> str | None:
+class _Reading(NamedTuple):
+    """For one column of variables, what may name the sample and what may hold the value, the likeliest first."""
+
+    variable: Part
+    samples: list[Part]
+    values: list[Part]  # an empty one counts the records
+    sure: bool
+    amounts: bool  # whether a column is named for an amount
+
+
+class _Records:
     """Names suggest the columns; that each pair of sample and variable is listed once proves them."""
-    cells, names = sheet.cells[:_ROWS], sheet.names
-    rows, text, levels = len(cells), text_columns(cells), cache(lambda column: cells[:, column].levels())
 
-    def count(*columns: int) -> int:
-        return int(groups(list(map(levels, columns))).max()) + 1
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
+        self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
 
-    def named(test: Callable[[str], bool], columns: list[int]) -> list[int]:
-        return [column for column in columns if test(names[column])]
+    def count(self, *columns: int) -> int:
+        return int(groups(list(map(self.levels, columns))).max()) + 1
 
-    def likeness(column: int) -> float:
-        name, entries = names[column], list(dict.fromkeys(cells[:2000, column].strings()))
-        tests = (words.taxon_likeness, words.names_analytes, clues.is_known)
-        of_samples = words.names_samples(name) and name.casefold() not in ("name", "code")
-        by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
-        by_entries = text[column] * max(words.share(test, entries) for test in tests)
-        return float((by_name + by_entries) * (~cells[:, column].has(BLANK | NA)).mean())
+    def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
+        return [column for column in columns if test(self.names[column])]
 
-    naming = [column for column, name in enumerate(names) if text[column] or words.names_variables(name)]
-    scores = {c: likeness(c) for c in naming if 2 <= count(c) <= 0.9 * rows and not words.names_dates(names[c])}
-    likely = [column for column in scores if scores[column] >= 0.6]
-    if not (candidates := likely or [column for column in scores if column and scores[column] >= 0]):
-        return None
-    variable = [max(candidates, key=lambda column: (count(column) * max(scores[column], 0.5) ** 0.2, column))]
-    genus = named(lambda name: name.casefold() == "genus", naming)
-    variable = genus + variable if count(*genus, *variable) > count(*variable) else variable  # it holds the epithet
-    # A species fixes its family, and a sample its depth: neither column has a part to play.
-    rest = [c for c in range(len(names)) if c not in variable and count(c) > 1]
-    rest = [c for c in rest if words.names_amounts(names[c]) or count(c, *variable) > 1.15 * count(*variable)]
-    sites = sorted(named(words.names_samples, rest), key=count, reverse=True)
-    design = list(dict.fromkeys(sites + named(words.names_dates, rest) + named(words.names_groups, rest)))
-    other = [c for c in rest if c not in design and not words.names_amounts(names[c])]
-    other = [c for c in other if text[c] or (c < variable[0] and is_whole(cells.values[:, c]))]
-    leading = sorted((column for column in other if column < variable[0] and not sites), key=count, reverse=True)
-    usable = [c for c in leading + design + other if count(c) <= 0.7 * rows and cells[:, c].has(EMPTY).mean() < 0.05]
-    keys = usable[:1]
-    for column in usable[1:]:  # a column belongs to the sample if it separates records of the same variable
-        keys += [column] * (count(*keys, *variable, column) > count(*keys, *variable) + 0.02 * rows)
-    for column in keys[::-1]:
-        fewer = [key for key in keys if key != column]
-        keys = fewer if fewer and count(*fewer) == count(*keys) else keys
-    if not (core := [key for key in keys if key in design or key == keys[0]]) or count(*core) > 0.7 * rows:
-        return None
-    varying = [c for c in rest if c not in design + keys and not text[c] and not words.names_coordinates(names[c])]
-    varying = [column for column in varying if count(column, *core) > 1.15 * count(*core)]
-    amounts, once = named(words.names_amounts, varying), count(*core, *variable) >= 0.97 * rows
-    if amounts and words.share(words.taxon_likeness, cells[:2000, variable[-1]].strings()) >= 0.3:
-        # What is absent just where the count is, such as a density or a biomass, may as well be the value.
-        absent = cells.values[:, amounts[0]] == 0
-        amounts += [
-            c for c in varying if c not in amounts and absent.any() and ((cells.values[:, c] == 0) == absent).all()
-        ]
-    # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
-    if not likely and np.mean(np.bincount(levels(variable[-1])) == 1) > 0.8:
-        return None
-    proven = once and count(*variable) >= 8 and bool(amounts or (sites and len(varying) <= 1))
-    if likely or proven:
-        if len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1):
+    def once(self, sample: Part, variable: Part) -> bool:
+        return self.count(*sample, *variable) >= 0.97 * self.rows
+
+    def spelt(self, *parts: Part) -> str:
+        return ",".join("+".join(map(self.sheet.refer, sorted(part))) for part in parts if part)
+
+    def guess(self, clues: Clues) -> str | None:
+        """What --long would say, if the table is long and leaves no doubt."""
+        candidates, likely = self.variables(clues)
+        if not candidates or not (first := self.reading(candidates[0], likely)):
             return None
-    elif len(varying) > 1 or count(*variable) < 3 or count(*keys, *variable) < 0.97 * rows:
-        return None
-    sizes = not once and varying == named(words.names_sizes, varying) and len(varying) <= 1  # one row an individual
-    values: list[list[int]] = [[column] for column in amounts or varying]
-    values = values if amounts else [*values, []] if once else [[], *values]
-    readings = [
-        (key, variable, value)
-        for key in (core, keys, core[:1], [c for c in sites if c in usable][-1:])
-        for value in values[:2]
-        if key
-    ]
-    spelt = [",".join("+".join(map(sheet.refer, sorted(part))) for part in parts if part) for parts in readings]
-    one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and is_whole(cells.values[:, varying[0]]))
-    if (likely or proven) and ((once and one_value) or (sizes and len(core) == 1)):
-        return spelt[0]
-    choices: list[dict[str, Any]] = [{"long": long} for long in list(dict.fromkeys(spelt))[: 3 + bool(amounts)]]
-    question = f"The table looks long, with one record of {names[variable[-1]]!r} a row."
-    raise AmbiguousTable(question, [*choices, {"as_is": True}])
+        if first.sure:
+            return self.spelt(first.samples[0], first.variable, first.values[0])
+        others = [] if likely else filter(None, (self.reading(variable, likely) for variable in candidates[1:3]))
+        pairs = [(reading, value) for reading in (first, *others) for value in reading.values]
+        room = 3 + first.amounts
+        pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
+        # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
+        whole = [
+            self.spelt(each.samples[rank], each.variable, value)
+            for rank in range(room)
+            for each, value in pairs
+            if rank < len(each.samples)
+        ]
+        rest = [f"{_OPEN},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
+        choices: list[dict[str, Any]] = [{"long": long} for long in whole[: room - len(rest)] + rest]
+        question = f"The table looks long, with one record of {self.names[first.variable[-1]]!r} a row."
+        raise AmbiguousTable(question, [*choices, {"as_is": True}])
+
+    def settled_sample(self, variable: Part, value: Part) -> Part:
+        samples = self.samples(variable, [column for column in self.free(variable) if column not in value])
+        if not samples:
+            raise SomlabError(f"No column groups the records into samples: name one in place of {_OPEN} in --long.")
+        if samples[1:]:
+            choices = [{"long": self.spelt(sample, variable, value)} for sample in samples]
+            raise AmbiguousTable("The records can be grouped into samples in several ways.", choices)
+        return samples[0]
+
+    def variables(self, clues: Clues) -> tuple[list[Part], bool]:
+        """The columns that may name the variables, and whether their names or their entries say so."""
+
+        def likeness(column: int) -> float:
+            name, entries = self.names[column], list(dict.fromkeys(self.cells[:2000, column].strings()))
+            tests = (words.taxon_likeness, words.names_analytes, clues.is_known)
+            of_samples = words.names_samples(name) and name.casefold() not in ("name", "code")
+            by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
+            by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
+            return float((by_name + by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
+
+        naming = [c for c, name in enumerate(self.names) if self.text[c] or words.names_variables(name)]
+        recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
+        scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}
+        likely = [column for column in scores if scores[column] >= 0.6]
+        ranked = likely or [column for column in scores if scores[column] >= 0]
+        ranked.sort(key=lambda c: (bool(c or likely), self.count(c) * max(scores[c], 0.5) ** 0.2, c), reverse=True)
+        genus = self.named(lambda name: name.casefold() == "genus", naming)  # beside it stands the epithet
+        found = [[*genus, c] if self.count(*genus, c) > self.count(c) else [c] for c in ranked]
+        return found if likely or ranked != [0] else [], bool(likely)
+
+    def free(self, variable: Part) -> Part:
+        """A species fixes its family, which therefore has no part to play."""
+        rest = [c for c in range(len(self.names)) if c not in variable and self.count(c) > 1]
+        amounts, least = self.named(words.names_amounts, rest), 1.15 * self.count(*variable)
+        return [column for column in rest if column in amounts or self.count(column, *variable) > least]
+
+    def design(self, free: Part) -> Part:
+        """The columns that are named for a place, a time or a group."""
+        sites = sorted(self.named(words.names_samples, free), key=self.count, reverse=True)
+        return list(dict.fromkeys(sites + self.named(words.names_dates, free) + self.named(words.names_groups, free)))
+
+    def samples(self, variable: Part, free: Part) -> list[Part]:
+        """The distinct ways to group the records: by the design, by all that separates them, and more coarsely."""
+        count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
+        other = [c for c in free if c not in design and not words.names_amounts(self.names[c])]
+        other = [c for c in other if self.text[c] or (c < variable[0] and is_whole(self.cells.values[:, c]))]
+        leading = sorted((c for c in other if (c < variable[0] or self.text[c]) and not sites), key=count, reverse=True)
+        filled = [c for c in leading + design + other if self.cells[:, c].has(EMPTY).mean() < 0.05]
+        if not (usable := [column for column in filled if count(column) <= 0.7 * self.rows]):
+            return []
+
+        def key(columns: Part) -> Part:
+            """Those that separate records of the same variable, without any that the others make needless."""
+            keys = columns[:1]
+            for column in columns[1:]:
+                keys += [column] * (count(*keys, *variable, column) > count(*keys, *variable) + 0.02 * self.rows)
+            for column in keys[::-1]:
+                fewer = [each for each in keys if each != column]
+                keys = fewer if fewer and count(*fewer) == count(*keys) else keys
+            return keys
+
+        core, finest = key([c for c in usable if c in design or c == usable[0]]), key(usable)
+        coarser = [[c for c in finest if c != dropped] for dropped in finest[::-1]]
+        found: list[Part] = []
+        for sample in filter(None, [core, finest, *coarser, usable[:1], [c for c in design if c in usable][:1]]):
+            if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
+                found.append(sample)
+        return [] if count(*core) > 0.7 * self.rows else found
+
+    def reading(self, variable: Part, likely: bool) -> _Reading | None:
+        count, cells, free = self.count, self.cells, self.free(variable)
+        if not (samples := self.samples(variable, free)):
+            return None
+        core, finest = samples[0], max(samples, key=lambda sample: count(*sample))
+        # A sample fixes its depth, so that is no value.
+        numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
+        varying = [c for c in sorted(numbers - {*self.design(free), *finest}) if count(c, *core) > 1.15 * count(*core)]
+        amounts, once = self.named(words.names_amounts, varying), self.once(core, variable)
+        if amounts and words.share(words.taxon_likeness, cells[:2000, variable[-1]].strings()) >= 0.3:
+            # What is absent just where the count is, such as a density or a biomass, may as well be the value.
+            absent = cells.values[:, amounts[0]] == 0
+            alike = [c for c in varying if absent.any() and ((cells.values[:, c] == 0) == absent).all()]
+            amounts = list(dict.fromkeys(amounts + alike))
+        # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
+        if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
+            return None
+        sited = bool(self.named(words.names_samples, free)) and len(varying) <= 1
+        if likely := likely or (once and count(*variable) >= 8 and bool(amounts or sited)):
+            if len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1):
+                return None
+        elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
+            return None
+        sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals
+        values = [[column] for column in amounts or varying if count(column, *finest) > count(*finest)]
+        values = (values or [[]]) if amounts else [*values, []] if once or not sizes else [[], *values]
+        one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and is_whole(cells.values[:, varying[0]]))
+        if not once and not sizes and self.once(finest, variable):
+            samples = [finest, *(sample for sample in samples if sample != finest)]
+        sure = likely and ((once and one_value) or (sizes and len(core) == 1))
+        return _Reading(variable, samples, values, sure, bool(amounts))

@@ -118,8 +118,8 @@ def _is_coordinate(sheet: Sheet, column: int, numeric_columns: int) -> bool:
     name, values = sheet.names[column], sheet.sample.values[:, column]
     if words.names_coordinates(name):
         return numeric_columns > 3 or not all(map(words.names_coordinates, sheet.names[-2:]))
-    axes = {"x", "y", "z"} & set(map(str.lower, sheet.names))
-    in_a_plane = name.lower() in axes and axes == {"x", "y"} and numeric_columns > 5
+    axes = name.lower() in ("x", "y") and {axis for axis in "xyz" if sheet.lookup(axis) is not None}
+    in_a_plane = axes == {"x", "y"} and numeric_columns > 5
     projected = re.fullmatch("(?i)[enxy]|east|north|este|norte", name) and (values > 100_000).mean() > 0.8
     return bool(in_a_plane or projected)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from somlab.errors import listed
 from somlab.tables import vocabulary as words
-from somlab.tables.guess.abundances import are_abundances, is_mixed
+from somlab.tables.guess.abundances import are_abundances, are_sizes, is_mixed
 from somlab.tables.guess.clues import usual_naming
 from somlab.tables.guess.columns import Columns
 from somlab.tables.vocabulary import taxon_likeness
@@ -20,7 +20,7 @@ def separate_species(table: Columns) -> bool:
     metadata, names = not_species(table), table.names
     runs = table.runs(set(table.variables) - metadata.keys())
     main = max(runs, key=lambda run: sum(table.absent[c] + taxon_likeness(names[c]) for c in run), default=[])
-    taxa = len(main) >= 3 and table.share(taxon_likeness, main) >= 0.5
+    taxa = len(main) >= 3 and table.share(taxon_likeness, main) >= 0.5 and not are_sizes(table, main)
     measured = np.count_nonzero(table.absent[main]) < 3 or is_mixed(table, table.variables)
     if not taxa and (measured or are_abundances(table, main) is False):
         return False
@@ -33,7 +33,7 @@ def separate_species(table: Columns) -> bool:
     block.judge_edge(main[::-1])
     others, doubtful = {*metadata, *block.apart}, block.doubtful
     sure = [column for column in table.variables if column not in others and column not in doubtful]
-    if not taxa and len(others) >= max(3, len(sure) / 2):
+    if not taxa and len(others) >= max(3, len(sure) / 2 * (table.whole[sure].mean() > 0.5)):
         if len(sure) < 5:
             return False
         blocks = sorted([sure, max(table.runs(others), key=len)], key=len, reverse=True)
@@ -99,9 +99,10 @@ def not_species(table: Columns) -> dict[int, str]:
     columns, found = table.variables, {}
     fits = usual_naming([table.names[c] for c in columns]) if table.share(taxon_likeness, columns) < 0.3 else None
     analytes, rare = table.share(words.names_analytes, columns) >= 0.5, [c for c in columns if table.absent[c] >= 0.5]
+    amid_rare = set(rare[5:-5])
     for column, name in ((column, table.names[column]) for column in columns):
         # 'Temp' may be short for a species, and a 'Bare-faced ibis' is one. Those are mostly absent.
-        unlikely = analytes or table.absent[column] < 0.5 or (len(name) > 4 and column not in rare[5:-5])
+        unlikely = analytes or table.absent[column] < 0.5 or (len(name) > 4 and column not in amid_rare)
         unlikely = unlikely and not (fits and fits(name) and table.absent[column] >= 0.1)  # a code like the others
         if table.signed[column]:
             found[column] = "negative values among abundances"
