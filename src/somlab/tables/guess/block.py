@@ -26,13 +26,14 @@ def find_sheet(file: TableFile, options: ReadOptions, like: Recipe | None, notes
     for name in names:
         valued = ~np.isnan(values := file.grid(Dialect(name)).cells.values)
         sizes[name] = max(valued.any(axis=1).sum() - 1, 0) * valued.any(axis=0).sum()
-        sparse[name] = (values > 0).sum() < 0.6 * sizes[name]
+        sparse[name] = (values > 0).sum() < 0.6 * sizes[name] and valued.any(axis=0).sum() > 2
     tables = [name for name in names if sizes[name] >= min(30, max(2, max(sizes.values()) / 10))]
     if not tables:
         raise SomlabError(f"No sheet holds a table of numbers: choose with --sheet from {listed(names, most=40)}.")
     # What is far smaller than the first table, or is named for the sites or traits that go with species, is no rival.
     main = next((name for name in tables if sparse[name] and not names_side_sheet(name)), tables[0])
-    rivals = [name for name in tables if name != main and not (sparse[main] and names_side_sheet(name))]
+    beside = [name for name in tables if sparse[main] and names_side_sheet(name) and sizes[name] < 3 * sizes[main]]
+    rivals = [name for name in tables if name != main and name not in beside]
     if all(sizes[name] < sizes[main] / 5 and tables.index(name) > tables.index(main) for name in rivals):
         notes.append(f"Read sheet {main!r} of {len(names)}, as the others hold no table like it (--sheet).")
         return main

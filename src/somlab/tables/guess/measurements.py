@@ -83,13 +83,14 @@ def _design(table: Columns) -> list[int]:
 
 
 def _codes(table: Columns) -> list[int]:
-    """Small or distinct whole numbers among the labels, or numbers from 1 on between the labels and the fractions."""
-    main = max(runs := table.runs(table.variables), key=len)
+    """Whole numbers among the labels that are small, recur or never do, or that count from 1 before the fractions."""
+    main, rows = max((runs := table.runs(table.variables))[::-1], key=len), len(table.values)
     levels = {c: len(_levels(table, c)) for c in table.variables if c <= main[0] + 2 and table.whole[c]}
-    codes = [column for run in runs if len(run) <= 2 and run[0] < main[0] for column in run if column in levels]
-    codes = [column for column in codes if table.most[column] <= 31 or levels[column] == len(table.values)]
+    codes = [column for run in runs if len(run) <= 3 and run[0] < main[0] for column in run if column in levels]
+    codes = [c for c in codes if table.most[c] <= 31 or levels[c] == rows or levels[c] <= rows / 10]
     if table.whole[main].mean() <= 0.3:
         codes += takewhile(
             lambda c: table.values[:, c].min() == 1 and levels.get(c, 0) >= max(2, 0.8 * table.most[c]), main
         )
-    return [column for column in codes if len(main) >= 5 and not words.names_measurement(table.names[column])]
+    others = len(table.variables) - len(codes)
+    return [column for column in codes if others >= 4 and not words.names_measurement(table.names[column])]

@@ -26,7 +26,7 @@ from somlab.tables.sheet import Sheet, first_cell
 from somlab.tables.vocabulary import share, taxon_likeness
 
 # Weights of evidence that the variables are in rows. From the first on it is asked, and from the last on assumed.
-_POSSIBLE, _LIKELY, _UNPROVEN, _PROVEN = 0.3, 0.5, 0.7, 0.75
+_POSSIBLE, _UNPROVEN, _PROVEN = 0.3, 0.7, 0.75
 
 
 def find_layout(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
@@ -42,9 +42,8 @@ def find_layout(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     if weight < _POSSIBLE:
         return sheet
     if weight < _PROVEN or (example and (options.columns or options.id)):  # those two would change their meaning
-        choices = [{"transpose": True}, {"as_is": True}]
         question = f"The table looks transposed: rows such as {example!r} may be the variables, and not the samples."
-        raise AmbiguousTable(question, choices if weight >= _LIKELY else choices[::-1])
+        raise AmbiguousTable(question, [{"transpose": True}, {"as_is": True}])
     return _transposed(sheet, clues, recipe)
 
 
@@ -124,7 +123,7 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
         if len(set(rows)) < len(rows) / 4 and share(taxon_likeness, rows) < 0.1:
             return 0, ""  # a variable is listed once, but a site may recur
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
-    return max(weight, _LIKELY) if any(map(words.names_parameters, corners)) else weight, rows[0]
+    return max(weight, _POSSIBLE) if any(map(words.names_parameters, corners)) else weight, rows[0]
 
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
@@ -136,9 +135,9 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
     if is_sparse(values) and not signed:
         weight += 0.2 * bool(names.only_headers_numbered and usual_naming(names.rows))  # codes such as POAANN
         by_row, by_column = _unevenness(values > 0), _unevenness((values > 0).T)
-        weight += 0.3 * (by_row > 2 * by_column + 0.01)
-        weight -= 0.3 * (by_column > 2 * by_row + 0.01 and names.variable_rows < 0.7)
-        scores_of_species = names.numbered_headers < 0.5 and np.nanmax(values) <= 5 and not coded
+        for_rows, for_columns = by_row > 2 * by_column + 0.01, by_column > 2 * by_row + 0.01
+        weight += 0.3 * for_rows - 0.3 * (for_columns and names.variable_rows < 0.7)
+        scores_of_species = (names.numbered_headers < 0.5 or for_columns) and np.nanmax(values) <= 5 and not coded
         return min(weight, _UNPROVEN) if scores_of_species else weight
     if _rows_have_own_units(names, of_rows, of_columns):
         names_forbid = weight <= -_PROVEN
