@@ -52,7 +52,8 @@ names_taxa = _test(
     f"|scientific|sci|latin|binomial|common|vernacular){_NUMBERED}"
 )
 names_parameters = _test(
-    f"(?:variables?|param(?:eters?)?|analytes?|characteristic|determinand|compound|chemical|element|cas){_NUMBERED}"
+    "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compound|chemical|element|cas"
+    f"|trait|indicator){_NUMBERED}"
 )
 names_sizes = _test("(?:.* )?(?:dbh|dap|cap|gbh|diameter|girth|length|height|size)(?: .*)?")
 names_notes = _test("notes?|remarks?|comments?|observa(?:tions|ciones|coes)|bemerkung(?:en)?")

@@ -24,9 +24,7 @@ def are_abundances(table: Columns, columns: list[int]) -> bool | None:
     if table.signed[columns].any() or (taxa >= 0.3 and blank + zeros > 0.05 and not are_sizes(table, columns)):
         return not table.signed[columns].any()
     if listing := table.recipe.long_variable:
-        if counts or words.names_taxa(listing[-1]):
-            return True
-        return False if chemical or zeros or blank < 0.2 or words.names_variables(listing[-1]) else None
+        return True if counts or words.names_taxa(listing[-1]) else False if chemical or zeros or blank < 0.2 else None
     if table.summed >= set(columns) and table.whole[columns].all() and blank and not zeros:
         return True  # a tally with a total, in which nothing is written for none
     if chemical or blank <= zeros / 4:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
-from somlab.tables.cells import BELOW, BLANK, COVER, DASH, EMPTY, FLAW, TEXT, TICK, Cells, Mask, is_whole
+from somlab.tables.cells import BELOW, BLANK, COVER, DASH, EMPTY, FLAW, TEXT, TICK, Cells, Mask
 from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.clues import Clues, is_numbered, text_columns, value_columns
@@ -147,8 +147,7 @@ def _numbers_are_names(rows: Cells, numeric: Mask, clues: Clues) -> bool:
     steps = np.diff(numbers)
     counting = np.array_equal(numbers, np.arange(len(numbers))) or (len(steps) >= 3 and np.allclose(steps, steps[0]))
     rising = len(steps) >= 7 and (steps > 0).all() and not (np.diff(below[0]) > 0).all()
-    whole_above_fractions = len(steps) >= 7 and is_whole(numbers) and (below % 1).mean() > 0.3
-    return bool(counting or rising or whole_above_fractions)
+    return bool(counting or rising)
 
 
 def _without_neighbours(block: Cells, area: Area, start: int) -> Area:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 from itertools import takewhile
 from typing import Any
 
@@ -19,16 +20,14 @@ def separate_measurements(table: Columns) -> None:
     middle = stems[table.variables[len(stems) // 2]]
     if len(series := [column for column in stems if stems[column] == middle]) >= max(30, 0.9 * len(stems)):
         table.set_aside({c: "not of the numbered series" for c in stems if not series[0] <= c <= series[-1]})
-    for affix, twins in _twins(table).items():
-        if words.names_uncertainty(affix):
-            table.set_aside(dict.fromkeys(twins if twins[1:] else (), "the uncertainty of another column"))
+    table.set_aside(dict.fromkeys(_uncertainties(table), "the uncertainty of another column"))
     scores = [column for column in table.variables if words.names_scores(names[column]) and table.signed[column]]
     table.set_aside(dict.fromkeys(scores if 2 * len(scores) < len(table.variables) else (), "an ordination's axis"))
     table.set_aside(dict.fromkeys(_converted(table), "an earlier column in another unit"))
     table.set_aside(dict.fromkeys(_design(table), "the levels of a design"))
     table.set_aside({column: "serial numbers" for column in _codes(table) if _are_serial(table.values[:, column])})
     columns, codes = table.variables, _codes(table)
-    table.doubt(codes, "{} may be codes, like the labels beside them.", set(columns) - set(codes), columns)
+    table.doubt(codes, "{} may be codes, and not measurements.", set(columns) - set(codes), columns)
     twins = max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
@@ -48,6 +47,18 @@ def _twins(table: Columns) -> dict[str, list[int]]:
             if parts[:cut] in known or parts[cut:] in known:
                 twins[" ".join(parts[cut:] if parts[:cut] in known else parts[:cut])].append(column)
     return twins
+
+
+def _uncertainties(table: Columns) -> list[int]:
+    """'Mg Err' beside 'Mg'; or an 'SD' for nearly each measurement, however those are named."""
+    by_word = defaultdict(list)
+    for column in table.variables:
+        parts = re.findall(r"[^\W\d_]+|±", table.names[column])
+        for word in {*parts[:1], *parts[-1:]}:
+            by_word[word].append(column)
+    groups = [*_twins(table).items(), *(each for each in by_word.items() if len(each[1]) >= 0.4 * len(table.variables))]
+    found = [columns for word, columns in groups if columns[1:] and (word == "±" or words.names_uncertainty(word))]
+    return [column for columns in found if len(columns) <= len(table.variables) / 2 for column in columns]
 
 
 def _levels(table: Columns, column: int) -> Any:
@@ -83,14 +94,24 @@ def _design(table: Columns) -> list[int]:
 
 
 def _codes(table: Columns) -> list[int]:
-    """Whole numbers among the labels that are small, recur or never do, or that count from 1 before the fractions."""
+    """The columns among the labels, and at the ends of the measurements, whose values suit a code, a date or a place."""
     main, rows = max((runs := table.runs(table.variables))[::-1], key=len), len(table.values)
-    levels = {c: len(_levels(table, c)) for c in table.variables if c <= main[0] + 2 and table.whole[c]}
-    codes = [column for run in runs if len(run) <= 3 and run[0] < main[0] for column in run if column in levels]
-    codes = [c for c in codes if table.most[c] <= 31 or levels[c] == rows or levels[c] <= rows / 10]
-    if table.whole[main].mean() <= 0.3:
-        codes += takewhile(
-            lambda c: table.values[:, c].min() == 1 and levels.get(c, 0) >= max(2, 0.8 * table.most[c]), main
-        )
+    levels, fractions = cache(lambda column: len(_levels(table, column))), table.whole[main].mean() <= 0.4
+    # Coordinates and serial dates have an arbitrary origin, far from which they differ little.
+    span = table.most - table.least
+    narrow = (span > 0) & (span < 0.03 * np.abs(table.most)) & (rows >= 10)
+    narrow &= narrow[main].mean() < 0.5
+
+    def is_class(column: int, few: float) -> bool:
+        counts_up = table.values[:, column].min() in (0, 1) and levels(column) >= 0.8 * table.most[column]
+        return bool(fractions and table.whole[column] and levels(column) > 1 and (counts_up or levels(column) <= few))
+
+    def is_apart(column: int) -> bool:
+        return bool(table.most[column] <= 31 or levels(column) == rows or levels(column) <= rows / 10)
+
+    among_labels = [column for run in runs if len(run) <= 3 and run[0] < main[0] for column in run]
+    codes = [column for column in among_labels if narrow[column] or (table.whole[column] and is_apart(column))]
+    codes += takewhile(lambda column: narrow[column] or is_class(column, few=min(12, rows / 5)), main[:4])
+    codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
     others = len(table.variables) - len(codes)
     return [column for column in codes if others >= 4 and not words.names_measurement(table.names[column])]

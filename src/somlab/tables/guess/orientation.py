@@ -8,16 +8,8 @@ import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import COVER, EMPTY, TEXT, Cells, Floats, Mask, is_whole
-from somlab.tables.guess.clues import (
-    Clues,
-    blanks_as_zero,
-    distinct_share,
-    is_numbered,
-    text_columns,
-    usual_naming,
-    value_columns,
-)
+from somlab.tables.cells import COVER, EMPTY, TEXT, TICK, Cells, Floats, Mask, is_whole
+from somlab.tables.guess.clues import Clues, blanks_as_zero, distinct_share, is_numbered, text_columns, value_columns
 from somlab.tables.guess.records import find_records
 from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
@@ -108,7 +100,7 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     column = max(naming, key=lambda c: share(clues.is_known, labels[c]) + share(_variable_likeness, labels[c]))
     numeric[naming] = False
     rows, headers = labels[column], [sheet.names[c] for c in np.flatnonzero(numeric)]
-    if not rows or not headers or any(map(clues.is_known, sheet.names)):
+    if not rows or any(map(clues.is_known, sheet.names)):
         return 0, ""
     if clues.known:
         return float(share(clues.is_known, rows) > 0.3), rows[0]
@@ -117,11 +109,8 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     above = clues.grid.cells[max(sheet.lines[0] - 2, 0), sheet.places[column] - 1].strings()  # a lower header row
     corners = list(filter(None, [*(sheet.names[c] for c in {*naming, 0}), *above]))
     names = _Names(rows, headers, corners, lineage=any(map(words.names_ranks, sheet.names)))
-    if not names.corner_says_variables:
-        if not (names.lineage or is_text.any()) and (np.diff(sheet.cells.values[:2000, 0]) == 1).all():
-            return 0, ""  # the rows are merely numbered
-        if len(set(rows)) < len(rows) / 4 and share(taxon_likeness, rows) < 0.1:
-            return 0, ""  # a variable is listed once, but a site may recur
+    if not names.corner_says_variables and len(set(rows)) < len(rows) / 4:
+        return 0, ""  # a variable is listed once, but a site may recur
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
     return max(weight, _POSSIBLE) if any(map(words.names_parameters, corners)) else weight, rows[0]
 
@@ -133,7 +122,7 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         return weight + 0.4 * (of_rows > 2 * of_columns)
     signed = (values < 0).mean() > 0.02
     if is_sparse(values) and not signed:
-        weight += 0.2 * bool(names.only_headers_numbered and usual_naming(names.rows))  # codes such as POAANN
+        weight += 0.2 * names.only_headers_numbered
         by_row, by_column = _unevenness(values > 0), _unevenness((values > 0).T)
         for_rows, for_columns = by_row > 2 * by_column + 0.01, by_column > 2 * by_row + 0.01
         weight += 0.3 * for_rows - 0.3 * (for_columns and names.variable_rows < 0.7)
@@ -143,7 +132,7 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         names_forbid = weight <= -_PROVEN
         return 0 if names_forbid else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))
     # Without absences, a row for each species may as well hold its traits, each in its own unit, or its spectrum.
-    traits = names.numbered_headers < 0.5 and of_columns > 0.4 and not is_whole(values)
+    traits = names.numbered_headers < 0.5 and not is_whole(values)
     if signed or traits or (names.variable_rows < 0.4 and not names.corner_says_variables):
         return 0
     return weight - 0.3 if is_whole(values) and names.numbered_headers >= 0.5 else min(weight - 0.3, _UNPROVEN)
@@ -175,6 +164,9 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     body, naming = upright.sample[len(upright.sample) // 3 :], upright.select(options.id, "--id", "+")
     drop = [part for item in as_list(options.drop) for part in ([item] if item in names else item.split(","))]
     dropped, text = [names.index(name) for name in drop if name in names], text_columns(body)
+    text |= (
+        body.all(TICK, axis=0) & ~body.has(TICK).any(axis=0)[body.values.shape[1] // 2 :].all()
+    )  # such as chimera: N
     clues.options = replace(options, id=None, columns=None, drop=[name for name in drop if name not in names])
     clues.notes[:] = [note for note in clues.notes if "--header" not in note]  # that row now describes the samples
     clues.samples_chosen = bool(options.columns)

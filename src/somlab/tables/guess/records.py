@@ -78,9 +78,11 @@ class _Records:
         candidates, likely = self.variables(clues)
         if not candidates or not (first := self.reading(candidates[0], likely)):
             return None
-        if first.sure:
+        # A family or a common name goes with the species. A column that crosses it, as traits do, is a rival.
+        crossing = [each for each in candidates[1:] if each[-1] in self.free(first.variable)]
+        others = list(filter(None, (self.reading(variable, likely) for variable in crossing[:2])))
+        if first.sure and not (likely and others):
             return self.spelt(first.samples[0], first.variable, first.values[0])
-        others = [] if likely else filter(None, (self.reading(variable, likely) for variable in candidates[1:3]))
         pairs = [(reading, value) for reading in (first, *others) for value in reading.values]
         room = 3 + first.amounts
         pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
@@ -141,8 +143,11 @@ class _Records:
         """The distinct ways to group the records: by the design, by all that separates them, and more coarsely."""
         count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
         other = [c for c in free if c not in design and not words.names_amounts(self.names[c])]
-        other = [c for c in other if self.text[c] or (c < variable[0] and is_whole(self.cells.values[:, c]))]
-        leading = sorted((c for c in other if (c < variable[0] or self.text[c]) and not sites), key=count, reverse=True)
+        # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
+        few = 10 * bool(self.named(words.names_amounts, set(range(len(self.names))) - {*variable}))
+        numbers = [c for c in other if (c < variable[0] or count(c) <= few) and is_whole(self.cells.values[:, c])]
+        other = [c for c in other if self.text[c] or c in numbers]
+        leading = sorted((c for c in other if not sites), key=count, reverse=True)
         filled = [c for c in leading + design + other if self.cells[:, c].has(EMPTY).mean() < 0.05]
         if not (usable := [column for column in filled if count(column) <= 0.7 * self.rows]):
             return []
@@ -182,8 +187,7 @@ class _Records:
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
-        sited = bool(self.named(words.names_samples, free)) and len(varying) <= 1
-        if likely := likely or (once and count(*variable) >= 8 and bool(amounts or sited)):
+        if likely := likely or (once and count(*variable) >= 8 and bool(amounts)):
             if len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1):
                 return None
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):

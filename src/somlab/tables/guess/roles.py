@@ -133,12 +133,8 @@ def _metadata_by_values(sheet: Sheet, column: int, text: Mask) -> str:
         return "a running number"
     if 1950 <= least <= most < 2050 and len(np.unique(values)) <= len(values) / 3:
         return "years, by its values"
-    if 1900_00_00 < least <= most < 2100_00_00 and (values % 10_000 <= 1231).all():
-        return "dates, by its values"
-    if (~text[:column]).sum() < 4 and least == 1 < most <= len(values) / 2:  # 1, 1, 2, 2 or 1, 2, 1, 2, in balance
-        counts, in_turn = np.bincount(values.astype(int))[1:], np.isin(steps, (0, 1, 1 - most)).all()
-        return GROUP_NUMBERS if in_turn and most > 2 and counts.min() >= 0.7 * counts.max() else ""
-    return ""
+    is_date = 1900_00_00 < least <= most < 2100_00_00 and (values % 10_000 <= 1231).all()
+    return "dates, by its values" if is_date else ""
 
 
 def _is_identifier(sheet: Sheet, column: int) -> bool:

@@ -128,7 +128,9 @@ def _non_samples(
     by_name_alone = suggestive & (signs == 1) & ~unlabelled & ((suggestive | found).sum() == 1)  # a dog called Max
     others = (signs + (misnamed | (unlabelled & (signs > set_off))) >= 2) & ~by_name_alone | closing
     at_an_end = _at_the_end(found | misnamed) | _at_the_end((found | misnamed)[::-1])[::-1]
-    return others, misnamed & at_an_end & (turned | suggestive | (unlabelled & filled[:, numeric].any(axis=1)))
+    return others, misnamed & at_an_end & (
+        turned | suggestive | ~filled[:, 0] | (unlabelled & filled[:, numeric].any(axis=1))
+    )
 
 
 def _odd_values(cells: Cells) -> list[Any]:

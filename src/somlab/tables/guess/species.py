@@ -7,7 +7,6 @@ from itertools import takewhile
 
 import numpy as np
 
-from somlab.errors import listed
 from somlab.tables import vocabulary as words
 from somlab.tables.guess.abundances import are_abundances, are_sizes, is_mixed
 from somlab.tables.guess.clues import usual_naming
@@ -47,8 +46,6 @@ def separate_species(table: Columns) -> bool:
     table.doubt(second, "{} differ from the other species in naming and scale.", table.variables, first, second)
     rare = [column for column in doubtful if not table.dense[column]]
     table.doubt(doubtful, "{} may be measurements, and not species.", sure, table.variables, sure + rare)
-    if odd := listed(names[column] for column in block.misnamed if column not in table.wanted):
-        table.clues.notes.append(f"Took {odd} for species, although named unlike the rest (--label if not).")
     return True
 
 
@@ -63,7 +60,6 @@ class _Block:
     fits: Callable[[str], bool] | None  # whether a name is like theirs, if they are named in one way
     apart: list[int] = field(default_factory=list)
     doubtful: list[int] = field(default_factory=list)
-    misnamed: list[int] = field(default_factory=list)
 
     def judge_run(self, run: list[int]) -> None:
         """Beyond a label or a total, a long run of rare things is more species."""
@@ -90,8 +86,6 @@ class _Block:
         edge = list(takewhile(suspect, inwards))
         if table.atypical[edge].any() and len(edge) < (len(inwards) if fits or measured else min(4, len(inwards) / 3)):
             (self.apart if self.taxa and measured and table.dense[edge].all() else self.doubtful).extend(edge)
-        elif fits and len(edge) < len(inwards):
-            self.misnamed += edge
 
 
 def not_species(table: Columns) -> dict[int, str]:
