@@ -69,6 +69,30 @@ def growing_gas(samples, start, most, max_age=50, insert_every=100):
     return units, ages, born - len(units)
 
 
+def glvq(samples, classes, start, unit_classes):
+    """Steps down the numerical gradient of the cost, scaled as `core.lvq` says."""
+    units, total = np.array(start, float), len(samples)
+
+    def squares(units, x, label):
+        each = np.nanmean((units - x) ** 2, axis=1)
+        return each[unit_classes == label].min(), each[unit_classes != label].min()
+
+    def cost(units, x, label, steepness):
+        near, rival = squares(units, x, label)
+        return 1 / (1 + np.exp(-steepness * (near - rival) / (near + rival)))
+
+    for x, label, rate, steepness in zip(
+        samples, classes, np.linspace(0.1, 0, total), falling(5, 20, total), strict=True
+    ):
+        nudges = 1e-6 * np.eye(units.size).reshape(-1, *units.shape)
+        rises = [
+            cost(units + nudge, x, label, steepness) - cost(units - nudge, x, label, steepness) for nudge in nudges
+        ]
+        both = sum(squares(units, x, label)) * np.isfinite(x).sum()
+        units -= rate * both / steepness * np.reshape(rises, units.shape) / 2e-6
+    return units
+
+
 def perceptron(rows, signs, start, epochs, batch=False, bias=True):
     """Every (b, w) that is held, in turn."""
     held = [np.array(start, float)]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from somlab.estimators.gases import GrowingNeuralGas as GrowingNeuralGas
     from somlab.estimators.gases import NeuralGas as NeuralGas
     from somlab.estimators.loading import load as load
+    from somlab.estimators.lvq import LVQ as LVQ
     from somlab.estimators.novelty import calibrate as calibrate
     from somlab.estimators.online import fit_together as fit_together
     from somlab.estimators.perceptron import Perceptron as Perceptron
@@ -44,6 +45,7 @@ _HOMES = {
     "DotProductSOM": "somlab.estimators.competitive",
     "Files": "somlab.tables.files",
     "GrowingNeuralGas": "somlab.estimators.gases",
+    "LVQ": "somlab.estimators.lvq",
     "NeuralGas": "somlab.estimators.gases",
     "Perceptron": "somlab.estimators.perceptron",
     "Sammon": "somlab.estimators.sammon",

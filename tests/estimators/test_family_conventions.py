@@ -18,6 +18,7 @@ ESTIMATORS = [
     somlab.DotProductSOM(4),
     somlab.NeuralGas(4),
     somlab.GrowingNeuralGas(4),
+    somlab.LVQ(2),
     somlab.Perceptron(max_epochs=50),
     somlab.Sammon(max_iter=20),
 ]

@@ -38,7 +38,7 @@ def moved(w: Vector, x: float, pull: Vector) -> Vector:
 
 @inline
 def any_pull(pull: Vector) -> bool:
-    return bool(lanes_below(filled(_NO_PULL), pull))
+    return bool(lanes_below(filled(_NO_PULL), abs(pull)))
 
 
 @inline

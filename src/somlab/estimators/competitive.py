@@ -12,8 +12,16 @@ from somlab.core.rows import Rows
 from somlab.errors import SomlabError
 from somlab.estimators.online import NearestNetwork, OnlineNetwork
 
+_LAST_STREAM_RATE = 0.01  # at the usual 0, a stream would stop being learnt
 
-class CompetitiveLearning(NearestNetwork):
+
+class _WinnerOnly(OnlineNetwork):
+    def _resume(self, learner: HardLearner) -> None:
+        if self.learning_rate is None:
+            learner.rate = learner.rate[0], _LAST_STREAM_RATE
+
+
+class CompetitiveLearning(NearestNetwork, _WinnerOnly):
     """Hard competitive learning: the unit nearest to each sample moves towards it, w += c (x - w).
 
     Parameters
@@ -23,7 +31,7 @@ class CompetitiveLearning(NearestNetwork):
     epochs : int, optional
         Passes over the data. By default enough for 500 steps a unit.
     learning_rate : (first, last), optional
-        It falls in equal steps, by default from 1 to 0.
+        It falls in equal steps, by default from 1 to 0, or in `partial_fit` to 0.01.
     order : "random", "sequential" or a list of row numbers
         "random" shuffles each pass. A list is one epoch, and by default the only one.
     init : "sample" or an array in scaled space
@@ -41,7 +49,7 @@ class CompetitiveLearning(NearestNetwork):
         return HardLearner(start, self.metric_, total, self._rate(HARD_RATE))
 
 
-class DotProductSOM(OnlineNetwork):
+class DotProductSOM(_WinnerOnly):
     """The unit with the greatest x . m wins, and turns towards the sample: m = (m + c x) / |m + c x|.
 
     Samples are not normalised, and a unit of `init` keeps its length until it first wins. Distances are

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from somlab.backends.cpu.online.fused import FusedGasLearner
+from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.core.edges import EDGE_AGE, MOST_LINKED_UNITS, edges_and_ages, link_table
 from somlab.core.growing_gas import GrowingLearner, GrowthSettings
 from somlab.core.neural_gas import GAS_RATE, GasLearner, usual_lambda
 from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
-from somlab.estimators.online import NearestNetwork
+from somlab.estimators.online import NearestNetwork, is_whole
 
 _OLDEST_EDGE = 2**31 - 3  # ages are kept as int32
 
@@ -30,6 +33,16 @@ class _Gas(NearestNetwork):
 
     def _keep(self, learner: Any) -> None:
         self.edges_, self.edge_ages_ = edges_and_ages(learner.links)
+
+    def _resume(self, learner: Any) -> None:
+        if hasattr(self, "edges_"):
+            learner.links = link_table(len(learner.links), self.edges_, self.edge_ages_)
+
+    def _check_progress(self) -> None:
+        super()._check_progress()
+        count = np.size(self.edge_ages_)
+        self._require("edge_ages_", is_whole(self.edge_ages_, (count,), _OLDEST_EDGE + 1))
+        self._require("edges_", is_whole(self.edges_, (count, 2), len(self.codebook_)))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -85,6 +98,7 @@ class GrowingNeuralGas(_Gas):
     Attributes
     ----------
     codebook_, labels_, edges_, edge_ages_, wins_, n_steps_ : as for `NeuralGas`.
+    errors_ : the decayed sum of squared distances that each unit has gathered.
     """
 
     neighbor_rate: Any = GrowthSettings.neighbor_rate[0]
@@ -113,11 +127,26 @@ class GrowingNeuralGas(_Gas):
             split_decay=parameters.number("split_decay", self.split_decay),
             error_decay=parameters.number("error_decay", self.error_decay),
         )
-        reachable = len(start) + total // settings.insert_every
+        return GrowingLearner(start, self.metric_, total, n_units, settings)
+
+    def _check_length(self, starting: int, n_units: int, total: int) -> None:
+        reachable = starting + total // parameters.count("insert_every", self.insert_every)
         if self.n_units is not None and reachable < n_units:
             warn(f"{total:,} steps can grow only {reachable:,} of the {n_units:,} units: raise epochs for more.")
-        return GrowingLearner(start, self.metric_, total, n_units, settings)
+
+    def _room(self, rows: CpuRows) -> int:
+        room = max(self._unit_count(self._given_start(rows)), len(self.codebook_))
+        parameters.refuse_large_codebook(room, rows.n_features)
+        return room
 
     def _keep(self, learner: Any) -> None:
         super()._keep(learner)
-        self.wins_ = learner.wins[: learner.n_units]  # units are renumbered as they die, so the learner counts
+        # Units are renumbered as they die, so the learner counts.
+        self.wins_, self.errors_ = learner.wins[: learner.n_units], learner.errors[: learner.n_units]
+
+    def _resume(self, learner: Any) -> None:
+        super()._resume(learner)
+        learner.wins[: learner.n_units] = self.wins_
+        if hasattr(self, "errors_"):  # a file of version 0.2.0 has none; a few hundred steps gather them again
+            self._require_numbers("errors_", (learner.n_units,))
+            learner.errors[: learner.n_units] = self.errors_

@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from somlab.backends.cpu.rows import all_in_range
 from somlab.compute.compiler import Array
 from somlab.core.metrics import LARGEST_VALUE, as_rows
 from somlab.core.perceptron import train, weighted_sums
 from somlab.data import Dataset, as_dataset
-from somlab.data.alignment import in_row_order
 from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
+from somlab.estimators.classes import classes_of
 from somlab.estimators.saving import Storable
 
 
@@ -55,7 +53,8 @@ class Perceptron(ClassifierMixin, Storable):  # type: ignore[misc]
         bias = parameters.flag("fit_intercept", self.fit_intercept)
         with self._refitting():
             data = as_dataset(X)
-            rows, codes = _complete_rows(data), self._learn_classes(in_row_order(y, data.index), len(data))
+            rows = _complete_rows(data)
+            self.classes_, codes = classes_of(y, data, "a perceptron")
             self._adopt_columns(rows.shape[1], data.columns)
             targets = [1] if len(self.classes_) == 2 else list(range(len(self.classes_)))
             starts = self._starts(rows, len(targets), bias)
@@ -93,23 +92,6 @@ class Perceptron(ClassifierMixin, Storable):  # type: ignore[misc]
         count = 1 if len(classes) == 2 else len(classes)
         self._require_numbers("coef_", (count, self.n_features_in_))
         self._require_numbers("intercept_", (count,))
-
-    def _learn_classes(self, y: Any, n_rows: int) -> Array:
-        """Each row's place in `classes_`."""
-        if y is None:
-            raise SomlabError("Perceptron requires y to be passed, but the target y is None: give each row's class.")
-        labels = column_or_1d(y, warn=True)
-        if len(labels) != n_rows:
-            raise SomlabError(f"X has {n_rows:,} rows but y has {len(labels):,} labels: give one for each row.")
-        codes, classes = pd.factorize(labels, sort=True)
-        if (codes < 0).any():
-            raise SomlabError(f"Row {np.argmax(codes < 0)} has no class (NaN or None): give it one, or drop the row.")
-        if len(classes) < 2:
-            raise SomlabError("y holds only one class: a perceptron needs two or more to tell apart.")
-        if len(classes) > 2:  # any two labels will do, even 0.5 and 1.5; more of that kind are measurements
-            check_classification_targets(labels)
-        self.classes_ = np.asarray(classes, labels.dtype)
-        return np.asarray(codes)
 
     def _starts(self, rows: Array, count: int, bias: bool) -> Array:
         width = rows.shape[1]
