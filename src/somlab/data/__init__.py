@@ -26,6 +26,7 @@ def as_dataset(
     absent_is_zero: bool = False,
     left_out: Collection[str] = (),
     reading: dict[str, Any] | None = None,
+    layout: dict[str, Any] | None = None,
     sample_weight: Any = None,
     chunked: bool = False,
     many_passes: bool = False,
@@ -34,12 +35,12 @@ def as_dataset(
     """With `columns`, a table that has names is matched to them; without, it gives all its columns of numbers.
 
     `absent_is_zero` fills in a column that it lacks. Columns that training `left_out` are ignored without a warning.
-    `reading` is the record of a fitted map's table, by which FCS files are read.
+    `reading` is the record of a fitted map's table, by which FCS files are read, and `layout` that of its grid.
     With `chunked`, files, Dask collections and large memory maps are not loaded. They are read on `threads`, and
     `many_passes` says that decoding them once is worth a temporary file.
     """
     names = None if columns is None else list(columns)
-    request = Request(names, absent_is_zero, many_passes, threads, left_out, reading)
+    request = Request(names, absent_is_zero, many_passes, threads, left_out, reading, layout)
     if isinstance(X, Dataset):
         matched = X.columns is None or request.columns in (None, X.columns)
         data = copy(X) if matched else as_dataset(X.to_frame(), request.columns, absent_is_zero=absent_is_zero)

@@ -27,6 +27,7 @@ class Request:
     threads: int = 1
     left_out: Collection[str] = ()
     reading: dict[str, Any] | None = None
+    layout: dict[str, Any] | None = None
 
 
 class Dataset:
@@ -35,6 +36,8 @@ class Dataset:
     frame: pd.DataFrame | None = None  # all of a data frame that the user gave, label columns too
     labels: pd.DataFrame | None = None  # where the type keeps its label columns apart
     reading: dict[str, Any] | None = None  # what `read_table` knew of it
+    layout: dict[str, Any] | None = None  # plain values by which its adapter gives later data the same columns
+    column_weights: Array | None = None  # that the type implies, such as the areas of a grid's cells
     on_device = False  # whether the values are on a GPU
     lazy = False  # whether results for its rows should come from `map_blocks`
     _values: DeviceArray = None
@@ -73,6 +76,10 @@ class Dataset:
     def filled(self, values: Array) -> Any:
         """What the user gave, in its own type, with its gaps taken from `values`."""
         return values
+
+    def per_row(self, answers: Array) -> Any:
+        """One answer for each row, in the type that suits what the user gave."""
+        return answers
 
     def take(self, rows: Array) -> "Dataset":
         """Some rows of the chosen columns, unweighted."""

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import for_each, spans
@@ -29,7 +28,8 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
 
     def predict(self, X: Any) -> Array:
         """Each row's best-matching unit, or -1 for a row that has none. A SOM answers Dask input lazily."""
-        return self._for_each_row(X, type(self)._best_units, np.empty(0, np.intp))
+        data = self._dataset(X)
+        return cast(Array, data.per_row(self._for_each_row(data, type(self)._best_units, np.empty(0, np.intp))))
 
     def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         return np.array(self.fit(X, **fit_params).labels_)
@@ -40,8 +40,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
 
     def transform(self, X: Any) -> Array:
         """(rows, units): each row's distance to every unit; NaN for a row that has no best unit."""
-        check_is_fitted(self)
-        return self._for_each_row(X, type(self)._distances, np.empty((0, len(self.codebook_))))
+        return self._for_each_row(self._dataset(X), type(self)._distances, np.empty((0, len(self.codebook_))))
 
     def quantization_error(self, X: Any, sample_weight: Any = None) -> float:
         """The mean distance to the best unit, in the network's own metric and in scaled space."""
@@ -87,15 +86,12 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         distances[rows.flagged()[0]] = np.nan
         return distances
 
-    def _for_each_row(self, X: Any, answer: Callable[[Any, Rows], Array], empty: Array) -> Array:
-        data = self._dataset(X)
+    def _for_each_row(self, data: Dataset, answer: Callable[[Any, Rows], Array], empty: Array) -> Array:
         if data.lazy:
             twin = copy(self)  # all that the workers need, which a later fit cannot change
             twin.__dict__.update(n_jobs=1, callback=None, labels_=None)
             return cast(Array, data.map_blocks(partial(twin._answer_for, answer), empty))
-        rows = self._scaled_rows(data)
-        del data  # it may hold a converted copy of X
-        return answer(self, rows)
+        return self._answer_for(answer, data)
 
     def _answer_for(self, answer: Callable[[Any, Rows], Array], data: Dataset) -> Array:
         return answer(self, self._scaled_rows(data))

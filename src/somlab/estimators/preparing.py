@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from somlab.backends.cpu.rows import CpuRows
+from somlab.compute.compiler import Array
 from somlab.compute.threads import thread_count
 from somlab.core.metrics import METRICS, Metric, metric_named
 from somlab.core.rows import Rows
@@ -56,9 +57,12 @@ class RowPreparer(Storable):
         self._adopt_columns(data.n_features, data.columns)
         if data.reading is not None:
             self.metadata_["reading"] = data.reading
+        if data.layout is not None:
+            self.metadata_["layout"] = data.layout
         self.scaler_ = self._fitted_scaler(data)
         scaled = self._scale(data)
-        self._adopt_metric(scaled.n_features, scaled.columns)
+        implied = data.column_weights if self.scaler_.keeps_width else None
+        self._adopt_metric(scaled.n_features, scaled.columns, implied)
         rows = self._not_empty(self._valid_rows(scaled))
         if len(empty := np.flatnonzero(rows.empty_columns())):
             raise SomlabError(f"Column {scaled.column_names(empty)} has no values at all: drop it.")
@@ -78,6 +82,7 @@ class RowPreparer(Storable):
             absent_is_zero=self.is_for_communities,
             left_out=self._rare_species,
             reading=self.metadata_.get("reading", {}),
+            layout=self.metadata_.get("layout"),
             **options,
         )
         self._check_width(data.n_features)
@@ -104,10 +109,10 @@ class RowPreparer(Storable):
         self._require("metric_", usable and ((weights >= 0) & (weights <= LARGEST_WEIGHT)).all())
         self._require("scaler_", self.scaler_.fits(self.n_features_in_, len(weights)))
 
-    def _adopt_metric(self, n_features: int, names: list[str] | None) -> None:
-        weights = np.ones(n_features)
+    def _adopt_metric(self, n_features: int, names: list[str] | None, implied: Array | None = None) -> None:
+        weights = np.ones(n_features) if implied is None else implied
         if self.feature_weights is not None:
-            weights = read_weights(self.feature_weights, names, n_features, "feature_weights")
+            weights = weights * read_weights(self.feature_weights, names, n_features, "feature_weights")
         self.metric_ = metric_named(self.metric, weights)
 
     def _fitted_scaler(self, data: Dataset) -> Scaler:

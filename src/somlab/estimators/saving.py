@@ -45,6 +45,7 @@ class Metadata(TypedDict, total=False):
     """What somlab keeps in `metadata_`, which is a plain dict. Users may add plain values of their own."""
 
     reading: dict[str, Any]  # how the training table was read, so that new ones are read the same way
+    layout: dict[str, Any]  # of a gridded field: which cell each column is
     decisions: list[str]  # taken for the user, a sentence each
     streamed_rows: int  # in the whole table, where only a sample of it was analysed
     training_curve: list[Any]  # [epoch, quantization error]

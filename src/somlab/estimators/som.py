@@ -20,8 +20,10 @@ from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
 from somlab.estimators.checkpoint import CheckpointFile
 from somlab.estimators.codebook import CodebookNetwork
+from somlab.estimators.fields import field_patterns
 from somlab.estimators.progress import progress_bar
 from somlab.estimators.saving import Metadata
+from somlab.estimators.unit_stats import unit_statistics
 from somlab.storage.results import AnyPath
 from somlab.training.driver import ALGORITHMS, INITS, STREAM_STEPS_PER_UNIT, Settings, Trainer
 from somlab.training.runs import Watcher
@@ -29,7 +31,7 @@ from somlab.training.runs import Watcher
 if TYPE_CHECKING:
     from somlab.figures.plots import MapPlots
 
-_OF_THE_TABLE = ("reading", "rare_species")  # keys of `metadata_`
+_OF_THE_TABLE = ("reading", "rare_species", "layout")  # keys of `metadata_`
 
 
 @dataclass(repr=False, eq=False)
@@ -196,6 +198,14 @@ class SOM(CodebookNetwork):
         check_is_fitted(self)
         self._check_fitted_state()
         return measures.umatrix(self.grid_, self.metric_, self.codebook_)
+
+    def patterns(self) -> Any:
+        """The units of a map of gridded fields, on the grid and in the field's own units."""
+        return field_patterns(self)
+
+    def unit_stats(self, X: Any, values: Any, statistic: Any = "mean", **matching: Any) -> Any:
+        """A statistic of `values` over each unit's rows of X. Other keywords go to `predict`."""
+        return unit_statistics(self, X, values, statistic, **matching)
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()

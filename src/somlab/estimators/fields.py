@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def field_patterns(som: Any) -> Any:
+    raise NotImplementedError
