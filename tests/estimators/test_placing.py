@@ -138,3 +138,19 @@ def test_a_sample_of_a_large_table_is_not_taken_for_a_small_table():
     assert som.metadata_["novelty"]["distance"] == pytest.approx(
         max(np.quantile(own, 0.99), np.quantile(own, [0.25, 0.75]) @ [-1.5, 2.5]), rel=0.01
     )
+
+
+def test_a_chance_assemblage_of_many_species_is_novel_though_it_lies_near_the_map(reference_data):
+    sites = read_table(reference_data / "doubs_fish.csv")
+    som = fitted(sites, "hellinger")
+    rich = sites[(sites > 0).sum(axis=1) > 15].to_numpy()
+    scrambled = pd.DataFrame(np.random.default_rng(0).permuted(rich.repeat(5, axis=0), axis=1), columns=sites.columns)
+    placed = place(som, scrambled)
+    assert placed["novel"].mean() > 0.7
+    assert not place(som, sites)["novel"].any()
+    np.testing.assert_allclose(place(som, scrambled[3:4])["novelty"], placed["novelty"][3:4])
+    del som.metadata_["novelty"]["chance_ratio"]  # as in a released model
+    np.testing.assert_allclose(
+        place(som, scrambled)["novelty"], placed["distance"] / som.metadata_["novelty"]["distance"]
+    )
+    assert place(som, scrambled)["novel"].mean() < 0.1

@@ -6,6 +6,7 @@ import numpy as np
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
+from somlab.core.rows import Match, Rows
 from somlab.data.files import is_file
 from somlab.data.frames import spelled_like
 from somlab.errors import SomlabError, quiet
@@ -16,6 +17,8 @@ from somlab.estimators.som import SOM
 FEWEST_SAMPLES = 5
 _MOST_ROWS = 20_000
 _UNSEEN_SHARE_RANGE = (0.25, 0.9)
+_SHUFFLES = 20
+_NEAR_CHANCE = 0.9  # a fence beyond this would let sites through that fit no better than by chance
 
 
 def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
@@ -45,6 +48,10 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
     limits = NoveltyLimits(distance=_limit(distances), samples=len(distances))
     if (outliers := far_out(held_out)).any() and flattered:
         limits["remoteness"] = _remoteness(som, scaled[outliers], scaled[placed & ~outliers]).tolist()
+    if som.is_for_communities:
+        ratios = held_out / _chance_distances(som, prepared)
+        if (ratios := ratios[np.isfinite(ratios)]).size:
+            limits["chance_ratio"] = _limit(ratios, _NEAR_CHANCE)
     if som.is_for_communities and som._names is not None and data.columns:
         rare = [] if data.frame is None else [data.frame.filter(som._rare_species).to_numpy(float)]
         shares = _shares_of_species_found_nowhere_else(
@@ -55,14 +62,30 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
     return som
 
 
-def novelty(som: SOM, units: Array, distances: Array, unseen_shares: Array | None) -> Array:
-    """Each sample's distance, or share of unseen species if that is worse, over its limit. Above 1 is novel."""
+def novelty(som: SOM, rows: Rows, match: Match, unseen_shares: Array | None) -> Array:
+    """Each sample's worst measure over its limit, so that above 1 is novel.
+
+    The measures are its distance and, among species, that over its distance by chance, and its share of unseen species.
+    """
     limits = som.metadata_["novelty"]
-    remoteness = np.asarray(limits["remoteness"])[units] if "remoteness" in limits else 0
-    scores = np.asarray((distances + remoteness) / limits["distance"])
-    if unseen_shares is None or "unseen_share" not in limits:
-        return scores
-    return np.asarray(np.fmax(scores, unseen_shares / limits["unseen_share"]))
+    distances = match.distance + (np.asarray(limits["remoteness"])[match.unit] if "remoteness" in limits else 0)
+    scores = distances / limits["distance"]
+    if "chance_ratio" in limits:
+        scores = np.fmax(scores, distances / _chance_distances(som, rows) / limits["chance_ratio"])
+    if unseen_shares is not None and "unseen_share" in limits:
+        scores = np.fmax(scores, unseen_shares / limits["unseen_share"])
+    return np.asarray(scores)
+
+
+def _chance_distances(som: SOM, rows: Rows) -> Array:
+    """Each row's mean distance to copies of the map whose species are shuffled.
+
+    A site of many species in even amounts lies near any map, and one of two or three species far from most.
+    """
+    rng = np.random.default_rng(0)
+    shuffled = (rng.permutation(som.codebook_, axis=1) for _ in range(_SHUFFLES))
+    total = sum(rows.match(np.ascontiguousarray(codebook), distance=True).distance for codebook in shuffled)
+    return np.asarray(np.maximum(total / _SHUFFLES, 1e-12))
 
 
 def _remoteness(som: SOM, outliers: Array, ordinary: Array) -> Array:
@@ -78,14 +101,14 @@ def _remoteness(som: SOM, outliers: Array, ordinary: Array) -> Array:
     return np.where(nearest(outliers) < to_ordinary, to_ordinary, 0)
 
 
-def _limit(ordinary: Array) -> float:
+def _limit(ordinary: Array, highest_fence: float = np.inf) -> float:
     """The value that one ordinary sample in a hundred exceeds, and at least Tukey's fence for outliers."""
     lower, upper = np.quantile(ordinary, [0.25, 0.75])
     iqr = upper - lower
     limit = np.quantile(ordinary, 0.99, method="weibull")  # below 100 samples, the largest
     if len(ordinary) < 100 and iqr > 0:
         limit = min(limit, upper + 3 * iqr)  # or one stray training row would carry it off
-    return float(max(limit, upper + 1.5 * iqr, 1e-12))
+    return float(max(limit, min(upper + 1.5 * iqr, highest_fence), 1e-12))
 
 
 def _shares_of_species_found_nowhere_else(abundances: Array) -> Array:

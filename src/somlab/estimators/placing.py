@@ -32,7 +32,8 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     elif options:
         raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
     data = som._dataset(spelled_like(table, som._names, som._rare_species))
-    match, of_units = som.match(data), dict[str, Any]()
+    rows, of_units = som._scaled_rows(data), dict[str, Any]()
+    match = rows.match(som.codebook_, distance=True)
     if "unit_clusters" in som.metadata_:
         of_units["cluster"] = som.metadata_["unit_clusters"]
     if "unit_labels" in som.metadata_:
@@ -41,7 +42,7 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     by_species = data.frame is not None and som._names is not None and som.is_for_communities
     unseen = _unseen_shares(som, data.frame) if by_species else None
     if "novelty" in som.metadata_:
-        scores = novelty(som, match.unit, match.distance, unseen)
+        scores = novelty(som, rows, match, unseen)
     else:
         scores = np.full(len(placed), np.nan)
         warn(

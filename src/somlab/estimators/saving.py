@@ -26,6 +26,7 @@ class NoveltyLimits(TypedDict, total=False):
     distance: float  # that an ordinary held-out sample stays within
     samples: int  # how many it was learnt from
     remoteness: list[float]  # for a unit that an outlier has drawn away, its distance from the ordinary rows
+    chance_ratio: float  # of a site's distance to its distance from the map with the species shuffled
     unseen_share: float  # of a sample, in species that the map has never seen
 
 
