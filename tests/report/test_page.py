@@ -240,3 +240,18 @@ def test_it_fits_a_phone_and_prints_its_tables_whole(report):
     assert report.evaluate(
         "[...document.querySelectorAll('.scroll')].every((box) => box.scrollHeight <= box.clientHeight + 1)"
     )
+
+
+def test_the_ordinations_follow_the_choice_and_a_box_dragged_about_dots_makes_one(report, analysis):
+    plot = report.locator("#ordinations svg").first
+    report.click("button[data-cluster='2']")
+    assert plot.locator(".chosen").count() == (analysis.samples["cluster"] == 2).sum()
+    report.click("#clear")
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    report.mouse.move(box["x"] + 2, box["y"] + 2)
+    report.mouse.down()
+    report.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 2)
+    report.mouse.up()
+    first_axis = analysis.classical.ordination("pca").scores.iloc[:, 0]
+    assert shown_samples(report) == list(first_axis.index[first_axis < (first_axis.min() + first_axis.max()) / 2])

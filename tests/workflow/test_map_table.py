@@ -155,3 +155,15 @@ def test_a_few_extreme_concentrations_do_not_hide_two_kinds_of_water():
     assert result.som.scaling == "log,standardize"
     assert (result.tables["samples"]["cluster"].to_numpy()[6:] % 2 == saline[6:]).mean() in (0, 1)
     assert map_table(logs, **QUICK).som.scaling == "standardize"
+
+
+def test_named_clusters_reach_the_tables_and_the_findings_and_the_command_repeats_them():
+    names = ['Wet, "rich"', "", "Dry"]
+    result = map_table("survey.csv", **QUICK, clusters=3, cluster_names=names)
+    samples = result.tables["samples"]
+    assert samples["cluster_name"].tolist() == [names[cluster - 1] for cluster in samples["cluster"]]
+    assert any(sentence.startswith("Cluster 3 (Dry; ") for sentence in result.findings)
+    typed = next(word for word in shlex.split(result.command) if word.startswith("--cluster-names="))
+    assert result.options.of_keywords({"cluster_names": typed.partition("=")[2]}).cluster_names == tuple(names)
+    with pytest.raises(SomlabError, match="3 names for 2 clusters"):
+        map_table("survey.csv", **QUICK, clusters=2, cluster_names=names)

@@ -43,6 +43,7 @@ def analyze(
     progress: Progress | None = None,
     processes: int = 1,
     _file_hits: pd.DataFrame | None = None,
+    _lazy: bool = False,
 ) -> Analysis:
     """Cluster a fitted map's units, and test what marks the clusters. The map is not changed.
 
@@ -103,9 +104,7 @@ def analyze(
     )
 
     analysis = Analysis(study, variables, clustering, n_clusters, shuffles)
-    if not analysis.has_populations:  # of a million cells, most callers want only the clusters
-        _ = analysis.markers, analysis.environment, analysis.quality, analysis.structure
-    return analysis
+    return analysis if _lazy else analysis.with_statistics()
 
 
 def check_request(shape: tuple[int, int] | None, n_clusters: int | None, clustering: Any, shuffles: int | None) -> None:

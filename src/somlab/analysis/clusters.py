@@ -1,6 +1,6 @@
 """Dividing the map's units into clusters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from somlab.analysis.distances import filled
 from somlab.analysis.metaclustering import MOST_POPULATIONS, Metaclusters, metaclusters
 from somlab.analysis.partitions import centroids, cut, davies_bouldin, silhouette
-from somlab.analysis.refits import Refit, consensus_tree, refit_maps, stability
+from somlab.analysis.refits import Refit, consensus_tree, refit_count, refit_maps, stability
 from somlab.analysis.structure import Structure, borders
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
@@ -40,15 +40,26 @@ class Clusters:
     study: Study
     method: str  # one of CLUSTERINGS but "auto", or "own"
     chosen: bool  # whether the number was left to the analysis
+    asked: int  # the number that the method aimed for, which k-means may fall short of
     of_units: Array  # from 1, as the table first meets them; populations by size, and the user's own in their order
-    stability: Array  # for each row, the share of refits that put it in its cluster
     partitions: dict[int, Array]  # each unit's cluster from 0, for each number that was tried
     tree: Tree  # the one that was cut; Ward's of the samples for a method that has none
     refits: int
+    voters: Sequence[Refit] = ()  # the refits of a consensus. Other methods need theirs only for `stability`
 
     @property
     def count(self) -> int:
         return int(self.of_units.max())
+
+    @cached_property
+    def stability(self) -> Array:
+        """For each row, the share of refits that put it in its cluster."""
+        study = self.study
+        if not self.refits:
+            return np.where((study.match.unit >= 0) & (self.count == 1), 1, np.nan)
+        with serial_blas():
+            refits = list(self.voters) or refit_maps(study, max(self.partitions), self.refits)
+            return stability(study, refits, np.maximum(self.of_rows(study.match.unit) - 1, -1), self.asked)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -97,17 +108,16 @@ def find_clusters(study: Study, structure: Callable[[], Structure], clustering: 
     if count == 1:
         return _without_refits(study, method, chosen, np.zeros(len(study.hits), int), Tree(study.tree, "ward"))
     counts = [k for k in sorted({count, *structure().cuts.index}) if k <= occupied]
-    refits = refit_maps(study, counts[-1], _CONSENSUS_REFITS if method == "consensus" else _STABILITY_REFITS)
-    results = dict(zip(counts, map(_partitioner(study, method, refits), counts), strict=True))
+    refits = refit_count(study, _CONSENSUS_REFITS if method == "consensus" else _STABILITY_REFITS)
+    voters = refit_maps(study, counts[-1], refits) if method == "consensus" else []
+    results = dict(zip(counts, map(_partitioner(study, method, voters), counts), strict=True))
     partitions = {k: _in_order_met(study, clusters) for k, (clusters, _) in results.items()}
-    stable = stability(study, refits, np.where(study.match.unit >= 0, partitions[count][study.match.unit], -1), count)
-    return Clusters(study, method, chosen, partitions[count] + 1, stable, partitions, results[count][1], len(refits))
+    return Clusters(study, method, chosen, count, partitions[count] + 1, partitions, results[count][1], refits, voters)
 
 
 def _without_refits(study: Study, method: str, chosen: bool, clusters: Array, tree: Tree) -> Clusters:
     count = int(clusters.max()) + 1
-    stable = np.where((study.match.unit >= 0) & (count == 1), 1, np.nan)
-    return Clusters(study, method, chosen, clusters + 1, stable, {count: clusters}, tree, 0)
+    return Clusters(study, method, chosen, count, clusters + 1, {count: clusters}, tree, 0)
 
 
 def _populations(study: Study, clustering: str) -> Metaclusters | None:

@@ -41,7 +41,12 @@ def refit_grid(grid: Grid) -> Grid:
     return Grid(rows, MOST_UNITS // rows, grid.kind)
 
 
-def refit_maps(study: Study, most_clusters: int, most_refits: int) -> list[Refit]:
+def refit_count(study: Study, most: int) -> int:
+    """A large table gets fewer."""
+    return int(np.clip(4_000_000 // (len(study.placed) * study.rows.data.shape[1]), 40, most))
+
+
+def refit_maps(study: Study, most_clusters: int, times: int) -> list[Refit]:
     """Each on a random share of the rows, and cut by Ward's method with its units weighted by their samples."""
     grid, metric, scaled = refit_grid(study.som.grid_), study.rows.metric, study.rows.data
     witnesses, share = scaled[study.witnesses], min(MOST_ROWS, round(RESAMPLED_SHARE * len(study.placed)))
@@ -55,7 +60,6 @@ def refit_maps(study: Study, most_clusters: int, most_refits: int) -> list[Refit
         cuts = ward_cuts(metric.pairwise(occupied, occupied), hits[hits > 0], most_clusters)
         return Refit(occupied, cuts, metric.pairwise(witnesses, occupied).argmin(axis=1))
 
-    times = int(np.clip(4_000_000 // (len(study.placed) * scaled.shape[1]), 40, most_refits))
     return study.each("Refitting", refit, range(times))
 
 

@@ -1,8 +1,9 @@
 """What `analyze` returns: everything that the report says about a table and its map, each part on first use."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ from somlab.analysis.training import fit_with_curve
 from somlab.analysis.trajectories import count_transitions, follow_subjects
 from somlab.compute.compiler import Array
 from somlab.compute.threads import serial_blas
-from somlab.errors import SomlabError, listed, quiet
+from somlab.errors import SomlabError, counted, listed, quiet
 from somlab.estimators import parameters
 from somlab.estimators.held_out import FOLDS, needs_refits
 from somlab.estimators.placing import placement_table, with_named_index
@@ -47,9 +48,30 @@ class Analysis:
     clustering: Any
     wanted_clusters: int | None
     shuffles: int | None
+    cluster_names: tuple[str, ...] = ()  # from `named`: none, or one a cluster, which may be empty
 
     def __repr__(self) -> str:
         return f"<Analysis of {len(self.table):,} samples in {self.n_clusters} clusters>"
+
+    def with_statistics(self) -> Self:
+        """Does the slow parts now, while their progress is shown."""
+        _ = self.clusters.stability
+        if not self.has_populations:  # of a million cells, most callers want only the clusters
+            _ = self.markers, self.environment, self.quality, self.structure
+        return self
+
+    def named(self, names: Sequence[str]) -> Self:
+        """A copy whose clusters have these names, in the order of their numbers. Nothing is worked out again."""
+        if len(names) > self.n_clusters:
+            raise SomlabError(f"There are {len(names)} names for {counted(self.n_clusters, 'cluster')}: give fewer.")
+        twin = replace(self, cluster_names=(*names, *[""] * (self.n_clusters - len(names))) if any(names) else ())
+        vars(twin).update(vars(self) | vars(twin))
+        return twin
+
+    def cluster_title(self, number: int) -> str:
+        """Such as "Cluster 2", or "Cluster 2: Wet meadows"."""
+        name = self.cluster_names[number - 1] if self.cluster_names else ""
+        return f"Cluster {number}" + f": {name}" * bool(name)
 
     @cached_property
     @serial_blas()

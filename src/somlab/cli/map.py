@@ -71,6 +71,9 @@ def map_command(
             "or kmeans), or a table with a 'cluster' column and a row a unit.",
         ),
     ] = "auto",
+    cluster_names: Annotated[
+        str | None, Option(metavar="NAMES", help="Names for clusters 1, 2 and so on, separated by commas.")
+    ] = None,
     subject: Annotated[
         str | None,
         Option(

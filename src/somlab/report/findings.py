@@ -156,7 +156,8 @@ def _could_find_indicators(analysis: Analysis) -> bool:
 
 def _cluster(analysis: Analysis, number: int) -> str:
     size = analysis.study.hits[analysis.clusters.of_units == number].sum()
-    subject, table = f"Cluster {number} ({counted(size, 'sample')})", analysis.indicators
+    name = "".join(f"{name}; " for name in analysis.cluster_names[number - 1 : number] if name)
+    subject, table = f"Cluster {number} ({name}{counted(size, 'sample')})", analysis.indicators
     if not size:
         return f"Cluster {number} is made of empty units."
     if analysis.community:

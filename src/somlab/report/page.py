@@ -1,6 +1,8 @@
 """One HTML file that needs no network."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from somlab.analysis.result import Analysis
 from somlab.analysis.significance import LEVEL
 from somlab.analysis.structure import COUNT_LEVEL
 from somlab.figures.cytometry import percent
-from somlab.figures.export import abundance_files
+from somlab.figures.export import abundance_files, all_figures, embedded_figures
 from somlab.figures.overview import overview_caption
 from somlab.figures.planes import scale_ends
 from somlab.report.captions import captions
@@ -40,13 +42,88 @@ def render_report(
     shapes: pd.DataFrame | None = None,
 ) -> str:
     """`pictures` are the PNG files of `write_figures`, and `shapes` the result of `compare_shapes`."""
-    palette, som = analysis.plot.palette(), analysis.som
+    urls = {name: data_url("image/png", picture) for name, picture in pictures.items()}
+    return _render(
+        "report.html",
+        analysis,
+        _statistics(analysis, urls, shapes),
+        served=False,
+        title=title,
+        version=__version__,
+        decisions=decisions,
+        command=command,
+        style=Markup(source("report.css")),
+        scripts=Markup(module_scripts("report/main.js")),
+    )
+
+
+def render_map(analysis: Analysis) -> str:
+    """The views that need no statistics, for a page that runs web/report/views.js on them."""
+    return _render("views.html", analysis, {}, served=True)
+
+
+def render_views(analysis: Analysis, shapes: pd.DataFrame | None, reword: Callable[[str], str]) -> str:
+    """All the views, for such a page. Its pictures are only named, and `reword` takes the flags out of a finding."""
+    named = {name: {"figure": name} for name in embedded_figures(analysis, all_figures(analysis))}
+    statistics = _statistics(analysis, named, shapes)
+    statistics["findings"] = list(map(reword, statistics["findings"]))
+    return _render("views.html", analysis, statistics, served=True)
+
+
+def _statistics(analysis: Analysis, pictures: Mapping[str, object], shapes: pd.DataFrame | None) -> dict[str, Any]:
+    indicators, paragraphs = strongest_first(analysis.indicators).head(_MOST_TABLE_ROWS), methods(analysis)
+    return {
+        "findings": findings(analysis),
+        "level": LEVEL,
+        "indicators": indicators.sort_values("cluster", kind="stable"),
+        "labels": class_labels(analysis),
+        "abundances": abundance_files(analysis),
+        "sample_scores": sample_scores(analysis),
+        "held_out": analysis.held_out if analysis.flatters_its_samples else None,
+        "shapes": shapes,
+        "methods": paragraphs,
+        "references": references(" ".join(paragraphs)),
+        "caption": overview_caption(analysis) if "overview" in pictures else "",
+        "verdict": "" if analysis.study.of_cells else structure_sentence(analysis),
+        "captions": captions(analysis),
+        "count_level": COUNT_LEVEL,
+        "pictures": pictures,
+    }
+
+
+def _render(template: str, analysis: Analysis, statistics: dict[str, Any], **page: Any) -> str:
+    palette, som, complete = analysis.plot.palette(), analysis.som, bool(statistics)
     most_planes = min(_MOST_PLANES, _MOST_PLANE_VALUES // som.grid_.n_units)
-    shown = plane_order(som, most_planes)
-    variables = [plane for _, plane in prototypes(som).iloc[:, shown].items()]
-    overlays = [plane for _, plane in analysis.overlays.iloc[:, :most_planes].items()]
-    labels = class_labels(analysis)
-    indicators = strongest_first(analysis.indicators).head(_MOST_TABLE_ROWS)
+    shown, labels = plane_order(som, most_planes), statistics.get("labels", [])
+    overlays = [plane for _, plane in analysis.overlays.iloc[:, :most_planes].items()] if complete else []
+    scores = statistics.get("sample_scores", {}).values()
+    templates = _templates()
+    parts = templates.get_template("parts.html").make_module(
+        {"tint": lambda cluster: to_hex(palette.tint(cluster - 1)), "italics": palette.italics}  # type: ignore[arg-type]
+    )
+    return templates.get_template(template).render(
+        statistics | page,
+        parts=parts,
+        analysis=analysis,
+        complete=complete,
+        noun=variable_noun(analysis),
+        sample_noun=analysis.sample_noun,
+        umatrix=full_umatrix(som),
+        variables=[plane for _, plane in prototypes(som).iloc[:, shown].items()],
+        plane_units=planes_caption(som),
+        planes_are_columns=planes_are_columns(analysis),
+        overlays=overlays,
+        labels=labels,
+        class_colour=palette.class_colour,
+        samples=sample_payload(analysis, groupings_of(analysis, labels), scores),
+        ramps=[css_gradient(palette.ramp()), css_gradient(palette.ramp("YlOrBr"))],
+        payload=map_payload(analysis, shown, overlays, labels, palette, complete),
+    )
+
+
+@cache
+def _templates() -> Environment:
+    """Compiled once, since that takes longer than filling them in. Each gets parts.html's macros as `parts`."""
     templates = Environment(
         loader=PackageLoader("somlab.report", "templates"),
         autoescape=True,
@@ -61,40 +138,5 @@ def render_report(
         "p": p_value,
         "ends": lambda values: scale_ends(np.nanmin(values), np.nanmax(values)),
     }
-    templates.globals |= {"tint": lambda cluster: to_hex(palette.tint(cluster - 1)), "known": pd.notna}  # type: ignore[arg-type]
-    templates.globals["italics"] = palette.italics
-    return templates.get_template("report.html").render(
-        analysis=analysis,
-        title=title,
-        version=__version__,
-        findings=findings(analysis),
-        noun=variable_noun(analysis),
-        sample_noun=analysis.sample_noun,
-        level=LEVEL,
-        umatrix=full_umatrix(som),
-        variables=variables,
-        plane_units=planes_caption(som),
-        planes_are_columns=planes_are_columns(analysis),
-        overlays=overlays,
-        indicators=indicators.sort_values("cluster", kind="stable"),
-        labels=labels,
-        class_colour=palette.class_colour,
-        abundances=abundance_files(analysis),
-        samples=sample_payload(analysis, groupings_of(analysis, labels)),
-        sample_scores=sample_scores(analysis),
-        held_out=analysis.held_out if analysis.flatters_its_samples else None,
-        shapes=shapes,
-        decisions=decisions,
-        methods=(paragraphs := methods(analysis)),
-        references=references(" ".join(paragraphs)),
-        caption=overview_caption(analysis) if "overview" in pictures else "",
-        verdict="" if analysis.study.of_cells else structure_sentence(analysis),
-        captions=captions(analysis),
-        count_level=COUNT_LEVEL,
-        command=command,
-        pictures={name: data_url("image/png", picture) for name, picture in pictures.items()},
-        ramps=[css_gradient(palette.ramp()), css_gradient(palette.ramp("YlOrBr"))],
-        payload=map_payload(analysis, shown, overlays, labels, palette),
-        style=Markup(source("report.css")),
-        scripts=Markup(module_scripts("report/main.js")),
-    )
+    templates.globals["known"] = pd.notna
+    return templates

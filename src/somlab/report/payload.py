@@ -24,7 +24,12 @@ _MAP_POINTS = 400  # the large maps' long side on a desktop screen
 
 
 def map_payload(
-    analysis: Analysis, variables: Array, overlays: list[pd.Series], labels: list[pd.Series], palette: Palette
+    analysis: Analysis,
+    variables: Array,
+    overlays: list[pd.Series],
+    labels: list[pd.Series],
+    palette: Palette,
+    complete: bool,
 ) -> str:
     """`variables` are positions among the prototypes' columns, and `labels` come from `class_labels`."""
     lattice, study = Lattice(analysis.som.grid_, analysis.clusters.of_units), analysis.study
@@ -47,6 +52,9 @@ def map_payload(
         "clusterNumbers": [(place.round(3).tolist(), cluster) for place, cluster in numbers],
         "names": lay_out_names(study.match.unit, analysis.table.index, unit_points) if is_named else {},
         "tints": _as_bytes([palette.tint(index) for index in range(analysis.n_clusters)]),
+        "colours": [palette.colour(index) for index in range(analysis.n_clusters)],
+        "titles": [analysis.cluster_title(number) for number in range(1, analysis.n_clusters + 1)],
+        "ordinations": _ordinations(analysis) if complete and "comparison" in analysis.suited else [],
         "ramp": _as_bytes(palette.ramp()(np.linspace(0, 1, _MISSING))),
         "umatrixRamp": _as_bytes(palette.ramp("YlOrBr")(np.linspace(0, 1, _MISSING))),
         "umatrix": _levels(full_umatrix(analysis.som).ravel()),
@@ -73,9 +81,21 @@ def css_gradient(ramp: Colormap) -> str:
     return f"linear-gradient(90deg, {', '.join(stops)})"
 
 
+def _ordinations(analysis: Analysis) -> list[dict[str, Any]]:
+    """The first two axes of each, on one scale, within a square from -1 to 1."""
+    views = []
+    for ordination in map(analysis.classical.ordination, analysis.classical.methods):
+        points = np.pad(ordination.scores.to_numpy()[:, :2], ((0, 0), (0, 2)))[:, :2]  # a table may have one axis
+        points = points - (points.min(axis=0) + points.max(axis=0)) / 2
+        points = (points / (np.abs(points).max() or 1)).round(3)
+        about = {"method": ordination.method, "distance": ordination.distance}
+        views.append(about | {"samples": analysis.classical.rows.tolist(), "points": points.tolist()})
+    return views
+
+
 def _cluster_means(analysis: Analysis, values: PlaneValues) -> Iterator[dict[str, Any]]:
     """For each plane, its clusters' means as the tables write them, and the figures that they are written to."""
-    groups = np.maximum(analysis.samples["cluster"].to_numpy() - 1, -1)
+    groups = np.maximum(analysis.clusters.of_rows(analysis.study.match.unit) - 1, -1)
     for column, (means, _) in zip(values.columns(), values.means(groups, analysis.n_clusters), strict=True):
         figures = figures_for(pd.Series(column))
         yield {"figures": figures, "ofClusters": [as_text(mean, figures=figures) for mean in means]}

@@ -1,5 +1,7 @@
 """The samples that the page can find by name and list: all, or as many as leave it quick to open and to send."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from somlab.analysis.result import Analysis
@@ -21,11 +23,11 @@ def sample_scores(analysis: Analysis) -> dict[str, tuple[Array, str]]:
     return scores
 
 
-def sample_payload(analysis: Analysis, groupings: list[Grouping]) -> str:
+def sample_payload(analysis: Analysis, groupings: list[Grouping], scored: Iterable[tuple[Array, str]]) -> str:
     """A cytometer's events have no names, so none of them is held."""
     held = 0 if analysis.study.of_cells else min(len(analysis.table), MOST_SAMPLES)
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in analysis.table.index[:held]]
-    scores = [_as_texts(values[:held], form) for values, form in sample_scores(analysis).values()] if held else []
+    scores = [_as_texts(values[:held], form) for values, form in scored] if held else []
     while True:
         columns = {
             "names": names[:held],

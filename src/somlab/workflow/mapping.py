@@ -1,7 +1,12 @@
-"""`somlab.map_table`: read, train, analyse and, if asked, save."""
+"""`somlab.map_table`: read, train, analyse and, if asked, save.
 
+No stage changes what the one before it gave, so the workbench keeps each, and repeats only what a setting touches.
+"""
+
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -13,6 +18,7 @@ from somlab.analysis.analyze import analyze, check_request
 from somlab.analysis.clusters import CLUSTERINGS
 from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
+from somlab.analysis.result import Analysis
 from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.core.metrics import metric_named
 from somlab.core.scalings import scalings_named
@@ -30,6 +36,22 @@ from somlab.workflow.rare_species import without_rare_species
 from somlab.workflow.result import MapResult, repeating_line, result_folder
 from somlab.workflow.sources import Sources
 from somlab.workflow.streamed import hits_for_labels, training_source
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    table: Table
+    files: Files | None  # if they are too large to load, and the table is a sample of them
+    descriptors: Descriptors
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    loaded: Loaded
+    som: SOM
+    shapes: pd.DataFrame | None  # the scores of `shape="search"`
+    hits: pd.DataFrame | None  # of streamed files
+    decisions: list[str]
 
 
 def map_table(
@@ -73,51 +95,12 @@ def _map(sources: Sources, options: MapOptions, watcher: Watcher, processes: int
     clustering = _clustering(options.clustering)
     check_request(options.sides, options.clusters, clustering, options.shuffles)
     check_ion_units(options.ion_units)
+    trained = train_stage(load_stage(sources, options, watcher), options, watcher)
+    return analysis_stage(trained, sources, options, watcher, clustering=clustering, processes=processes)
+
+
+def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loaded:
     watcher.progress("Reading")
-    table, files, descriptors = _load(sources, options)
-    mapped, rare = table, None
-    if options.min_occurrences is not None:
-        mapped, rare = without_rare_species(table, options.min_occurrences, bool(files))
-    som, shapes = _train(mapped, files, options, watcher)
-    if rare:
-        som.metadata_["rare_species"] = rare
-    som.metadata_["reading"], decisions = table.record(), list(watcher.decisions)
-    hits = hits_for_labels(som, files) if files else None
-    analysis = analyze(
-        som,
-        table.variables,
-        descriptors,
-        options.clusters,
-        clustering=clustering,
-        ion_units=options.ion_units,
-        shuffles=options.shuffles,
-        progress=watcher.progress,
-        processes=1 if files else processes,  # streaming is to spare memory
-        _file_hits=hits,
-    )
-    watcher.progress("Cross-validating")
-    som.metadata_["unit_clusters"], som.metadata_["decisions"] = analysis.clusters.of_units.tolist(), decisions
-    calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)
-    command = repeating_line(sources, options)
-    return MapResult(analysis, table, sources, options, decisions, command, table.source, shapes, files)
-
-
-def _clustering(given: str | Path | tuple[int | str, ...]) -> Any:
-    """A method's name, or one label a unit."""
-    if isinstance(given, tuple) or given in CLUSTERINGS:
-        return given
-    if not Path(given).is_file():
-        raise SomlabError(f"--clustering cannot be {str(given)!r}: choose from {listed(CLUSTERINGS)}, or name a file.")
-    with quiet():
-        units = read_environment(given, id="none").rename(columns=str.casefold)
-    if "cluster" not in units:
-        raise SomlabError(f"{given} has no 'cluster' column: give a table like a result's units.csv.")
-    if "unit" in units and sorted(units["unit"]) != list(range(len(units))):
-        raise SomlabError(f"The 'unit' column of {given} must name each unit once, counting from 0.")
-    return (units.sort_values("unit") if "unit" in units else units)["cluster"].to_numpy()
-
-
-def _load(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, Descriptors]:
     table, files, env = load_sources(sources)
     if options.write_fcs and not table.event_files:
         raise SomlabError("--write-fcs makes copies of FCS files, and the table is not read from any: leave it out.")
@@ -133,7 +116,71 @@ def _load(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, D
     descriptors = describe(own, env, options.subject, table.sample_names, options.time)
     if not options.ion_units and lacks_units([*descriptors.labels, *table.variables]):
         warn("The major ions' names give no units, so there is no Piper diagram (--ion-units mg/L gives them).")
-    return table, files, descriptors
+    return Loaded(table, files, descriptors)
+
+
+def train_stage(loaded: Loaded, options: MapOptions, watcher: Watcher) -> Trained:
+    table, files = loaded.table, loaded.files
+    mapped, rare = table, None
+    if options.min_occurrences is not None:
+        mapped, rare = without_rare_species(table, options.min_occurrences, bool(files))
+    som, shapes = _train(mapped, files, options, watcher)
+    if rare:
+        som.metadata_["rare_species"] = rare
+    som.metadata_["reading"], decisions = table.record(), list(watcher.decisions)
+    return Trained(loaded, som, shapes, hits_for_labels(som, files) if files else None, decisions)
+
+
+def analysis_stage(
+    trained: Trained,
+    sources: Sources,
+    options: MapOptions,
+    watcher: Watcher,
+    *,
+    clustering: Any = None,
+    processes: int = 1,
+    on_clusters: Callable[[Analysis], object] | None = None,
+) -> MapResult:
+    """`clustering` has the labels, if the option names a file of them. `on_clusters` is called before any statistic."""
+    table, files, decisions = trained.loaded.table, trained.loaded.files, trained.decisions
+    som = copy(trained.som)
+    som.metadata_ = som.metadata_.copy()
+    analysis = analyze(
+        som,
+        table.variables,
+        trained.loaded.descriptors,
+        options.clusters,
+        clustering=options.clustering if clustering is None else clustering,
+        ion_units=options.ion_units,
+        shuffles=options.shuffles,
+        progress=watcher.progress,
+        processes=1 if files else processes,  # streaming is to spare memory
+        _file_hits=trained.hits,
+        _lazy=True,
+    ).named(options.cluster_names)
+    if on_clusters:
+        on_clusters(analysis)
+    analysis.with_statistics()
+    watcher.progress("Cross-validating")
+    som.metadata_["unit_clusters"], som.metadata_["decisions"] = analysis.clusters.of_units.tolist(), decisions
+    calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)
+    command = repeating_line(sources, options)
+    return MapResult(analysis, table, sources, options, decisions, command, table.source, trained.shapes, files)
+
+
+def _clustering(given: str | Path | tuple[int | str, ...]) -> Any:
+    """A method's name, or one label a unit."""
+    if isinstance(given, tuple) or given in CLUSTERINGS:
+        return given
+    if not Path(given).is_file():
+        raise SomlabError(f"--clustering cannot be {str(given)!r}: choose from {listed(CLUSTERINGS)}, or name a file.")
+    with quiet():
+        units = read_environment(given, id="none").rename(columns=str.casefold)
+    if "cluster" not in units:
+        raise SomlabError(f"{given} has no 'cluster' column: give a table like a result's units.csv.")
+    if "unit" in units and sorted(units["unit"]) != list(range(len(units))):
+        raise SomlabError(f"The 'unit' column of {given} must name each unit once, counting from 0.")
+    return (units.sort_values("unit") if "unit" in units else units)["cluster"].to_numpy()
 
 
 def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watcher) -> tuple[SOM, pd.DataFrame | None]:

@@ -1,8 +1,9 @@
 """The choices of `map_table` and `somlab map`, checked before any work."""
 
+import csv
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,6 +12,7 @@ from somlab.errors import SomlabError, listed
 from somlab.tables.options import ReadOptions, flag_for
 
 Ends = tuple[float, float]
+MOST_NAME_LETTERS = 60
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class MapOptions:
     device: str = "cpu"
     clusters: int | None = None
     clustering: str | Path | tuple[int | str, ...] = "auto"  # a method, a table of units, or one label a unit
+    cluster_names: tuple[str, ...] = ()
     subject: str | None = None
     time: str | None = None
     min_occurrences: int | str | None = None  # a number of samples, or a share such as "5%"
@@ -59,7 +62,9 @@ class MapOptions:
             raise SomlabError(f"--dpi cannot be {options.dpi}: give 50 to 1200, or use the SVG or PDF figures.")
         if options.sides and min(options.sides) < 1:
             raise SomlabError(f"--shape cannot be {keywords['shape']!r}: {_FORMS['shape']}.")
-        return options
+        if not all(name.isprintable() and len(name) <= MOST_NAME_LETTERS for name in options.cluster_names):
+            raise SomlabError(f"A cluster's name must be one line of {MOST_NAME_LETTERS} letters at most: shorten it.")
+        return replace(options, cluster_names=tuple(name.strip() for name in options.cluster_names))
 
     @property
     def sides(self) -> tuple[int, int] | None:
@@ -101,6 +106,7 @@ _FORMS = {
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "shape": lambda text: text if text == "search" else re.split("[xX\N{MULTIPLICATION SIGN}]", text),
     "radius": lambda text: text.split(",") if "," in text else (text, text),
+    "cluster_names": lambda text: next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []),
     "figures": lambda text: () if text == "none" else [name.strip() for name in text.lower().split(",")],
 }
 _FROM_TEXT["learning_rate"] = _FROM_TEXT["radius"]
@@ -114,4 +120,6 @@ def _parsed(name: str, value: Any) -> Any:
 def _as_text(name: str, value: Any) -> str:
     if not isinstance(value, tuple):
         return str(value)
+    if name == "cluster_names":  # as a row of CSV, since a name may hold a comma
+        return ",".join('"{}"'.format(part.replace('"', '""')) if {*',"'} & {*part} else part for part in value)
     return ("x" if name == "shape" else ",").join(str(part).removesuffix(".0") for part in value) or "none"

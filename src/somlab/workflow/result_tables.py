@@ -11,8 +11,16 @@ def result_tables(analysis: Analysis, shapes: pd.DataFrame | None, files: pd.Ser
     """`shapes` are the scores of a search, and `files` has each row's file where there are several."""
     tables = _of_the_map(analysis) | ({} if shapes is None else {"shapes": shapes}) | _for_a_paper(analysis)
     tables["samples"] = with_files(tables["samples"], files)
+    for name in ("samples", "units") if analysis.cluster_names else ():
+        tables[name] = _with_cluster_names(tables[name], analysis.cluster_names)
     hits = analysis.study.file_hits
     return tables if hits is None else _of_all_rows(tables, hits)
+
+
+def _with_cluster_names(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
+    named, place = frame.copy(), frame.columns.get_loc("cluster") + 1
+    named.insert(place, "cluster_name", frame["cluster"].map(dict(enumerate(names, 1))), allow_duplicates=True)
+    return named
 
 
 def _for_a_paper(analysis: Analysis) -> dict[str, pd.DataFrame]:

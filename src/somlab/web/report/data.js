@@ -15,8 +15,8 @@ function unpack(base64) {
 }
 
 /** `edition` tells this report from another at the same address: gzip ends in a checksum. */
-export async function loadData() {
-  const packed = ["#map-data", "#sample-data"].map((selector) => one(selector).textContent ?? "");
+export async function loadData(/** @type {ParentNode | undefined} */ within = undefined) {
+  const packed = ["#map-data", "#sample-data"].map((selector) => one(selector, within).textContent ?? "");
   const [map, samples] = await Promise.all(packed.map(unpack));
   const data = /** @type {import("./types").Data} */ ({ ...map, samples });
   return { data, edition: packed.map((text) => text.slice(-16)).join() };

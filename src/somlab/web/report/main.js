@@ -1,18 +1,12 @@
-// The report's linked views: whatever is pointed at, clicked or searched lights up in every map and table.
-import { showClasses } from "somlab/report/classes.js";
+// The report as a page of its own: the views, and what it does for Back and for the printer.
 import { loadData } from "somlab/report/data.js";
-import { all, unfold } from "somlab/report/dom.js";
-import { fitTables } from "somlab/report/fitting.js";
+import { unfold } from "somlab/report/dom.js";
 import { NOTHING } from "somlab/report/groups.js";
-import { Maps } from "somlab/report/maps.js";
-import { showPlanes } from "somlab/report/planes.js";
-import { showSamples } from "somlab/report/samples.js";
 import { State } from "somlab/report/state.js";
-import { showToolbar } from "somlab/report/toolbar.js";
+import { showViews } from "somlab/report/views.js";
 
 const { data, edition } = await loadData();
 const state = new State(data);
-const maps = new Maps(state);
 
 /** The browser keeps the choice with this visit, for a reload and for Back from another page. */
 function rememberChoice() {
@@ -27,7 +21,8 @@ function rememberChoice() {
     }
   };
   state.watch(keep);
-  window.addEventListener("hashchange", () => {
+  // A link within the page starts an entry with no state. Unlike hashchange, this is told at once.
+  window.addEventListener("popstate", () => {
     kept = "";
     keep();
   });
@@ -53,14 +48,7 @@ function preparePrinting() {
 }
 
 if (history.state?.edition === edition) state.restore(history.state.snapshot);
-fitTables();
-showToolbar(state);
-showPlanes(state, maps);
-showClasses(state, maps);
-showSamples(state);
-state.watch(() => maps.paint());
-for (const fold of all("details:has(canvas)"))
-  fold.addEventListener("toggle", () => fold.matches("[open]") && maps.paint());
+const maps = showViews(state);
 rememberChoice();
 preparePrinting();
 document.body.dataset.ready = "true";

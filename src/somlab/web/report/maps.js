@@ -20,6 +20,7 @@ export function colours(levels, ramp) {
 
 export class Maps {
   painter = new Painter();
+  /** @type {Rgb | undefined} */ #knownPaper;
 
   /** @param {State} state */
   constructor(state) {
@@ -59,8 +60,16 @@ export class Maps {
   }
 
   paint() {
+    this.#knownPaper = undefined;
     const lit = this.state.litUnits;
     this.painter.paint(new Map([this.large, this.small].map((layout) => [layout, this.#spotlight(layout, lit)])));
+  }
+
+  /** The colour behind the maps, which a dark page changes. */
+  get #paper() {
+    return (this.#knownPaper ??= /** @type {Rgb} */ (
+      (getComputedStyle(one(".toolbar")).backgroundColor.match(/\d+/g) ?? WHITE).slice(0, 3).map(Number)
+    ));
   }
 
   #addLargeMaps() {
@@ -86,7 +95,7 @@ export class Maps {
    */
   #spotlight(layout, lit) {
     const isLarge = layout === this.large;
-    const veil = layout.fill((unit) => (lit.size && !lit.has(unit) ? WHITE : null), 0.62);
+    const veil = layout.fill((unit) => (lit.size && !lit.has(unit) ? this.#paper : null), 0.62);
     layout.stroke(veil, this.state.data.borders, Math.min(isLarge ? 4 : 1.6, layout.scale / 8));
     if (lit.size <= MOST_RINGS)
       layout.stroke(

@@ -31,6 +31,11 @@ export class Painter {
     this.#paintNext(Math.max(AT_ONCE, this.#inSight.size));
   }
 
+  stop() {
+    clearTimeout(this.#timer);
+    this.#watcher.disconnect();
+  }
+
   finish() {
     this.#paintNext(Infinity);
   }

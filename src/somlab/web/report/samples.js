@@ -9,7 +9,7 @@ const ROWS_AT_ONCE = 200;
 
 /** @param {import("somlab/report/state.js").State} state */
 export function showSamples(state) {
-  const table = /** @type {HTMLTableElement | null} */ (document.querySelector("#sample-table"));
+  const table = /** @type {HTMLTableElement | null} */ (one("#sample-table"));
   if (!table) return;
   const [{ data }, [body], more] = [state, table.tBodies, one("#more-samples")];
   const units = data.samples.groups[UNITS];

@@ -38,7 +38,8 @@ export class State {
 
   /** @param {Choice} choice */
   hover(choice) {
-    if (!same(choice, this.hovered)) this.#change({ hovered: choice });
+    if (!same(choice, this.hovered) || String(choice.found) !== String(this.hovered.found))
+      this.#change({ hovered: choice });
   }
 
   /** @param {Choice} choice @param {boolean} narrowing whether the table of samples follows */

@@ -8,15 +8,15 @@ import { describe, nothingFound, title } from "somlab/report/wording.js";
 
 const MOST_ALTERNATIVES = 4;
 
-/** @param {State} state */
-export function showToolbar(state) {
+/** @param {State} state @param {AbortSignal} [signal] */
+export function showToolbar(state, signal) {
   const { data } = state;
   const search = /** @type {HTMLInputElement} */ (one("#search"));
   const menu = /** @type {HTMLSelectElement} */ (one("#cluster-menu"));
   search.addEventListener("input", () => state.find(search.value));
   menu.addEventListener("change", () => state.choose(wholeCluster(data, Number(menu.value))));
   one("#clear").addEventListener("click", () => state.choose(NOTHING));
-  document.addEventListener("keydown", (event) => event.key === "Escape" && state.choose(NOTHING));
+  document.addEventListener("keydown", (event) => event.key === "Escape" && state.choose(NOTHING), { signal });
   state.watch(() => {
     if (search.value !== state.query) search.value = state.query;
     menu.value = String(clusterOf(data, state.chosen));
@@ -47,7 +47,7 @@ function showClusters(state) {
 /** @param {State} state */
 function showReadout(state) {
   const { data } = state;
-  const [readout, said, pointed] = ["#readout", "#said", "#pointed"].map((selector) => one(selector));
+  const [toolbar, readout, said, pointed] = [".toolbar", "#readout", "#said", "#pointed"].map((selector) => one(selector));
   /** @type {unknown[]} */
   let told = [];
   state.watch(() => {
@@ -74,6 +74,6 @@ function showReadout(state) {
   // Links and the keyboard scroll to just below the toolbar, however tall the sentence makes it.
   new ResizeObserver(() => {
     const height = readout.offsetTop + (readout.matches(".kept") ? readout.offsetHeight : 0);
-    document.documentElement.style.setProperty("--toolbar", `${Math.max(height, one(".toolbar").offsetHeight)}px`);
+    document.documentElement.style.setProperty("--toolbar", `${Math.max(height, toolbar.offsetHeight)}px`);
   }).observe(readout);
 }

@@ -27,6 +27,10 @@ export type MapData = {
   clusterNumbers: [Point, number][];
   names: Record<string, [string[], number]>;
   tints: Rgb[];
+  colours: string[];
+  /** Such as "Cluster 2: Wet meadows". */
+  titles: string[];
+  ordinations: { method: string; distance: string; samples: number[]; points: Point[] }[];
   ramp: Rgb[];
   umatrixRamp: Rgb[];
   umatrix: string;

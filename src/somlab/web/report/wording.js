@@ -84,7 +84,7 @@ export function describe(data, choice, isKept = false) {
     sentences.push(offTheMap(data, samplesOf(data, choice)));
   } else {
     const cluster = choice.groups.length > 1 && clusterOf(data, choice);
-    const where = cluster ? `Cluster ${cluster}, ${counted(choice.groups.length, "unit")}` : place(data, choice);
+    const where = cluster ? `${data.titles[cluster - 1]}, ${counted(choice.groups.length, "unit")}` : place(data, choice);
     const most = isKept && choice.groups.length === 1 ? MOST_IN_A_UNIT : MOST_NAMES;
     sentences.push(`${where[0].toUpperCase()}${where.slice(1)}. ${contents(data, choice, most)}.`);
   }
