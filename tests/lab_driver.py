@@ -7,16 +7,16 @@ from threading import Thread
 from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.run import Run
 from somlab.lab.server.answers import answer
-from somlab.lab.server.app import app
+from somlab.lab.server.app import lab_app
 from somlab.serving.listening import address_of, listen, make_server
 
 PATIENCE = 60_000  # milliseconds; the first run of a network may have to compile it
 
 
 @contextmanager
-def running_server():
-    server = make_server(app)
-    with listen() as listener:
+def running_server(app=None, port=0):
+    server = make_server(app or lab_app())
+    with listen(port) as listener:
         thread = Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -40,7 +40,7 @@ def lab(
 
 
 def _serve(port: int, no_browser: bool) -> None:
-    from somlab.lab.server.app import app, warm_up
+    from somlab.lab.server.app import lab_app, warm_up
     from somlab.serving.listening import address_of, listen, serve
 
     with listen(port) as listener, compilation_notice(), suppress(KeyboardInterrupt):
@@ -49,4 +49,4 @@ def _serve(port: int, no_browser: bool) -> None:
         if not no_browser:
             open_in_browser(address_of(listener))
         warm_up()
-        serve(app, listener)
+        serve(lab_app(), listener)

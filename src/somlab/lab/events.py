@@ -17,6 +17,8 @@ class Data:
     names: list[str] | None = None  # of the samples
     features: list[str] | None = None
     links: Array | None = None  # (links, 2): pairs of samples that are neighbours, to be drawn joined
+    unseen: Array | None = None  # further samples of the same kind, which are never trained on
+    feature_weights: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class State:
     errors: Array | None = None  # what each neuron of a growing gas has gathered
     pending: Array | None = None  # the corrections that a batch perceptron has summed in this pass
     streak: int | None = None  # a perceptron's right answers since its last mistake
+    umatrix: Array | None = None  # one value a unit, where the picture shows it
 
 
 class Phase(StrEnum):
@@ -49,6 +52,10 @@ class Phase(StrEnum):
     TOGETHER = "together"  # both layers on one panel
     DISTANCES = "distances"  # scores
     NEIGHBOURHOOD = "neighbourhood"  # pulls; numbers: radius
+    FACE = "face"  # a fitted map is turned to face one way; changes
+    ASSIGN = "assign"  # a batch map; winners; numbers: radius
+    AVERAGE = "average"  # winners; vectors: means, a row for each unit
+    SMOOTH = "smooth"  # changes; numbers: radius
     RANK = "rank"  # scores, ranks, second
     BEST_TWO = "best-two"  # scores, second
     ADD_ERROR = "add-error"  # changes
@@ -75,6 +82,7 @@ class Event:
     sample: int | None = None
     x: Array | None = None
     winner: int | None = None
+    winners: Array | None = None  # one a sample, where all compete at once
     second: int | None = None
     rate: float | None = None
     scores: Array | None = None  # one a neuron

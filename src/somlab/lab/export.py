@@ -51,7 +51,7 @@ def _record(site: Path, lesson: Lesson) -> Iterator[int]:
         every = -(-run.steps // MOST_SAVED)
         _pack(site, f"{name}.csv", {"text": run_table(run, every), "every": every})
         for part, first in enumerate(range(0, run.steps + 1, FRAMES_A_FILE)):
-            frames = [frame(run, t) for t in range(first, min(first + FRAMES_A_FILE, run.steps + 1))]
+            frames = [frame(run, t, lesson.view) for t in range(first, min(first + FRAMES_A_FILE, run.steps + 1))]
             _pack(site, f"{name}.{part}", frames)
             yield len(frames)
 

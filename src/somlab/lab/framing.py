@@ -1,7 +1,5 @@
 """How much of the space a picture must show, so that it can stay still for a whole run."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from somlab.compute.compiler import Array
@@ -15,16 +13,14 @@ _LONGEST_VECTOR = 2.0  # in data radii; more would shrink the samples to a speck
 def framing(run: Run) -> dict[str, Array]:
     """The `extent`, as its lowest and its highest corner, and the `focus` on which zooming closes."""
     samples, edits = run.data().samples, [edit for edit in run.scenario.edits if edit.after <= run.steps]
-    if samples.shape[1] not in (2, 3):
-        return {"extent": _box(samples), "focus": samples.mean(axis=0)}
-    # Drawing must not shift the picture, so the frame is the unedited run's, widened about its middle if need be.
-    plain = Run(replace(run.scenario, edits=[])) if edits else run
-    low, high = _box(np.vstack([plain.data().samples, *_marks(plain)]))
+    if samples.shape[1] not in (2, 3) or np.isnan(samples).any():
+        extent = np.nan_to_num([np.fmin.reduce(samples), np.fmax.reduce(samples)])
+        return {"extent": extent, "focus": extent.mean(axis=0)}
+    width = samples.shape[1]
     later = [run.data(edit.after).samples for edit in edits]
-    later += [np.array(points)[:, -len(low) :] for edit in edits for points in edit.neurons.values()]
-    middle = (low + high) / 2
-    reach = np.abs(np.vstack([low, *(points for points in later if points.shape[1] == len(low))]) - middle).max(axis=0)
-    return {"extent": np.array([middle - reach, middle + reach]), "focus": plain.data().samples.mean(axis=0)}
+    later += [np.array(points)[:, -width:] for edit in edits for points in edit.neurons.values()]
+    shown = [samples, *_marks(run), *(points for points in later if points.shape[1] == width)]
+    return {"extent": _box(np.vstack(shown)), "focus": samples.mean(axis=0)}
 
 
 def sheet_extent(run: Run) -> Array:
@@ -34,7 +30,7 @@ def sheet_extent(run: Run) -> Array:
 def _marks(run: Run) -> list[Array]:
     """What else is drawn among the samples."""
     samples = run.data().samples
-    width, marks = samples.shape[1], []
+    width, marks = samples.shape[1], [] if (unseen := run.data().unseen) is None else [unseen]
     early = range(min(run.steps, _EARLY_STEPS) + 1)
     for name in run.layers:
         if name == "dot":

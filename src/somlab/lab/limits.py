@@ -38,7 +38,8 @@ def check_settings(scenario: Scenario) -> None:
         "metric": list(METRICS),
     }.items():
         choice(name, getattr(scenario, name), options)
-    flag("bias", scenario.bias)
+    for name in ("bias", "toroidal"):
+        flag(name, getattr(scenario, name))
     at_most("seed", count("seed", scenario.seed, least=0), 2**32 - 1)
     at_most("steps", count("steps", scenario.steps), MOST_STEPS)
     at_most("units", count("units", scenario.units), MOST_NEURONS)
@@ -65,13 +66,9 @@ def at_most(what: str, value: int, most: int) -> None:
         raise SomlabError(f"{what} is {value:,}, and a traced run takes {most:,} at most.")
 
 
-def check_work(scenario: Scenario, neurons: int, features: int) -> None:
-    pairs = {"neural-gas": neurons // 8, "sammon": 2 * neurons}.get(scenario.network, 0)
-    most = MOST_WORK // (neurons * (features + pairs))
-    if scenario.steps > most:
-        raise SomlabError(
-            f"{scenario.steps:,} steps of a network this large would take too long: use {most:,} or fewer."
-        )
+def check_work(steps: int, work: int) -> None:
+    if steps > (most := MOST_WORK // work):
+        raise SomlabError(f"{steps:,} steps of a network this large would take too long: use {most:,} or fewer.")
 
 
 def points(what: str, value: Any, most: int) -> Array:

@@ -11,6 +11,8 @@ from somlab.errors import SomlabError, counted
 from somlab.lab import limits, setting_up
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers import LAYERS
+from somlab.lab.layers.kohonen import MapLayer
+from somlab.lab.layers.layer import Layer
 from somlab.lab.layouts import DATA_LAYOUTS
 from somlab.lab.picking import pick
 from somlab.lab.scenario import NETWORKS, Scenario
@@ -31,9 +33,9 @@ class Run:
     def __init__(self, scenario: Scenario, order: Array | None = None) -> None:
         limits.check_settings(scenario)
         self.scenario, self.steps, self._stream = scenario, scenario.steps, Stream(scenario.seed)
-        self.layers = {name: LAYERS[name](name, scenario) for name in NETWORKS[scenario.network]}
+        self.layers = {name: self._layer(name) for name in NETWORKS[scenario.network]}
         self._edits = sorted((edit for edit in scenario.edits if edit.after <= self.steps), key=lambda edit: edit.after)
-        self._first_data = data = setting_up.first_data(scenario, self._stream)
+        self._first_data = data = self._data()
         first = {name: setting_up.first_state(layer, data, self._stream) for name, layer in self.layers.items()}
         self._data_from = {0: data}
         for edit in self._edits:
@@ -107,6 +109,15 @@ class Run:
         """Each layer's quantization error, share of wrong outputs, or stress."""
         return {name: self.layers[name].error(state, self.data(t)) for name, state in self.state(t).items()}
 
+    def _layer(self, name: str) -> Layer:
+        return LAYERS[name](name, self.scenario)
+
+    def _data(self) -> Data:
+        return setting_up.first_data(self.scenario, self._stream)
+
+    def _starts_on_samples(self, layer: Layer) -> bool:
+        return not self.scenario.neurons and setting_up.start_name(layer) == "samples"
+
     def _drawn(self, steps: Array) -> Array:
         """The picks of steps that have no edit between them."""
         data = self.data(steps[0])
@@ -129,8 +140,8 @@ class Run:
         states, samples = self.state(0), counted(len(self.data().samples), "sample")
         caption = f"Nothing has been learnt yet: this is where the network starts, with {samples} to learn from."
         yield Event(0, Phase.INITIAL, "Initial state", caption, changes=states)
-        layer = self.layers.get("kohonen")
-        if layer and not self.scenario.neurons and setting_up.start_name(layer) == "samples":
+        layer = next(iter(self.layers.values()))
+        if isinstance(layer, MapLayer) and self._starts_on_samples(layer):
             caption = "Each unit starts as a copy of a random sample, so the map begins among the data but in no order."
             yield Event(0, Phase.UNITS_FROM_SAMPLES, "Start from random samples", caption, layer.name, changes=states)
 

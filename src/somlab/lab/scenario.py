@@ -14,6 +14,7 @@ NETWORKS = {
     "dot": ("dot",),
     "both": ("hcl", "dot"),
     "kohonen": ("kohonen",),
+    "batch-map": ("batch-map",),
     "neural-gas": ("neural-gas",),
     "growing-gas": ("growing-gas",),
     "perceptron": ("perceptron",),
@@ -66,6 +67,8 @@ class Scenario:
     classes: list[int] | None = None  # +1 or -1 for each of `samples`
     neurons: dict[str, Points] = field(default_factory=dict)  # by layer, in place of the starting layout
     edits: list[Edit] = field(default_factory=list)
+    features: list[str] | None = None  # a name for each coordinate of `samples`
+    toroidal: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,6 +1,7 @@
 """From a scenario's plain values to checked data and neurons."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,11 @@ from somlab.lab.stream import Stream
 
 def first_data(scenario: Scenario, stream: Stream) -> Data:
     if scenario.samples is not None:
-        return _given_data(scenario, scenario.samples, scenario.classes)
+        data, names = _given_data(scenario, scenario.samples, scenario.classes), scenario.features
+        width = data.samples.shape[1]
+        if names is not None and not (isinstance(names, list) and [type(name) for name in names] == [str] * width):
+            raise SomlabError(f"features must be a list of {width} names, one for each coordinate of the samples.")
+        return replace(data, features=names)
     return _suitable(scenario, DATA_LAYOUTS[scenario.data].make(stream))
 
 
@@ -32,7 +37,7 @@ def edited_data(scenario: Scenario, data: Data, edit: Edit) -> Data:
         raise SomlabError(f"Samples added in mid-run must have {data.samples.shape[1]} coordinates, like the others.")
     if scenario.network == "sammon" and len(edited.samples) != len(data.samples):
         raise SomlabError("Sammon's mapping has a place for each sample: start again to add or erase samples.")
-    return edited
+    return replace(edited, features=data.features)
 
 
 def _given_data(scenario: Scenario, samples: Any, classes: Any) -> Data:
@@ -83,7 +88,7 @@ def checked_neurons(layer: Layer, data: Data, neurons: Any) -> Array:
         )
     if layer.name != "sammon":
         _refuse_negative(layer.scenario, "neurons", weights)
-    limits.check_work(layer.scenario, max(len(weights), layer.scenario.units if layer.grows else 0), width)
+    limits.check_work(layer.scenario.steps, layer.work(len(weights), data))
     return weights
 
 

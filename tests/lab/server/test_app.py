@@ -10,7 +10,7 @@ import pytest
 from lab_driver import running_server
 
 from somlab.errors import SomlabError
-from somlab.lab.server.app import MOST_REQUEST_BYTES, app
+from somlab.lab.server.app import MOST_REQUEST_BYTES, lab_app
 from somlab.serving.listening import listen
 
 
@@ -71,7 +71,7 @@ def test_a_tab_closed_in_mid_request_is_no_fault():
 
     sent, scope = [], {"type": "http", "method": "POST", "path": "/api/run", "headers": [(b"host", b"localhost")]}
     with ThreadPoolExecutor() as apart:  # Playwright may have a loop running in this thread
-        apart.submit(asyncio.run, app(scope, gone, send)).result()
+        apart.submit(asyncio.run, lab_app()(scope, gone, send)).result()
     assert sent[0]["status"] == 400
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from somlab.core.grid import GRIDS
 from somlab.core.metrics import METRICS
 from somlab.core.neighborhood import NEIGHBORHOODS
+from somlab.lab.layers import LAYERS
 from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
 from somlab.lab.scenario import NETWORKS, ORDERS
@@ -16,13 +17,15 @@ _RATES = {"rate": "First rate", "last_rate": "Last rate"}
 _FREE = {"units": "Neurons", **_RATES}
 _TAUGHT = {"bias": "Bias", "train": "Train on first"}
 _MAP = {"rows": "Rows", "cols": "Columns", "grid": "Lattice", "neighborhood": "Neighbourhood", "metric": "Distance"}
+_RADII = {"radius": "First radius", "last_radius": "Last radius"}
 
 # Each network's title, and the labels of the settings that it has beyond those of all.
 _NETWORKS = {
     "hcl": ("Hard competitive", _FREE),
     "dot": ("Dot-product SOM", _FREE),
     "both": ("Both of those", {"dot_start": "Start, dot product", **_FREE, "dot_rate": "First rate, dot"}),
-    "kohonen": ("Kohonen map", {**_MAP, **_RATES, "radius": "First radius", "last_radius": "Last radius"}),
+    "kohonen": ("Kohonen map", {**_MAP, **_RATES, **_RADII}),
+    "batch-map": ("Kohonen map, batch", {**_MAP, **_RADII}),
     "neural-gas": ("Neural gas", {**_FREE, "radius": "First reach λ", "last_radius": "Last reach λ"}),
     "growing-gas": ("Growing neural gas", {"units": "Most neurons", **_RATES}),
     "perceptron": ("Perceptron", _TAUGHT),
@@ -36,7 +39,7 @@ _NETWORKS = {
 def controls(network: str) -> list[dict[str, Any]]:
     layer = NETWORKS[network][0]
     labels = {"network": "Network", "data": "Data", "start": "Start", "seed": "Seed", "steps": "Iterations, T"}
-    labels |= ({} if network == "sammon" else {"order": "Order"}) | _NETWORKS[network][1]
+    labels |= ({"order": "Order"} if LAYERS[layer].takes_samples else {}) | _NETWORKS[network][1]
     options = {
         "network": [(name, _NETWORKS[name][0]) for name in NETWORKS],
         "data": _layouts(network),
@@ -67,7 +70,7 @@ def controls(network: str) -> list[dict[str, Any]]:
 def _layouts(network: str) -> list[tuple[str, str]]:
     """Those that have a picture with this network."""
     supervised = NETWORKS[network][0] in PERCEPTRONS
-    most = {"kohonen": 5, "sammon": 5, "dot": 2, "both": 2, "two-layers": 2}.get(network, 3)
+    most = {"kohonen": 5, "batch-map": 5, "sammon": 5, "dot": 2, "both": 2, "two-layers": 2}.get(network, 3)
     return [
         (name, layout.title)
         for name, layout in DATA_LAYOUTS.items()

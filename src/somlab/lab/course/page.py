@@ -13,6 +13,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from somlab.lab import limits
 from somlab.lab.course.controls import controls, fixed_starts
 from somlab.lab.course.outline import CHAPTERS, RUNNABLE, chapters_with
+from somlab.lab.replay import REPLAY
 from somlab.lab.run_table import MOST_ROWS
 from somlab.lab.scenario import NETWORKS
 from somlab.web.bundle import module_scripts, source
@@ -42,8 +43,7 @@ def _catalogue(names: tuple[str, ...]) -> dict[str, Any]:
             "text": lesson.text,
             "variants": [asdict(variant) for variant in lesson.variants],
         }
-        for name, lesson in RUNNABLE.items()
-        if name in names
+        for name, lesson in [*((name, RUNNABLE[name]) for name in RUNNABLE if name in names), (REPLAY.name, REPLAY)]
     }
     return {
         "lessons": lessons,

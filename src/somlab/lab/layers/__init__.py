@@ -1,5 +1,6 @@
 """Each network as the recorder sees it: run by the engine, and explained from the engine's own working."""
 
+from somlab.lab.layers.batch_map import BatchMapLayer
 from somlab.lab.layers.gases import GrowingGasLayer, NeuralGasLayer
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.layers.layer import Layer
@@ -11,6 +12,7 @@ LAYERS: dict[str, type[Layer]] = {
     "hcl": HardLayer,
     "dot": DotLayer,
     "kohonen": KohonenLayer,
+    "batch-map": BatchMapLayer,
     "neural-gas": NeuralGasLayer,
     "growing-gas": GrowingGasLayer,
     "sammon": SammonLayer,

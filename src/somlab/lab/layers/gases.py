@@ -14,7 +14,7 @@ from somlab.core.neural_gas import GAS_RATE, GasLearner, usual_lambda
 from somlab.errors import counted
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Engine, Teller, ends
-from somlab.lab.wording import number, vector
+from somlab.lab.wording import distance_formula, number, vector
 
 
 class _LinkedLayer(CompetingLayer[Engine]):
@@ -47,6 +47,9 @@ class _LinkedLayer(CompetingLayer[Engine]):
 
 
 class NeuralGasLayer(_LinkedLayer[GasLearner]):
+    def work(self, neurons: int, data: Data) -> int:
+        return super().work(neurons, data) + neurons**2 // 8
+
     def learner(self, state: State, metric: Metric) -> GasLearner:
         given, count = self.scenario, len(state.weights)
         rate, reach = ends(given.rate, given.last_rate, GAS_RATE), usual_lambda(count)
@@ -70,7 +73,7 @@ class NeuralGasLayer(_LinkedLayer[GasLearner]):
             Phase.RANK,
             "Rank every neuron",
             f"All neurons are ranked by their distance to the sample, and neuron {winner}, the nearest, gets rank 0.",
-            formula=f"distance({vector(x)}, {vector(old.weights[winner])}) = {number(distances[winner])}",
+            formula=distance_formula(x, old.weights[winner], distances[winner]),
             scores=distances,
             ranks=ranks,
         )
@@ -92,6 +95,9 @@ class GrowingGasLayer(_LinkedLayer[GrowingLearner]):
 
     def starting_count(self, data: Data) -> int:
         return 2
+
+    def work(self, neurons: int, data: Data) -> int:
+        return super().work(max(neurons, self.scenario.units), data)
 
     def begin(self, weights: Array) -> State:
         return replace(super().begin(weights), errors=np.zeros(len(weights)))

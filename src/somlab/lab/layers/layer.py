@@ -10,6 +10,7 @@ import numpy as np
 
 from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
+from somlab.core.measures import quantization_error
 from somlab.core.metrics import Metric, as_rows, metric_named
 from somlab.core.online import Learner
 from somlab.core.schedules import Ends
@@ -39,6 +40,10 @@ class Layer(ABC):
         """What the weights' shape must be; None where any number of neurons will do."""
         return None, data.samples.shape[1]
 
+    def work(self, neurons: int, data: Data) -> int:
+        """About how many values one iteration touches."""
+        return neurons * self.shape(data)[1]
+
     def begin(self, weights: Array) -> State:
         return State(weights, np.zeros(len(weights), np.intp))
 
@@ -61,10 +66,26 @@ class Layer(ABC):
     def error(self, state: State, data: Data) -> float: ...
 
     def metric(self, data: Data) -> Metric:
-        return metric_named(self.scenario.metric, np.ones(data.samples.shape[1]))
+        return metric_named(self.scenario.metric, data.feature_weights).for_width(data.samples.shape[1])
 
 
-class CompetingLayer(Layer, Generic[Engine]):
+class CodebookLayer(Layer):
+    """Its neurons are points among the samples, and each sample has a winner."""
+
+    def rows(self, data: Data) -> CpuRows:
+        return CpuRows(data.samples, self.metric(data))
+
+    def winners(self, state: State, data: Data) -> Array:
+        """The neuron that each sample would pick now."""
+        return self.rows(data).match(state.weights).unit
+
+    def error(self, state: State, data: Data) -> float:
+        """The quantization error."""
+        match = self.rows(data).match(state.weights, distance=True)
+        return quantization_error(match) if (match.unit >= 0).any() else 0.0
+
+
+class CompetingLayer(CodebookLayer, Generic[Engine]):
     @abstractmethod
     def learner(self, state: State, metric: Metric) -> Engine: ...
 
@@ -89,17 +110,6 @@ class CompetingLayer(Layer, Generic[Engine]):
     def rate(self, t: int) -> float:
         learner = self.learner(self.begin(np.zeros((1, 1))), metric_named("euclidean", np.ones(1)))
         return float(learner.rule_for(np.array([max(t, 1) - 1])).rates[0])
-
-    def rows(self, data: Data) -> CpuRows:
-        return CpuRows(data.samples, self.metric(data))
-
-    def winners(self, state: State, data: Data) -> Array:
-        """The neuron that each sample would pick now."""
-        return self.rows(data).match(state.weights).unit
-
-    def error(self, state: State, data: Data) -> float:
-        """The quantization error."""
-        return float(np.nan_to_num(self.rows(data).match(state.weights, distance=True).distance).mean())
 
     def moved(self, winner: int, old: State, new: State) -> dict[str, Any]:
         """What the event of a move holds."""

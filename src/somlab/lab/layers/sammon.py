@@ -21,6 +21,9 @@ class SammonLayer(Layer):
     def shape(self, data: Data) -> tuple[int, int]:
         return len(data.samples), 2
 
+    def work(self, neurons: int, data: Data) -> int:
+        return 2 * neurons * (1 + neurons)
+
     def _flattening(self, data: Data) -> Flattening:
         prepared = self._prepared
         if prepared is None or prepared[0] is not data:

@@ -10,7 +10,7 @@ from somlab.core.competitive import DOT_RATE, HARD_RATE, DotLearner, HardLearner
 from somlab.core.metrics import Metric, metric_named
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CompetingLayer, Teller, ends
-from somlab.lab.wording import degrees_between, number, vector
+from somlab.lab.wording import degrees_between, distance_formula, move_formula, number, vector
 
 
 class HardLayer(CompetingLayer[HardLearner]):
@@ -26,7 +26,7 @@ class HardLayer(CompetingLayer[HardLearner]):
             Phase.WINNER,
             "Pick the winner",
             f"Neuron {winner} wins, because no neuron is nearer to the sample.",
-            formula=f"distance(x, w) = distance({vector(x)}, {vector(w)}) = {number(distances[winner])}",
+            formula=distance_formula(x, w, distances[winner]),
             scores=distances,
         )
         yield tell(
@@ -35,7 +35,7 @@ class HardLayer(CompetingLayer[HardLearner]):
             f"The winner alone moves {number(100 * rate)}% of the way to the sample, so that it stands for it better."
             if rate
             else "The rate has fallen to zero, so the winner stays where it is.",
-            formula=f"w + c (x - w) = {vector(w)} + {number(rate)} {vector(x - w)} = {vector(new.weights[winner])}",
+            formula=move_formula("c", number(rate), x, w, new.weights[winner]),
             **self.moved(winner, old, new),
         )
 

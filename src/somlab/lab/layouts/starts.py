@@ -12,7 +12,7 @@ from somlab.lab.layouts.shapes import polar, triples
 from somlab.lab.stream import Stream
 
 _FREE = ("hcl", "dot", "neural-gas")  # layers that can start with any number of neurons
-_COMPETING = (*_FREE, "kohonen", "growing-gas")
+_COMPETING = (*_FREE, "kohonen", "batch-map", "growing-gas")
 
 
 @dataclass(frozen=True)

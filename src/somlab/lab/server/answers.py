@@ -12,6 +12,7 @@ from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.lessons import Lesson, find
 from somlab.lab.payloads import encoded, frame, overview
 from somlab.lab.quiz.questions import questions
+from somlab.lab.replay import REPLAY, Replay, Replays
 from somlab.lab.run import Run
 from somlab.lab.run_table import run_table
 from somlab.lab.scenario import Scenario
@@ -22,17 +23,21 @@ Request = Mapping[str, Any]
 MOST_FRAMES = 64  # in one answer
 
 
-def answer(kind: str, request: Any) -> bytes:
-    """JSON: what was asked for, or an `error` that says what to mend."""
+def answer(kind: str, request: Any, replays: Replays | None = None) -> bytes:
+    """JSON: what was asked for, or an `error` that says what to fix."""
     try:
         if not isinstance(request, Mapping) or not isinstance(request.get("changes", {}), Mapping):
             raise SomlabError("A request, and the changes in it, must be JSON objects.")
-        return encoded(_ANSWERS[choice("The question", kind, list(_ANSWERS))](request))
+        if choice("The question", kind, [*_OF_A_RUN, *_OTHERS]) in _OTHERS:
+            return encoded(_OTHERS[kind](request))
+        return encoded(_OF_A_RUN[kind](request, *lesson_and_run(request, replays)))
     except SomlabError as refusal:
         return encoded({"error": str(refusal)})
 
 
-def lesson_and_run(request: Request) -> tuple[Lesson, Run]:
+def lesson_and_run(request: Request, replays: Replays | None = None) -> tuple[Lesson, Run]:
+    if request.get("lesson") == REPLAY.name:
+        return REPLAY, (replays or Replays()).get(request.get("fit"))
     lesson = find(str(request.get("lesson")), RUNNABLE)
     settings = {**lesson.variant(request.get("variant", 0)).scenario.to_json(), **request.get("changes", {})}
     return lesson, _run(as_json(settings))
@@ -56,37 +61,32 @@ def _run(settings: bytes) -> Run:
     return run
 
 
-def _overview(request: Request) -> Any:
-    lesson, run = lesson_and_run(request)
+def _overview(request: Request, lesson: Lesson, run: Run) -> Any:
     t = request.get("t", 0)
     t = min(max(t, 0), run.steps) if isinstance(t, int) else 0
-    return overview(run, sorted({t, min(t + 1, run.steps)}), lesson.view)
+    payload = overview(run, sorted({t, min(t + 1, run.steps)}), lesson.view)
+    return payload | {"tools": [], "source": run.title} if isinstance(run, Replay) else payload
 
 
-def _frames(request: Request) -> Any:
-    _, run = lesson_and_run(request)
+def _frames(request: Request, lesson: Lesson, run: Run) -> Any:
     times = request.get("times")
     if not isinstance(times, list) or len(times) > MOST_FRAMES:
         raise SomlabError(f"times must list {MOST_FRAMES} iterations at most.")
-    return {"frames": [frame(run, t) for t in sorted(count("An iteration", t, least=0) for t in times)]}
+    return {"frames": [frame(run, t, lesson.view) for t in sorted(count("An iteration", t, least=0) for t in times)]}
 
 
-def _history(request: Request) -> Any:
-    lesson, run = lesson_and_run(request)
-    return history(run, lesson)
-
-
-def _csv(request: Request) -> Any:
-    _, run = lesson_and_run(request)
+def _csv(request: Request, _: Lesson, run: Run) -> Any:
     every = count("every", request.get("every", 1))
     return {"text": run_table(run, every), "every": every}
 
 
-_ANSWERS: dict[str, Callable[[Request], Any]] = {
+_OF_A_RUN: dict[str, Callable[[Request, Lesson, Run], Any]] = {
     "run": _overview,
     "frames": _frames,
-    "history": _history,
+    "history": lambda request, lesson, run: history(run, lesson),
     "csv": _csv,
+}
+_OTHERS: dict[str, Callable[[Request], Any]] = {
     "quiz": lambda request: {"questions": questions(count("seed", request.get("changes", {}).get("seed", 0), least=0))},
     "columns": lambda request: own_columns(request.get("content")),
     "pulse": lambda _: {},

@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.course.page import lab_page
+from somlab.lab.replay import Replays
 from somlab.lab.server.answers import answer
 from somlab.serving.guards import OwnPageOnly
 
@@ -35,15 +36,19 @@ async def _question(request: Request) -> Response:
     except orjson.JSONDecodeError:
         return JSONResponse({"error": "The request must be JSON."}, 400)
     # A refused scenario is an answer like any other, with status 200: a browser logs every other status as a fault.
-    reply = await run_in_threadpool(answer, request.path_params["kind"], asked)
+    reply = await run_in_threadpool(answer, request.path_params["kind"], asked, request.app.state.replays)
     return Response(reply, media_type="application/json", headers=_HEADERS)
 
 
-app = Starlette(
-    routes=[Route("/", _page), Route("/api/{kind}", _question, methods=["POST"])],
-    middleware=[Middleware(OwnPageOnly, command="somlab lab")],
-    exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},  # a tab closed in mid-request
-)
+def lab_app(replays: Replays | None = None, command: str = "somlab lab") -> Starlette:
+    """Its addresses are relative, so another application may mount it under any path, and offer `replays` in it."""
+    app = Starlette(
+        routes=[Route("/", _page), Route("/api/{kind}", _question, methods=["POST"])],
+        middleware=[Middleware(OwnPageOnly, command=command)],
+        exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},  # a tab closed in mid-request
+    )
+    app.state.replays = replays
+    return app
 
 
 def warm_up() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from somlab.lab.course.outline import PLAYGROUND
+from somlab.lab.layers.kohonen import MapLayer
 from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.lessons import Lesson
 from somlab.lab.run import Run
@@ -23,7 +24,10 @@ def history(run: Run, lesson: Lesson) -> dict[str, Any]:
     count = int(np.clip(_MOST_DISTANCES // (neurons * len(run.data(run.steps).samples)), 9, _MOST_POINTS))
     times = np.unique(np.linspace(0, run.steps, count).round().astype(int)).tolist()
     plots: dict[str, dict[str, list[float]]] = {}
-    trails: dict[str, list[Any]] = {name: [] for name in run.layers if name not in PERCEPTRONS}
+    drawn = run.data().samples.shape[1] <= 3  # a table has no trails, and a wide one's would be megabytes
+    trails: dict[str, list[Any]] = {
+        name: [] for name in run.layers if name not in PERCEPTRONS and (drawn or name == "sammon")
+    }
     for t in times:
         for name, rate in run.rates(t).items():
             plots.setdefault("Rate", {}).setdefault(name, []).append(rate)
@@ -32,7 +36,9 @@ def history(run: Run, lesson: Lesson) -> dict[str, Any]:
         for name, state in run.state(t).items():
             if name in trails:
                 trails[name].append(state.weights)
-            else:
+            if isinstance(layer := run.layers[name], MapLayer):
+                plots.setdefault("Radius", {}).setdefault(name, []).append(layer.radius(t))
+            if name in PERCEPTRONS:
                 plots.setdefault("Mistakes", {}).setdefault(name, []).append(int(state.wins[0]))
     return {"times": times, "plots": plots, "trails": trails, "verdict": _verdict(run, lesson)}
 

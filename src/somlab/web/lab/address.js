@@ -6,6 +6,7 @@ const USUAL = {
   page: "",
   lesson: "",
   variant: 0,
+  fit: "",
   question: 1,
   t: 0,
   phase: 0,

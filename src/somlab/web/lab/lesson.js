@@ -21,7 +21,7 @@ export async function prepareLesson(lab, address) {
     value !== undefined && JSON.stringify(value) !== JSON.stringify(own[name]);
   address.changes = Object.fromEntries(Object.entries(address.changes).filter(differs));
 
-  const request = { lesson: address.lesson, variant: address.variant, changes: address.changes };
+  const request = { lesson: address.lesson, variant: address.variant, fit: address.fit, changes: address.changes };
   /** @type {Overview} */
   const run = await lab.ask("run", { ...request, t: address.t });
   const reel = new Reel(run, async (times) => (await lab.ask("frames", { ...request, times })).frames);
@@ -53,7 +53,7 @@ async function addHistory(lab, reel, request) {
 function describe(lab, { title, text, variants }, run) {
   const { address } = lab;
   const { watch } = variants[address.variant];
-  for (const [id, words] of Object.entries({ title, story: text, watch, verdict: "" })) write(id, words);
+  for (const [id, words] of Object.entries({ title: run.source ? `${title}: ${run.source}` : title, story: text, watch, verdict: "" })) write(id, words);
   const buttons = byId("variants");
   if (buttons.dataset.lesson !== address.lesson) {
     const choose = (/** @type {number} */ variant) => lab.go({ variant, changes: {}, t: 0, phase: 0 });
@@ -65,5 +65,6 @@ function describe(lab, { title, text, variants }, run) {
   }
   [...buttons.children].forEach((button, i) => (button.ariaPressed = String(i === address.variant)));
   if (!address.changes.samples) byId("columns").hidden = true;
+  byId("setup").hidden = Boolean(address.fit);
   showSettings(lab, run);
 }

@@ -34,10 +34,10 @@ export function showPlace(address) {
   ])) {
     Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
   }
-  const [course, { offsetTop }] = [byId("course"), stops[place]];
+  const [course, { offsetTop }] = [byId("course"), stops[place] ?? stops[0]];
   const inView = offsetTop > course.scrollTop && offsetTop + 40 < course.scrollTop + course.clientHeight;
   if (shown !== link && !inView) course.scrollTop = offsetTop - course.clientHeight / 2;
-  document.title = `${stops[place].text} · somlab`;
+  document.title = `${stops[place]?.text ?? catalogue.lessons[address.lesson].title} · somlab`;
   if (shown && shown !== link) {
     byId("menu").ariaExpanded = "false";
     byId("main").focus({ preventScroll: true });

@@ -80,9 +80,9 @@ export function connectTransport(lab) {
     download(`${name()}-t${lab.stage.player?.frame.t}.png`, new Blob([bytes], { type: "image/png" }));
   });
   byId("save-run").addEventListener("click", () => {
-    const { lesson, variant, changes, fast, every } = lab.address;
+    const { lesson, variant, fit, changes, fast, every } = lab.address;
     notify("Writing the run…");
-    const saving = lab.ask("csv", { lesson, variant, changes, every: fast ? every : 1 });
+    const saving = lab.ask("csv", { lesson, variant, fit, changes, every: fast ? every : 1 });
     saving.then((saved) => {
       download(`${name()}.csv`, new Blob([saved.text], { type: "text/csv" }));
       notify(saved.every > 1 ? `The file holds one iteration in ${saved.every}.` : "");

@@ -9,6 +9,7 @@ interface Data {
   names?: string[];
   features?: string[];
   links?: number[][];
+  unseen?: Point[];
 }
 interface State {
   weights: Point[];
@@ -17,6 +18,7 @@ interface State {
   ages?: number[];
   errors?: number[];
   pending?: Point;
+  umatrix?: number[];
 }
 type States = Record<string, State>;
 
@@ -29,6 +31,7 @@ interface PhaseEvent {
   sample?: number;
   x?: Point;
   winner?: number;
+  winners?: number[];
   second?: number;
   rate?: number;
   scores?: number[];
@@ -71,6 +74,9 @@ interface Overview {
   redrawn: { after: number; data: Data }[];
   lattice?: Lattice;
   trained?: number[];
+  planes?: boolean;
+  spread?: number[];
+  source?: string;
   frames: Frame[];
 }
 
@@ -103,6 +109,7 @@ interface Catalogue {
 interface RunRequest {
   lesson: string;
   variant: number;
+  fit: string;
   changes: Settings;
 }
 type Ask = (kind: string, request: object) => Promise<any>;

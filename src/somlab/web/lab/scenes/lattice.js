@@ -39,12 +39,14 @@ function seats(lattice, { rows, cols }) {
 
 /** How strongly each unit is shaded, in which colour, and what that means. @param {Moment} moment
  * @returns {[number[], string, string]} */
-function shading({ event, states }) {
+function shading({ event, states, run }) {
   /** @param {number[]} values */
   const shares = (values, most = Math.max(...values) || 1) => values.map((value) => value / most);
   if (event.pulls) return [shares(event.pulls), "winner", "the neighbourhood"];
   if (event.scores) return [shares(event.scores).map((far) => (1 - far) ** 2), "sample", "nearness to the sample"];
-  return [shares(states.kohonen.wins).map((share) => 0.6 * share), "neuron", "wins so far"];
+  const [layer] = run.layers;
+  const wins = shares(states[layer].wins).map((share) => 0.6 * share);
+  return [wins, "neuron", layer === "batch-map" ? "samples won" : "wins so far"];
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment @param {Lattice} lattice */
@@ -73,33 +75,35 @@ export function drawLattice(context, box, moment, lattice) {
   drawTitle(pen, `${profiles ? "Output layer: virtual sites" : "The map"}, shaded by ${meaning}`);
 }
 
-/** Each unit's abundances as bars, over the names of the sites that match it best.
+/** Each unit's values as bars, over the names of the sites that match it best.
  * @param {Pen} pen @param {Moment} moment @param {Point[]} centres */
 function drawProfiles(pen, moment, centres) {
-  const { data, frame, event } = moment;
-  const most = Math.max(...data.samples.flat());
-  moving(moment, "kohonen").forEach((weights, unit) => {
+  const { data, frame, event, run } = moment;
+  const [low, high] = [Math.min(0, ...run.extent[0]), Math.max(0, ...run.extent[1])];
+  const roomy = pen.view.scale > 44;
+  const [height, base] = roomy ? [0.38, 0.06] : [0.56, 0.26];
+  const level = (/** @type {number} */ value) => base - (height * (value - low)) / (high - low || 1);
+  /** @type {string[][]} */
+  const residents = centres.map(() => []);
+  frame.homes?.forEach((unit, sample) => residents[unit]?.push(data.names?.[sample] ?? ""));
+  moving(moment, run.layers[0]).forEach((weights, unit) => {
     const [x, y] = centres[unit];
     const step = 0.7 / weights.length;
-    weights.forEach((value, i) => {
-      const [left, right, top] = [x - 0.35 + i * step, x - 0.35 + (i + 0.8) * step, y + 0.05 - (0.36 * value) / most];
-      pen.polygon(
-        [
-          [left, y + 0.06],
-          [right, y + 0.06],
-          [right, top],
-          [left, top],
-        ],
-        { fill: "neuron" },
-      );
+    const filled = step * pen.view.scale > 4 ? 0.8 : 1;
+    // One outline for all of a unit's bars: a wide table has tens of thousands.
+    const skyline = weights.flatMap((value, i) => {
+      const [left, right] = [i, i + filled].map((place) => x - 0.35 + place * step);
+      return [0, value, value, 0].map((top, corner) => [corner < 2 ? left : right, y + level(top)]);
     });
-    const lettering = { size: Math.min(11, pen.view.scale / 6), halo: false, most: 0.8 * pen.view.scale };
-    const names = data.names?.filter((_, sample) => frame.homes?.[sample] === unit) ?? [];
+    pen.polygon(skyline, { fill: "neuron", stroke: "neuron", width: 0.5 });
+    if (!roomy) return;
+    const lettering = { size: Math.min(11, pen.view.scale / 5.6), halo: false, most: 0.8 * pen.view.scale };
+    const names = residents[unit];
     const lines = event.scores
       ? [event.scores[unit].toFixed(2)]
       : names.length > 2
         ? [names[0], `+ ${names.length - 1}`]
         : names;
-    lines.forEach((line, i) => pen.text([x, y + 0.18 + 0.16 * i], line, { ...lettering, bold: Boolean(event.scores) }));
+    lines.forEach((line, i) => pen.text([x, y + 0.18 + 0.17 * i], line, { ...lettering, bold: Boolean(event.scores) }));
   });
 }
