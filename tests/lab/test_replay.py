@@ -55,7 +55,9 @@ def test_the_phases_lead_through_the_turn_to_the_same_end():
         states = [(event.phase, event.changes["kohonen"]) for event in Replay(som, table).trace() if event.changes]
         assert_array_equal(states[-1][1].weights, som.codebook_)
         turn = [phase for phase, _ in states].index(Phase.FACE)
-        before, after = (np.column_stack([state.weights, state.wins]).tolist() for _, state in states[turn - 1 : turn + 1])
+        before, after = (
+            np.column_stack([state.weights, state.wins]).tolist() for _, state in states[turn - 1 : turn + 1]
+        )
         assert sorted(before) == sorted(after)
         mirrored += before != after
     assert mirrored

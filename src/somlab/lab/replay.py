@@ -86,7 +86,9 @@ class Replay(Run):
             self._facing = int(ORDERING_SHARE * schedule.epochs) * size, partial(oriented, grid, trainer.plane)
         super().__init__(scenario, rows.population.passes(schedule.epochs, trainer.rng) if online else None)
         if not _ends_on_the_map(self).appeared:
-            raise SomlabError("This map's training cannot be repeated: give the table that it was fitted to, and a seed.")
+            raise SomlabError(
+                "This map's training cannot be repeated: give the table that it was fitted to, and a seed."
+            )
 
     def _data(self) -> Data:
         return self._given
