@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from somlab.estimators.lvq import LVQ as LVQ
     from somlab.estimators.novelty import calibrate as calibrate
     from somlab.estimators.online import fit_together as fit_together
+    from somlab.estimators.outliers import SOMOutlierDetector as SOMOutlierDetector
     from somlab.estimators.perceptron import Perceptron as Perceptron
     from somlab.estimators.placing import place as place
     from somlab.estimators.sammon import Sammon as Sammon
@@ -51,6 +52,7 @@ _HOMES = {
     "Sammon": "somlab.estimators.sammon",
     "fit_together": "somlab.estimators.online",
     "SOM": "somlab.estimators.som",
+    "SOMOutlierDetector": "somlab.estimators.outliers",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
     "analyze": "somlab.analysis.analyze",

@@ -6,13 +6,24 @@ from typing import Any
 from somlab.estimators.competitive import CompetitiveLearning, DotProductSOM
 from somlab.estimators.gases import GrowingNeuralGas, NeuralGas
 from somlab.estimators.lvq import LVQ
+from somlab.estimators.outliers import SOMOutlierDetector
 from somlab.estimators.perceptron import Perceptron
 from somlab.estimators.sammon import Sammon
 from somlab.estimators.saving import RECORDS, is_fitted_name
 from somlab.estimators.som import SOM
 from somlab.storage.model_file import damage_explained, read_model
 
-_ESTIMATORS = (SOM, CompetitiveLearning, DotProductSOM, NeuralGas, GrowingNeuralGas, LVQ, Perceptron, Sammon)
+_ESTIMATORS = (
+    SOM,
+    CompetitiveLearning,
+    DotProductSOM,
+    NeuralGas,
+    GrowingNeuralGas,
+    LVQ,
+    SOMOutlierDetector,
+    Perceptron,
+    Sammon,
+)
 
 
 def load(path: str | PathLike[str]) -> Any:
