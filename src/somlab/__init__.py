@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from somlab.estimators.gases import GrowingNeuralGas as GrowingNeuralGas
     from somlab.estimators.gases import NeuralGas as NeuralGas
     from somlab.estimators.loading import load as load
+    from somlab.estimators.lvq import LVQ as LVQ
     from somlab.estimators.novelty import calibrate as calibrate
     from somlab.estimators.online import fit_together as fit_together
+    from somlab.estimators.outliers import SOMOutlierDetector as SOMOutlierDetector
     from somlab.estimators.perceptron import Perceptron as Perceptron
     from somlab.estimators.placing import place as place
     from somlab.estimators.sammon import Sammon as Sammon
@@ -44,11 +46,13 @@ _HOMES = {
     "DotProductSOM": "somlab.estimators.competitive",
     "Files": "somlab.tables.files",
     "GrowingNeuralGas": "somlab.estimators.gases",
+    "LVQ": "somlab.estimators.lvq",
     "NeuralGas": "somlab.estimators.gases",
     "Perceptron": "somlab.estimators.perceptron",
     "Sammon": "somlab.estimators.sammon",
     "fit_together": "somlab.estimators.online",
     "SOM": "somlab.estimators.som",
+    "SOMOutlierDetector": "somlab.estimators.outliers",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
     "analyze": "somlab.analysis.analyze",

@@ -26,6 +26,7 @@ class NoveltyLimits(TypedDict, total=False):
     distance: float  # that an ordinary held-out sample stays within
     samples: int  # how many it was learnt from
     remoteness: list[float]  # for a unit that an outlier has drawn away, its distance from the ordinary rows
+    chance_ratio: float  # of a site's distance to its distance from the map with the species shuffled
     unseen_share: float  # of a sample, in species that the map has never seen
 
 
@@ -45,6 +46,7 @@ class Metadata(TypedDict, total=False):
     """What somlab keeps in `metadata_`, which is a plain dict. Users may add plain values of their own."""
 
     reading: dict[str, Any]  # how the training table was read, so that new ones are read the same way
+    layout: dict[str, Any]  # of a gridded field: which cell each column is
     decisions: list[str]  # taken for the user, a sentence each
     streamed_rows: int  # in the whole table, where only a sample of it was analysed
     training_curve: list[Any]  # [epoch, quantization error]
