@@ -12,6 +12,7 @@ from somlab.cli.lab import lab
 from somlab.cli.lesson import lesson
 from somlab.cli.map import map_command
 from somlab.cli.messages import decisions_as_lines, say
+from somlab.cli.open import open_workbench
 from somlab.cli.place import convert, place
 from somlab.errors import SomlabError
 from somlab.version import __version__
@@ -41,6 +42,7 @@ def _somlab(
 
 
 app.command("demo")(demo)
+app.command("open", short_help="Do the whole job in the browser, by pointing.")(open_workbench)
 app.command("map", short_help="Map a table: a report, figures, CSV files and a model.")(map_command)
 app.command("inspect")(inspect)
 app.command("place", short_help="Put new samples on a saved map.")(place)

@@ -1,7 +1,9 @@
 """Keeps other web sites away from a server that runs on the visitor's own machine."""
 
+from secrets import compare_digest
+
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
@@ -26,3 +28,18 @@ class OwnPageOnly:
         else:
             message = f"This server answers only its own page: open the address that `{self.command}` printed."
             await JSONResponse({"error": message}, status_code=403)(scope, receive, send)
+
+
+class SecretPathOnly:
+    """Other users of this machine can reach its loopback address too, but do not know how the paths start."""
+
+    def __init__(self, app: ASGIApp, secret: str, command: str) -> None:
+        self.app, self.secret, self.command = app, secret, command
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        first = scope["path"].removeprefix("/").partition("/")[0]
+        if compare_digest(first.encode(errors="replace"), self.secret.encode()):
+            await self.app(scope, receive, send)
+        else:
+            message = f"Open the whole address that `{self.command}` printed. It is a new one each time."
+            await PlainTextResponse(message, status_code=403)(scope, receive, send)

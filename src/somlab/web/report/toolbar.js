@@ -47,7 +47,9 @@ function showClusters(state) {
 /** @param {State} state */
 function showReadout(state) {
   const { data } = state;
-  const [toolbar, readout, said, pointed] = [".toolbar", "#readout", "#said", "#pointed"].map((selector) => one(selector));
+  const [toolbar, readout, said, pointed] = [".toolbar", "#readout", "#said", "#pointed"].map((selector) =>
+    one(selector),
+  );
   /** @type {unknown[]} */
   let told = [];
   state.watch(() => {

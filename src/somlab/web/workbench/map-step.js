@@ -1,0 +1,104 @@
+// The map's settings, and the views that follow them.
+import { counted } from "somlab/report/wording.js";
+import { ofTheMap } from "somlab/workbench/bench.js";
+import { connectClusters } from "somlab/workbench/clusters.js";
+import { byId, every, fillList, fillMenu, setValue } from "somlab/workbench/dom.js";
+import { run } from "somlab/workbench/jobs.js";
+import { drawThumbnail } from "somlab/workbench/map-views.js";
+import { ask } from "somlab/workbench/server.js";
+
+/** @typedef {import("somlab/workbench/map-views.js").PreparedMap} PreparedMap */
+/** @template Answer @typedef {import("somlab/workbench/jobs.js").Follower<Answer>} Follower */
+
+/** The menus of the environment's and the labels' columns, each with its first choices. */
+const OF_LABELS = {
+  subject: [
+    ["", "As the names suggest"],
+    ["none", "None: all are independent"],
+  ],
+  time: [["", "None"]],
+};
+
+/** @param {string} name */
+const menu = (name) => every(`[data-options=${name}]`)[0];
+
+/** The line under a menu is that of its choice. "Automatic" says what it came to. @param {string} name @param {string} [found] */
+function explain(name, found) {
+  const options = every("option", menu(name));
+  const [chosen, usual] = [options.find(({ value }) => value === menu(name).value), options[0]];
+  const meant = options.find(({ value }) => value && value === found);
+  if (found !== undefined) usual.textContent = `Automatic${found && `: ${meant?.textContent ?? found}`}`;
+  byId(`${name}-line`).textContent = (chosen === usual ? (meant ?? usual) : chosen)?.dataset.line ?? "";
+}
+
+/** @param {import("somlab/workbench/bench.js").Bench} bench */
+function connectSize(bench) {
+  const sides = [byId("rows"), byId("cols")];
+  /** @param {string | null} shape */
+  const resize = (shape) => bench.set("options", { shape });
+  for (const side of sides)
+    side.addEventListener("change", () => {
+      if (sides.every((each) => each.value && each.reportValidity())) resize(sides.map(({ value }) => value).join("x"));
+    });
+  byId("search-shape").addEventListener("click", () => resize("search"));
+  byId("usual-shape").addEventListener("click", () => {
+    resize(null);
+    sides[0].focus();
+  });
+  return (/** @type {PreparedMap | undefined} */ map) => {
+    const { shape } = bench.work.options;
+    const given = shape && shape !== "search" ? shape.split("x") : map?.shape;
+    sides.forEach((side, axis) => setValue(side, given?.[axis]));
+    byId("usual-shape").hidden = !shape;
+    byId("search-shape").ariaPressed = String(shape === "search");
+  };
+}
+
+/**
+ * @param {import("somlab/workbench/bench.js").Bench} bench
+ * @param {Follower<import("./types").Table>} table @param {Follower<PreparedMap>} map
+ * @param {(map: PreparedMap) => void} showViews
+ */
+export function mapStep(bench, table, map, showViews) {
+  const [showClusters, showSize] = [connectClusters(bench), connectSize(bench)];
+  /** @type {(PreparedMap | undefined)[]} */
+  let [drawn, mounted] = [];
+  const wide = matchMedia("(width > 56rem)"); // where frame.css puts the settings beside the map
+  const fold = () => byId("settings-fold").toggleAttribute("open", wide.matches);
+  wide.addEventListener("change", fold);
+  fold();
+  byId("watch").addEventListener("click", () =>
+    run(async (job) => location.assign((await ask("watch", { work: ofTheMap(bench.work) }, job)).address)),
+  );
+
+  return () => {
+    const [{ current, answer }, { options }, matrix] = [map, bench.work, table.current?.matrix];
+    if (current && current !== drawn) drawThumbnail((drawn = current).data);
+    if (current && current !== mounted && bench.step === "map") showViews((mounted = current));
+    byId("views").classList.toggle("stale", !current);
+    byId("views").hidden = !current && !map.request;
+    byId("thumbnail").classList.toggle("stale", !current);
+    byId("thumbnail").hidden = !drawn || !matrix || map.state === "refused";
+    every("#outcome button")[0].hidden = !matrix;
+    byId("map-summary").textContent = current
+      ? `A map of ${current.shape.join(" × ")} units, in ${counted(current.clusters, "cluster")}.`
+      : !matrix
+        ? "The map follows once the table can be read."
+        : ({ refused: map.refusal, cancelled: "The map was cancelled." }[String(map.state)] ?? "Making the map…");
+
+    for (const [name, first] of Object.entries(OF_LABELS)) {
+      const named = [...(answer?.labels ?? []), options[name]];
+      const columns = new Set(named.filter((column) => column && !first.some(([value]) => value === column)));
+      fillMenu(menu(name), [...first, ...[...columns].map((column) => [column, column])], options[name] ?? "");
+    }
+    explain("scaling", options.scaling ? "" : (current ?? answer)?.scaling);
+    explain("metric");
+    explain("clustering");
+    showClusters(current);
+    showSize(answer);
+    byId("rare").hidden = !matrix?.community && options.min_occurrences === undefined;
+    byId("watch").disabled = !current || Boolean(current.whyNotWatch);
+    byId("why-not").textContent = answer?.whyNotWatch ?? "";
+    if (map.state === "done") fillList(byId("map-decisions"), answer?.decisions ?? []);
+  };
+}
