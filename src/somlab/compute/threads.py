@@ -57,7 +57,7 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
         pool.shutdown(cancel_futures=True)
 
 
-def for_each(work: Callable[[Task], object], tasks: Sequence[Task], threads: int) -> None:
+def for_each(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:
     deque(in_order(work, tasks, threads), maxlen=0)
 
 

@@ -5,6 +5,8 @@
 where h is the neighbourhood. Rows with the same best unit share their h, so they are added up first.
 """
 
+from functools import partial
+
 from somlab.core.grid import Grid
 from somlab.core.rows import DeviceArray, Rows, namespace
 from somlab.core.smoothing import smooth
@@ -23,8 +25,14 @@ def batch_epoch(
             f"Batch epochs take a map of up to {LONGEST_SIDE:,} units a side, not {max(grid.shape):,}: "
             "use algorithm='online' for so long a chain."
         )
-    xp, n_features = namespace(codebook), rows.n_features
-    sums = rows.sums(codebook)  # for each unit, the sum of the rows that it wins, and then their weight
+    return rows.updated(codebook, partial(_weighted_means, grid, neighborhood, radius, rate))
+
+
+def _weighted_means(
+    grid: Grid, neighborhood: str, radius: float, rate: float | None, codebook: DeviceArray, sums: DeviceArray
+) -> DeviceArray:
+    """`sums` has, for each unit, the sum of the rows that it wins, and then their weight."""
+    xp, n_features = namespace(codebook), codebook.shape[1]
     smoothed = smooth(grid, neighborhood, radius, sums)
     sum_of_h_x, sum_of_h = smoothed[:, :n_features], smoothed[:, n_features:]
     reached = sum_of_h > _OUT_OF_REACH * sums[:, n_features:].sum(0)

@@ -76,6 +76,22 @@ def _of_part(rows: Any, weights: Array | None) -> Summary:
     return Summary(mass, low, high, rise, unit * np.sqrt(moments(low + rise)[2] / divisor))
 
 
+def summarize_sparse(rows: Any, weights: Array | None) -> Summary:
+    """Of a CSR array, with its zeros. A row that holds a NaN is missing as a whole."""
+    weights = np.where(np.isnan(rows.sum(axis=1)), 0.0, 1.0 if weights is None else weights)
+    entries, weights = rows[weights > 0].tocoo(), weights[weights > 0]
+    (row, column), width, mass = entries.coords, rows.shape[1], weights.sum()
+    values, shares = entries.data.astype(np.float64), weights[row] / mass
+    has_zeros = (np.bincount(column, minlength=width) < len(weights)) | (mass == 0)
+    low, high = np.where(has_zeros, 0, np.inf), np.where(has_zeros, 0, -np.inf)
+    np.minimum.at(low, column, values)
+    np.maximum.at(high, column, values)
+    mean = np.bincount(column, shares * values, width)
+    of_zeros = has_zeros * np.maximum(1 - np.bincount(column, shares, width), 0) * mean**2
+    variance = np.bincount(column, shares * (values - mean[column]) ** 2, width) + of_zeros
+    return Summary(np.full(width, mass), low, high, mean - low, np.sqrt(variance))
+
+
 def merged(first: Summary, second: Summary) -> Summary:
     """Chan, Golub and LeVeque's pairwise update, with `hypot` in place of sums of squares."""
     mass = first.mass + second.mass

@@ -10,10 +10,12 @@ and NumPy's scalar functions, and where it is 0 / 0 it counts as 0. With c the f
     angle(centred)           1 - the cosine of the angle between x and w
 
 over the features that the row has. s = (the weight of all features) / (that of those) scales a sum up for its gaps.
+
+Two more take no term: `sum_of_layers` joins formulas, and `relational` works from distances alone.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,11 +37,12 @@ class Formula:
     identity: str  # names its kernels in the cache
     # measure(sample (features,), weights (features,), blocks (blocks, features, BLOCK), distances (blocks * BLOCK,))
     measure: Callable[[Array, Array, Array, Array], None]
-    # The steps of `measure`, for kernels that have their own loop over the features. An angle has none.
+    # The steps of `measure`, for kernels that have their own loop over the features. Not every formula has them.
     add_term: Any = None  # (sums, x, w, weight) -> sums
     finish: Any = None  # (sums, s) -> distances
     angular: bool = False
     centred: bool = False
+    degree: float = 1  # with every weight k times as great, a distance is k^degree times as great
 
 
 def sum_of(term: Term) -> Formula:
@@ -50,7 +53,7 @@ def sum_of(term: Term) -> Formula:
         total += weight * of(x, w)
         return total, unused
 
-    return _term_by_term(add_term, lambda sums, s: sums[0] * s, term)
+    return _term_by_term(add_term, lambda sums, s: sums[0] * s, 1, term)
 
 
 def root_of_squares(term: Term) -> Formula:
@@ -61,7 +64,7 @@ def root_of_squares(term: Term) -> Formula:
         total += weight * value * value
         return total, unused
 
-    return _term_by_term(add_term, lambda sums, s: root(sums[0] * s), term)
+    return _term_by_term(add_term, lambda sums, s: root(sums[0] * s), 0.5, term)
 
 
 def max_of(term: Term) -> Formula:
@@ -70,7 +73,7 @@ def max_of(term: Term) -> Formula:
     def add_term(sums: Sums, x: Vector, w: Vector, weight: float) -> Sums:
         return greater(sums[0], weight * of(x, w)), sums[1]
 
-    return _term_by_term(add_term, lambda sums, s: sums[0], term)
+    return _term_by_term(add_term, lambda sums, s: sums[0], 1, term)
 
 
 def ratio_of(part: Term, whole: Term) -> Formula:
@@ -82,10 +85,10 @@ def ratio_of(part: Term, whole: Term) -> Formula:
         wholes += weight * whole_of(x, w)
         return parts, wholes
 
-    return _term_by_term(add_term, lambda sums, s: if_less(0.0, sums[1], sums[0] / sums[1], 0.0), part, whole)
+    return _term_by_term(add_term, lambda sums, s: if_less(0.0, sums[1], sums[0] / sums[1], 0.0), 0, part, whole)
 
 
-def _term_by_term(add_term: Callable[..., Sums], finish: Callable[[Sums, float], Vector], *terms: Term) -> Formula:
+def _term_by_term(add_term: Callable[..., Sums], finish: Callable[[Sums, float], Vector], degree: float, *terms: Term) -> Formula:
     code = [(each.__code__.co_code, each.__code__.co_consts, each.__code__.co_names) for each in (add_term, *terms)]
     add_term, finish = inline(add_term), inline(finish)
 
@@ -108,7 +111,7 @@ def _term_by_term(add_term: Callable[..., Sums], finish: Callable[[Sums, float],
         else:
             each_block(sample, weights, blocks, distances, False)
 
-    return Formula(hashlib.sha256(repr(code).encode()).hexdigest()[:8], measure, add_term, finish)
+    return Formula(hashlib.sha256(repr(code).encode()).hexdigest()[:8], measure, add_term, finish, degree=degree)
 
 
 @inline
@@ -157,7 +160,7 @@ def angle(centred: bool) -> Formula:
             lone = abs(if_less(0.0, squares, 1.0, 0.0) - (1.0 if factor > 0 else 0.0))
             store(distances, block * BLOCK, (total + lone) * 0.5)
 
-    return Formula(f"angle{centred:d}", measure, angular=True, centred=centred)
+    return Formula(f"angle{centred:d}", measure, angular=True, centred=centred, degree=0)
 
 
 @inline
@@ -178,3 +181,74 @@ def direction(sample: Array, weights: Array, centred: bool) -> tuple[int, float,
         if sample[k] == sample[k]:
             squares += weights[k] * (sample[k] - origin - mean) * (sample[k] - origin - mean)
     return max(first, 0), origin, mean, 1 / np.sqrt(squares) if squares > 0 else 0.0, observed
+
+
+def sum_of_layers(layers: Sequence[tuple[Formula, int]]) -> Formula:
+    """Each formula measures so many features in turn, and the distance is s * sum(p * d) (Wehrens and Buydens 2007).
+
+    p is the share of a layer's weight that the row has. d is the layer's distance, made to grow in proportion to its
+    weights: a root is squared, and a ratio or an angle is multiplied by their sum.
+    """
+    add_layers, first = inline(lambda sample, weights, units, scratch: filled(0.0)), 0
+    for formula, width in layers:
+        add_layers, first = _one_more_layer(add_layers, formula, first, first + width), first + width
+
+    @inline
+    def measure(sample: Array, weights: Array, blocks: Array, distances: Array) -> None:
+        observed, missing = _weight_present(sample, weights)
+        for block in range(len(blocks)):
+            total = add_layers(sample, weights, blocks[block : block + 1], distances[block * BLOCK :])
+            store(distances, block * BLOCK, total * gap_factor(observed, missing))
+
+    return Formula(" ".join(f"{formula.identity}:{width}" for formula, width in layers), measure)
+
+
+def _one_more_layer(add_earlier: Callable[..., Vector], formula: Formula, first: int, stop: int) -> Any:
+    measure, degree = formula.measure, formula.degree
+
+    @inline
+    def add_layers(sample: Array, weights: Array, units: Array, scratch: Array) -> Vector:
+        total = add_earlier(sample, weights, units, scratch)
+        observed, missing = _weight_present(sample[first:stop], weights[first:stop])
+        if observed > 0:
+            measure(sample[first:stop], weights[first:stop], units[:, first:stop], scratch)
+            d = load(scratch, 0)
+            total += (d * d if degree == 0.5 else d) * (observed if degree == 0 else observed / (observed + missing))
+        return total
+
+    return add_layers
+
+
+@inline
+def _weight_present(sample: Array, weights: Array) -> tuple[float, float]:
+    """The weight of the features that a sample has, and of those that it lacks."""
+    observed = missing = 0.0
+    for k in range(len(sample)):
+        observed += weights[k] if sample[k] == sample[k] else 0.0
+        missing += 0.0 if sample[k] == sample[k] else weights[k]
+    return observed, missing
+
+
+def relational() -> Formula:
+    """The distance between mixtures of n objects whose squared distances Q are known (Hammer and Hasenfuss 2010).
+
+    A mixture with coefficients a is held as the 2 n features (a, Q a), so that averaging two of them mixes them, as
+    Kohonen's rules require. A new object has no coefficients, and its squared distances for Q a. For (b, q) and (a, g),
+
+        d^2 = c * (a . q - a . g / 2 - b . q / 2)
+
+    with c the weight of every feature. Where Q is not Euclidean this can fall below zero, and then counts as zero.
+    """
+
+    @inline
+    def measure(sample: Array, weights: Array, blocks: Array, distances: Array) -> None:
+        n, own = len(sample) // 2, 0.0
+        for k in range(n):
+            own += sample[k] * sample[n + k]
+        for block in range(len(blocks)):
+            units, total = blocks[block], filled(-0.5 * own)
+            for k in range(n):
+                total += load(units, k * BLOCK) * (sample[n + k] - 0.5 * load(units, (n + k) * BLOCK))
+            store(distances, block * BLOCK, root(greater(total, 0.0) * weights[0]))
+
+    return Formula("relational", measure, degree=0.5)

@@ -1,16 +1,20 @@
 """Where training starts: the data's principal plane, the size of the map, and the first codebook."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.extmath import randomized_svd
 
 from somlab.compute.compiler import Array
 from somlab.core.grid import Grid
+from somlab.core.ordination import classical_scaling
 from somlab.core.rows import Rows
 
 MOST_DEFAULT_UNITS = 900
 _PLANE_ROWS = 4096
+_MOST_DENSE_VALUES = 2_000_000  # of a sample of sparse rows
 _MOST_ELONGATED = 4
 
 
@@ -31,7 +35,11 @@ def principal_plane(rows: Rows, rng: np.random.Generator) -> Plane:
         chosen, shares = population.everyone()
     else:
         chosen, shares = population.stratified(enough, rng), np.full(enough, 1 / enough)
+    if issparse(rows.data) and len(chosen) * rows.n_features > _MOST_DENSE_VALUES:
+        return _plane_of_sparse(rows.data[chosen].astype(np.float64), shares, rows.metric.weights)
     sample = rows.take(chosen).astype(np.float64)
+    if rows.metric.relational:
+        return _plane_of_mixtures(sample, shares)
     low, high = (np.nan_to_num(extreme.reduce(sample)) for extreme in (np.fmin, np.fmax))
     gaps = np.isnan(sample)
     sample -= low
@@ -44,8 +52,38 @@ def principal_plane(rows: Rows, rng: np.random.Generator) -> Plane:
     size = max(weighted.max(), -weighted.min()) or 1.0
     weighted /= size
     scores, singular, _ = randomized_svd(weighted, 2, n_iter=4, transpose=False, random_state=0)
-    axes, deviations = np.zeros((2, rows.n_features)), np.zeros(2)
-    axes[: len(singular)], deviations[: len(singular)] = scores.T @ centred, singular * size
+    return _plane(mean, scores.T @ centred, singular * size, low, high)
+
+
+def _plane_of_sparse(sample: Any, shares: Array, weights: Array) -> Plane:
+    """The axes come from the products of the rows with one another, so the rows are never centred."""
+    weighted = sample * np.sqrt(weights)
+    products = (weighted @ weighted.T).toarray()
+    scores, deviations = _leading_scores(np.add.outer(*[products.diagonal()] * 2) - 2 * products, shares)
+    low, high = (extreme(axis=0).toarray().ravel() for extreme in (sample.min, sample.max))
+    return _plane(shares @ sample, scores.T @ sample, deviations, low, high)
+
+
+def _plane_of_mixtures(sample: Array, shares: Array) -> Plane:
+    """For the relational metric. Holding a mixture within a range would part its coefficients from its distances."""
+    coefficients, squares = np.hsplit(sample, 2)
+    scores, deviations = _leading_scores(squares[:, coefficients.argmax(axis=1)], shares)
+    unbounded = np.full(sample.shape[1], np.inf)
+    return _plane(shares @ sample, scores.T @ sample, deviations, -unbounded, unbounded)
+
+
+def _leading_scores(squares: Array, shares: Array) -> tuple[Array, Array]:
+    """From squared distances: (rows, 2) amounts of each row in a move of one deviation, and the two deviations."""
+    points = classical_scaling(squares, 2)[0] if squares.any() else np.zeros((len(squares), 2))
+    points -= shares @ points
+    deviations = np.sqrt(shares @ points**2)
+    return points * shares[:, None] / np.where(deviations > 0, deviations, 1), deviations
+
+
+def _plane(mean: Array, found: Array, found_deviations: Array, low: Array, high: Array) -> Plane:
+    """With two axes even where the data have fewer, each facing the same way on any LAPACK."""
+    axes, deviations = np.zeros((2, len(mean))), np.zeros(2)
+    axes[: len(found)], deviations[: len(found)] = found, found_deviations
     axes *= np.where(axes[[0, 1], np.abs(axes).argmax(axis=1)] < 0, -1, 1)[:, None]
     return Plane(mean, axes, deviations, low, high)
 
@@ -71,7 +109,9 @@ def grid_axes(grid: Grid) -> Array:
 
 def pca_start(grid: Grid, plane: Plane) -> Array:
     """Units on the principal plane, with the data's variance, and kept within each feature's range."""
-    return np.asarray(np.clip(plane.mean + grid_axes(grid) @ plane.axes, plane.low, plane.high))
+    units: Array = grid_axes(grid) @ plane.axes
+    units += plane.mean
+    return np.clip(units, plane.low, plane.high, out=units)
 
 
 def sample_start(n_units: int, rows: Rows, plane: Plane, rng: np.random.Generator) -> Array:

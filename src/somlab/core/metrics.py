@@ -1,5 +1,6 @@
 """The metrics. To add one, add an entry to `METRICS`: `formulas` lists the forms that its formula can take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -11,10 +12,11 @@ from somlab.compute.specializing import specialize_on
 from somlab.compute.threads import for_each, spans
 from somlab.compute.vectors import filled, if_less, load, store
 from somlab.core.blocks import BLOCK, scores_for, to_blocks
-from somlab.core.formulas import ANGLE_NOISE, Formula, angle, max_of, ratio_of, root_of_squares, sum_of
-from somlab.errors import UnknownChoice
+from somlab.core.formulas import ANGLE_NOISE, Formula, angle, max_of, ratio_of, relational, root_of_squares, sum_of, sum_of_layers
+from somlab.errors import SomlabError, UnknownChoice
 
 LARGEST_VALUE = 1e150  # its square is still finite
+MOST_LAYERS = 32  # whose metrics differ from their neighbours': each is compiled into the search
 
 # A screen is a back end's fast search for one exact expression, and is right for no other:
 # sum((x - w)^2), of the directions if the formula is an angle; sum(|x - w|); max(|x - w|); sum(|x - w|) / sum(x + w).
@@ -35,15 +37,20 @@ class Metric:
     for_communities: bool = False  # it compares the abundances of species, so an absent column counts as zeros
     screen: int | None = None  # with none, the search measures every unit
     weights: Array = field(default_factory=lambda: np.empty(0))  # (features,); empty gives every feature weight 1
+    layers: tuple[tuple["Metric", int], ...] = ()  # if `side_by_side` made it: each metric, and its number of features
 
     STORED = ("name", "weights")  # in a model file
 
     @staticmethod
     def restored(name: str, weights: Array) -> "Metric":
-        return metric_named(name, weights)
+        if ":" not in name:
+            return replace(RELATIONAL, weights=weights) if name == RELATIONAL.name else metric_named(name, weights)
+        names, widths = zip(*(layer.split(":") for layer in name.split("+")), strict=True)
+        parts = np.split(weights, np.cumsum([int(width) for width in widths])[:-1])
+        return side_by_side([Metric.restored(*layer) for layer in zip(names, parts, strict=True)])
 
     def __reduce__(self) -> Any:
-        return metric_named, (self.name, self.weights)
+        return Metric.restored, (self.name, self.weights)
 
     def for_width(self, n_features: int) -> "Metric":
         """The metric with a weight for each of so many features. Kernels would read out of bounds with any other."""
@@ -60,9 +67,9 @@ class Metric:
 
         Sums are scaled up to all features, as in R's `dist`. A pair with no feature in common is at NaN.
         """
-        if not self.angular:
+        if self.add_term is not None:
             return self._all_pairs(_between, rows, others, 1, None)
-        # A direction depends on which features count, so the others are taken one pattern of gaps at a time.
+        # A direction, or a layer's share, depends on which features count: so one pattern of gaps at a time.
         result, counted = np.empty((len(rows), len(others))), self.for_width(rows.shape[1]).weights > 0
         patterns, pattern_of = np.unique(np.isnan(others), axis=0, return_inverse=True)
         for number, pattern in enumerate(patterns):
@@ -90,6 +97,11 @@ class Metric:
     def euclidean(self) -> bool:
         """Whether it is the straight-line distance, under which PCoA is PCA."""
         return self.screen == SQUARES and not self.angular
+
+    @property
+    def relational(self) -> bool:
+        """Whether rows and units are mixtures of the training rows, and not points with coordinates."""
+        return self.formula is RELATIONAL.formula
 
     @property
     def noise(self) -> float:
@@ -160,6 +172,8 @@ METRICS = {
     ]
 }
 
+RELATIONAL = Metric("precomputed", "the given", "the distances of a square matrix", relational(), non_negative=True)
+
 specialize_on(
     Metric,
     constants=("non_negative", "needs_nonzero", "screen", "euclidean", "noise", "angular", "centred"),
@@ -172,6 +186,35 @@ def metric_named(name: object, weights: Array | None = None) -> Metric:
     if not isinstance(name, str) or name not in METRICS:
         raise UnknownChoice("metric", name, METRICS)
     return METRICS[name] if weights is None else replace(METRICS[name], weights=weights)
+
+
+def side_by_side(metrics: Sequence[Metric]) -> Metric:
+    """One metric for rows that hold each weighted metric's features in turn.
+
+    Neighbours that are both Euclidean, or both Manhattan, are one weighted metric of that kind, and keep its screen.
+    """
+    layers: list[tuple[Metric, int]] = []
+    for metric in metrics:
+        for layer, width in metric.layers or [(Metric.restored(metric.name, np.empty(0)), len(metric.weights))]:
+            additive = layer.euclidean or layer.screen == ABSOLUTE_SUM
+            width += layers.pop()[1] if additive and layers and layers[-1][0].name == layer.name else 0
+            layers.append((layer, width))
+    weights = np.concatenate([metric.weights for metric in metrics])
+    if len(layers) == 1:
+        return replace(layers[0][0], weights=weights)
+    if len(layers) > MOST_LAYERS:
+        raise SomlabError(f"A map takes {MOST_LAYERS} layers at most, unless they are all Euclidean: join some.")
+    return Metric(
+        name="+".join(f"{layer.name}:{width}" for layer, width in layers),
+        title=" and ".join(dict.fromkeys(layer.title for layer, _ in layers)),
+        description="the weighted sum of the layers' distances",
+        formula=_layered(tuple((layer.formula, width) for layer, width in layers)),
+        weights=weights,
+        layers=tuple(layers),
+    )
+
+
+_layered = lru_cache(maxsize=16)(sum_of_layers)
 
 
 @lru_cache(maxsize=16)  # Numba is slow to type a metric that it has not met

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from array_api_compat import array_namespace, is_torch_array
+from scipy.sparse import csr_array
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
@@ -40,6 +41,7 @@ class Rows(Protocol):
     n_features: int
     row_weights: Array | None
     threads: int
+    plain = True  # whether `take` gives all that is known of a row, at no great cost
 
     def flagged(self) -> tuple[Array, Array]:
         """The rows that are UNPLACEABLE or worse, and the status of each."""
@@ -93,6 +95,17 @@ class Rows(Protocol):
         The weight takes one column if all rows are complete, and one for each feature if some have gaps.
         """
 
+    def updated(self, codebook: DeviceArray, rule: Callable[[DeviceArray, DeviceArray], DeviceArray]) -> DeviceArray:
+        """`rule(codebook, sums)`. A back end may apply it to some columns at a time, and overwrite `codebook`."""
+        return rule(codebook, self.sums(codebook))
+
+    def distances(self, codebook: Array) -> Array:
+        """(rows, units). What it holds for a flagged row means nothing."""
+        distances = np.empty((self.n_rows, len(codebook)))
+        for part, values in self.parts(8_000_000):
+            self.metric.pairwise(values, codebook, self.threads, out=distances[part])
+        return distances
+
 
 def is_tensor(array: object) -> bool:
     return bool(is_torch_array(array))
@@ -110,6 +123,16 @@ def beside(array: DeviceArray, values: Array) -> DeviceArray:
     # From pinned memory the copy joins the GPU's queue, where from pageable memory it would wait for it to empty.
     staged = namespace(array).tensor(values, device="cpu")
     return staged.pin_memory().to(array.device, non_blocking=True) if array.is_cuda else staged
+
+
+def canonical(matrix: Any) -> Any:
+    """Any SciPy sparse matrix as a float CSR array with sorted, distinct entries. It is copied only if it must be."""
+    rows = csr_array(matrix, dtype=np.float32 if matrix.dtype == np.float32 else np.float64)
+    rows.check_format()  # kernels do not check bounds
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
 
 
 def to_host(array: DeviceArray) -> Array:

@@ -4,18 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, issparse
 from sklearn.base import clone
 
 from somlab.compute.compiler import Array
-from somlab.compute.threads import for_each
+from somlab.compute.threads import for_each, spans
 from somlab.core.column_summary import Summary, Transform, parts_of
 from somlab.core.metrics import as_rows
-from somlab.core.rows import DeviceArray, beside, is_tensor, namespace, to_host
+from somlab.core.rows import DeviceArray, beside, canonical, is_tensor, namespace, to_host
 from somlab.core.scaling_kernels import compiled_form
 from somlab.core.scalings import ORIGINAL_UNITS, Scaling, scalings_named
 from somlab.errors import SomlabError
@@ -108,12 +109,14 @@ class NamedScaler(Scaler):
         return sound and n_scaled == n_features and bool((self.spread > 0).all())
 
     def transform(self, values: Any, threads: int = 1, names: Any = None) -> DeviceArray:
-        values = values if is_tensor(values) else np.asarray(values)
+        values = values if is_tensor(values) or issparse(values) else np.asarray(values)
         if not self.steps:
             return values
         if values.ndim != 2 or not self.fits(values.shape[1], values.shape[1]):  # the kernels do not check bounds
             raise SomlabError(f"The scaling takes rows of {self.shift.shape[-1]} columns, not {tuple(values.shape)}.")
         xp, stages = namespace(values), self._stages()
+        if issparse(values):
+            return _scaled(stages, values)
         dtype = xp.float32 if values.dtype == xp.float32 else xp.float64
         scaled = xp.empty(values.shape, dtype=dtype, device=values.device)
         for_each(lambda part: _scaled(stages, values[part], scaled[part]), parts_of(values), threads)
@@ -142,6 +145,8 @@ def _per_column(step: Scaling, numbers: Array | float, n_features: int) -> Array
 
 def _scaled(stages: Sequence[Stage], rows: DeviceArray, out: DeviceArray = None) -> DeviceArray:
     """A part of a table through all steps, in float64 until it reaches `out`."""
+    if issparse(rows):
+        return reduce(_scaled_sparse, stages, rows)
     xp = namespace(rows)
     for number, (step, shift, spread) in enumerate(stages):
         if number and step.non_negative and xp.any(rows < 0):
@@ -158,6 +163,53 @@ def _scaled(stages: Sequence[Stage], rows: DeviceArray, out: DeviceArray = None)
                 result[...] = step.forward((rows - beside(rows, shift)) / beside(rows, spread), xp)
         rows = result
     return rows
+
+
+def _scaled_sparse(rows: Any, stage: Stage) -> Any:
+    """A CSR array through one step. The formula gets each row's nonzeros side by side, and at least one zero."""
+    step, shift, spread = stage
+    counts = np.diff(rows.indptr)
+    values, lost = np.empty_like(rows.data), np.empty(len(counts), bool)
+    for span in spans(len(counts), 1 + 1_000_000 // (counts.max(initial=0) + 1)):
+        entries = slice(rows.indptr[span.start], rows.indptr[span.stop])
+        held = np.arange(counts[span].max() + 1) < counts[span, None]
+        packed = np.zeros(held.shape)
+        packed[held] = rows.data[entries] / spread[rows.indices[entries]]
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            packed = step.forward(packed, np)
+        if step.centres or shift.any() or np.nan_to_num(packed[:, -1]).any():
+            raise SomlabError(
+                f"The {step.name} scaling would fill in the zeros of sparse rows: "
+                "use one that keeps them, such as 'max', 'log1p' or 'hellinger', or pass X.toarray()."
+            )
+        values[entries], lost[span] = packed[held], np.isnan(packed[:, -1])
+    scaled = csr_array((values, rows.indices, rows.indptr), rows.shape)
+    if not lost.any():
+        return scaled
+    marks = np.full(lost.sum(), np.nan, values.dtype), (np.flatnonzero(lost), np.zeros(lost.sum(), np.int32))
+    return scaled + csr_array(marks, rows.shape)
+
+
+@dataclass(eq=False)
+class SquaredDistances(Scaler):
+    """Distances to the n training rows as the 2 n features of `formulas.relational`."""
+
+    name, steps, units = None, (), "root mean square distance"
+
+    def fits(self, n_features: int, n_scaled: int) -> bool:
+        return n_scaled == 2 * n_features
+
+    def transform(self, values: Any, threads: int = 1, names: Any = None) -> Array:
+        values = to_host(values)
+        scaled = np.zeros((len(values), 2 * values.shape[1]))
+        coefficients, squares = np.hsplit(scaled, 2)
+        np.square(values, out=squares, dtype=np.float64)
+        if len(values) == values.shape[1] and not values.diagonal().any():  # the training rows themselves
+            np.fill_diagonal(coefficients, 1)
+        return scaled
+
+    def inverse_transform(self, scaled: Array) -> Array:
+        return np.asarray(np.sqrt(np.hsplit(scaled, 2)[1]))
 
 
 @dataclass(eq=False)
@@ -181,10 +233,12 @@ class TransformerScaler(Scaler):
             scaler.transformer.fit(_own_copy(values, names))
         return scaler
 
-    def transform(self, values: Any, threads: int = 1, names: Any = None) -> Array:
+    def transform(self, values: Any, threads: int = 1, names: Any = None) -> DeviceArray:
         with self._failure_explained():
             scaled = self.transformer.transform(_own_copy(values, names))
-            return as_rows(scaled.toarray() if hasattr(scaled, "toarray") else scaled)
+            if issparse(scaled):
+                return canonical(scaled) if issparse(values) else as_rows(scaled.toarray())
+            return as_rows(scaled)
 
     def inverse_transform(self, scaled: Array) -> Array:
         with self._failure_explained():
@@ -204,7 +258,7 @@ class TransformerScaler(Scaler):
 def _own_copy(values: Any, names: Any) -> Any:
     """A transformer may have been told to work in place."""
     values = to_host(values) if is_tensor(values) else values
-    return (values if names is None else pd.DataFrame(values, columns=names, copy=False)).copy()
+    return (values if names is None or issparse(values) else pd.DataFrame(values, columns=names, copy=False)).copy()
 
 
 def _can_be_undone(transformer: Any) -> bool:

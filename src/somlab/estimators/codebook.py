@@ -80,9 +80,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         self.labels_ = self._best_units(rows)
 
     def _distances(self, rows: Rows) -> Array:
-        distances = np.empty((rows.n_rows, len(self.codebook_)))
-        for part, values in rows.parts(8_000_000):
-            self.metric_.pairwise(values, self.codebook_, self._threads, out=distances[part])
+        distances = rows.distances(self.codebook_)
         distances[rows.flagged()[0]] = np.nan
         return distances
 

@@ -61,7 +61,7 @@ class Trainer:
     def start(self, usual: str, rng: np.random.Generator) -> Array:
         init = self.settings.init
         if not isinstance(init, str):
-            return init
+            return init.copy()  # a back end may update it in place
         assert self.plane is not None
         if (usual if init == "auto" else init) == "pca":
             return pca_start(self.grid, self.plane)
@@ -84,7 +84,7 @@ class Trainer:
     ) -> Array:
         rows, population, settings, rng = self.rows, self.rows.population, self.settings, self.rng
         epoch_work = rows.n_rows * self.grid.n_units * rows.n_features
-        small = settings.algorithm == "auto" and rows.n_rows <= _SMALL_ROWS and epoch_work <= _SMALL_WORK
+        small = settings.algorithm == "auto" and rows.plain and rows.n_rows <= _SMALL_ROWS and epoch_work <= _SMALL_WORK
         if not small and settings.algorithm != "online":
             return run_batch(*self._plan_batch(watch, tick, checkpoint))
         epochs, turn = -(-STEPS_PER_UNIT * self.grid.n_units // population.size), None
@@ -114,7 +114,7 @@ class Trainer:
             return Sample(population, size, (seed, epoch)) if sampled else None
 
         early, sample = epochs - _FINE_EPOCHS, sample_for(0)
-        wide = rows.metric.euclidean and rows.n_features >= FEWEST_FEATURES
+        wide = rows.plain and rows.metric.euclidean and rows.n_features >= FEWEST_FEATURES
         due = early >= _FINE_EPOCHS and schedule.resume_after < early
         if wide and due and sample and isinstance(settings.init, str):
             shares = int(np.clip(_WARM_UP_VALUES // (sample.count * rows.n_features), 1, 4))
@@ -128,7 +128,7 @@ class Trainer:
         """One pass over the rows, as the part of a stream that follows `seen` earlier rows."""
         rows, grid, schedule = self.rows, self.grid, self.schedule(1, 0.5)
         order, horizon = rows.population.passes(1, self.rng), STREAM_STEPS_PER_UNIT * grid.n_units
-        if isinstance(rows, CpuRows) and self.settings.algorithm != "batch":
+        if isinstance(rows, CpuRows) and rows.plain and self.settings.algorithm != "batch":
             learner = map_learner(rows.data, codebook, rows.metric, schedule.online(horizon, len(order)))
             learner.present(rows.data, order, seen, threads=rows.threads)
             return learner.codebook

@@ -21,4 +21,4 @@ def map_learner(rows: Array, codebook: Array, metric: Metric, plan: Plan) -> Map
         sparse_or_gappy = np.mean(some != 0) <= _SPARSE or np.isnan(some).any()
         if metric.screen == ABSOLUTE_RATIO or (metric.euclidean and sparse_or_gappy):
             return LazyMapLearner(codebook, metric, plan)
-    return (MapLearner if metric.angular else FusedMapLearner)(codebook, metric, plan)
+    return (MapLearner if metric.add_term is None else FusedMapLearner)(codebook, metric, plan)

@@ -7,10 +7,10 @@ from somlab.backends.cpu.search.integers import integer_search
 from somlab.backends.cpu.search.packing import Packed, Panels, Scratch, Search, all_panels, pack, scratch_for
 from somlab.backends.cpu.search.projection import projected_search
 from somlab.backends.cpu.search.screen import fill_tile, mark_gaps, rank_tile, row_sizes, sweep
-from somlab.compute.compiler import Array, frozen, kernel
+from somlab.compute.compiler import Array, frozen, inline, kernel
 from somlab.compute.threads import serial_blas
 from somlab.compute.vectors import LANES, filled, lesser, load, store
-from somlab.core.blocks import lowest, scores_for
+from somlab.core.blocks import BLOCK, lowest, scores_for
 from somlab.core.metrics import ABSOLUTE_RATIO, SQUARES, Metric
 from somlab.core.rows import GAPS
 
@@ -21,6 +21,8 @@ _TRIAL_ROWS = 128
 
 def plan_search(metric: Metric, rows: Array, gaps: bool, codebook: Array, blocks: Array) -> Search:
     """The search for any span of `rows`. A short cut is tried on a few of them, and kept only if it pays."""
+    if metric.relational and len(rows) * codebook.size >= _WORTH_A_SCREEN:
+        return _product_search(codebook)
     if metric.screen is None or len(rows) * codebook.size < _WORTH_A_SCREEN:
         return lambda span, status, ranked: _measure_every_unit(
             metric, span, status, blocks, len(codebook), scores_for(blocks), ranked
@@ -42,6 +44,36 @@ def plan_search(metric: Metric, rows: Array, gaps: bool, codebook: Array, blocks
     )
 
 
+def _product_search(codebook: Array) -> Search:
+    """The relational formula as one float64 matrix product, less the term that is the same for every unit."""
+    coefficients, squares = np.hsplit(codebook, 2)
+    offsets = np.einsum("ij,ij->i", coefficients, squares) / 2
+
+    def search(rows: Array, status: Array, ranked: Array) -> None:
+        scores = np.empty((len(rows), -(-len(codebook) // BLOCK) * BLOCK))
+        with serial_blas():
+            scores[:, : len(codebook)] = np.maximum(np.hsplit(rows, 2)[1] @ coefficients.T - offsets, 0)
+        _rank_scores(scores, status, len(codebook), ranked)
+
+    return search
+
+
+@inline
+def _rank(scores: Array, n_units: int, noise: float, status: Array, row: int, ranked: Array) -> None:
+    for rank in range(len(ranked)):
+        ranked[rank, row] = -1
+        if status[row] <= GAPS and rank < n_units:
+            ranked[rank, row] = lowest(scores, n_units, noise)
+            scores[ranked[rank, row]] = np.inf
+
+
+@kernel
+def _rank_scores(scores: Array, status: Array, n_units: int, ranked: Array) -> None:
+    """scores: (rows, blocks * BLOCK); ranked: (1 or 2, rows)."""
+    for row in range(len(scores)):
+        _rank(scores[row], n_units, 0.0, status, row, ranked)
+
+
 @kernel
 def _measure_every_unit(
     metric: Metric, rows: Array, status: Array, blocks: Array, n_units: int, scores: Array, ranked: Array
@@ -49,11 +81,7 @@ def _measure_every_unit(
     """The exhaustive search, by the metric's own formula. rows: (rows, features); ranked: (1 or 2, rows)."""
     for row in range(len(rows)):
         metric.measure(rows[row], metric.weights, blocks, scores)
-        for rank in range(len(ranked)):
-            ranked[rank, row] = -1
-            if status[row] <= GAPS and rank < n_units:
-                ranked[rank, row] = lowest(scores, n_units, metric.noise)
-                scores[ranked[rank, row]] = np.inf
+        _rank(scores, n_units, metric.noise, status, row, ranked)
 
 
 @kernel
