@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from somlab.analysis.group_statistics import indval as indval
     from somlab.analysis.ordination import ordinate as ordinate
     from somlab.analysis.training import compare_shapes as compare_shapes
+    from somlab.data.layers import Layer as Layer
+    from somlab.estimators.supervised import SOMClassifier as SOMClassifier
+    from somlab.estimators.supervised import SOMRegressor as SOMRegressor
     from somlab.errors import AmbiguousTable as AmbiguousTable
     from somlab.errors import Cancelled as Cancelled
     from somlab.errors import SomlabError as SomlabError
@@ -51,6 +54,9 @@ _HOMES = {
     "Sammon": "somlab.estimators.sammon",
     "fit_together": "somlab.estimators.online",
     "SOM": "somlab.estimators.som",
+    "SOMClassifier": "somlab.estimators.supervised",
+    "SOMRegressor": "somlab.estimators.supervised",
+    "Layer": "somlab.data.layers",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
     "analyze": "somlab.analysis.analyze",

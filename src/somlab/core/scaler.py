@@ -21,6 +21,7 @@ from somlab.core.scaling_kernels import compiled_form
 from somlab.core.scalings import ORIGINAL_UNITS, Scaling, scalings_named
 from somlab.errors import SomlabError
 
+ROUNDING = 1e-6  # of the largest distance: what a matrix that was computed in float32, or printed, may be off by
 Stage = tuple[Scaling, Array, Array]  # a step, with its shift and spread
 
 
@@ -42,6 +43,11 @@ class Scaler(ABC):
     def fits(self, n_features: int, n_scaled: int) -> bool:
         """Whether it takes and gives so many columns, which one that was read from a file may not."""
         return True
+
+    @property
+    def divisors(self) -> Array | None:
+        """What each column is divided by in all, where the scaling only shifts and divides."""
+        return None
 
     @property
     def description(self) -> str:
@@ -128,6 +134,11 @@ class NamedScaler(Scaler):
             values = step.undo(values, shift, spread)
         return values if self.steps else values.astype(np.float64)
 
+    @property
+    def divisors(self) -> Array | None:
+        linear = all(type(step).forward is Scaling.forward for step in self.steps)
+        return np.atleast_2d(self.spread).prod(axis=0) if linear else None
+
     def _stages(self) -> list[Stage]:
         shifts, spreads = (np.array(each, np.float64, order="C", ndmin=2) for each in (self.shift, self.spread))
         return list(zip(self.steps, shifts, spreads, strict=False))
@@ -204,12 +215,12 @@ class SquaredDistances(Scaler):
         scaled = np.zeros((len(values), 2 * values.shape[1]))
         coefficients, squares = np.hsplit(scaled, 2)
         np.square(values, out=squares, dtype=np.float64)
-        if len(values) == values.shape[1] and not values.diagonal().any():  # the training rows themselves
+        if len(values) == values.shape[1] and np.abs(values.diagonal()).max() <= ROUNDING * values.max():  # the training rows themselves
             np.fill_diagonal(coefficients, 1)
         return scaled
 
     def inverse_transform(self, scaled: Array) -> Array:
-        return np.asarray(np.sqrt(np.hsplit(scaled, 2)[1]))
+        return np.asarray(np.sqrt(np.hsplit(scaled, 2)[1].clip(0)))
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 from somlab.compute.compiler import Array
 from somlab.core.rows import is_tensor, to_host
 from somlab.data.dataset import Dataset, Request
+from somlab.data.sparse import SparseDataset
 from somlab.errors import SomlabError
 
 
@@ -25,7 +26,7 @@ def read_array(X: Any, request: Request) -> Dataset:
     if isinstance(X, str | PathLike):
         raise SomlabError(f"X must be a table, not a file's name: pass somlab.read_table({str(X)!r}).")
     if issparse(X):
-        raise SomlabError("X is a sparse matrix, which is not supported: pass X.toarray().")
+        return SparseDataset(X)
     sides = [isinstance(side, int) and side > 0 for side in getattr(X, "shape", None) or ()]
     return _ArrayDataset(X) if sides == [True, True] else Dataset(as_numbers(X))
 

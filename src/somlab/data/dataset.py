@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from somlab.backends.chunked.rows import ChunkedRows
+from somlab.backends.cpu.uncertain import UncertainRows
 from somlab.compute.compiler import Array
 from somlab.core.metrics import LARGEST_VALUE, Metric
 from somlab.core.rows import NEGATIVE, TOO_LARGE, DeviceArray, Rows, to_host
@@ -38,6 +39,8 @@ class Dataset:
     reading: dict[str, Any] | None = None  # what `read_table` knew of it
     layout: dict[str, Any] | None = None  # plain values by which its adapter gives later data the same columns
     column_weights: Array | None = None  # that the type implies, such as the areas of a grid's cells
+    errors: Array | None = None  # a standard error for each value
+    sparse = False
     on_device = False  # whether the values are on a GPU
     lazy = False  # whether results for its rows should come from `map_blocks`
     _values: DeviceArray = None
@@ -120,6 +123,8 @@ class Dataset:
         return rows
 
     def _on(self, back_end: BackEnd, metric: Metric, threads: int) -> Rows:
+        if self.errors is not None:
+            return UncertainRows(self.values, metric, self.weights, threads, self.errors)
         return back_end(self.values, metric, self.weights, threads)
 
     def row_names(self, rows: Array) -> str:

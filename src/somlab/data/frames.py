@@ -89,8 +89,8 @@ def chosen_columns(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     return _without_labels(frame) if request.columns is None else _by_name(frame, request.columns, request)
 
 
-def _without_labels(frame: Any) -> Any:
-    """Set aside the columns that hold no numbers: categories, dates and plain text."""
+def holds_labels(frame: Any) -> Array:
+    """Whether each column holds no numbers: categories, dates or plain text."""
 
     def is_label(place: int, dtype: Any) -> bool:
         if dtype.kind in "biuf":
@@ -99,7 +99,11 @@ def _without_labels(frame: Any) -> Any:
             return True
         return bool(pd.to_numeric(frame.iloc[:, place], errors="coerce").isna().all())
 
-    labels = np.array([is_label(place, dtype) for place, dtype in enumerate(frame.dtypes)], bool)
+    return np.array([is_label(place, dtype) for place, dtype in enumerate(frame.dtypes)], bool)
+
+
+def _without_labels(frame: Any) -> Any:
+    labels = holds_labels(frame)
     if labels.all():
         raise SomlabError("The table has no column of numbers to train on.")
     if not labels.any():

@@ -26,25 +26,29 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
     codebook_: Array
     labels_: Array
 
-    def predict(self, X: Any) -> Array:
-        """Each row's best-matching unit, or -1 for a row that has none. A SOM answers Dask input lazily."""
-        data = self._dataset(X)
+    def predict(self, X: Any, errors: Any = None) -> Array:
+        """Each row's best-matching unit, or -1 for a row that has none. A SOM answers Dask input lazily.
+
+        With `errors`, a standard error for each value, the best unit has the least sum of ((x - w) / e)^2.
+        """
+        data = self._dataset(X, errors=errors)
         return cast(Array, data.per_row(self._for_each_row(data, type(self)._best_units, np.empty(0, np.intp))))
 
     def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         return np.array(self.fit(X, **fit_params).labels_)
 
-    def match(self, X: Any) -> Match:
+    def match(self, X: Any, errors: Any = None) -> Match:
         """Each row's best `unit`, its `distance` to it, and its `second` best unit."""
-        return self._rows(X).match(self.codebook_, distance=True, second=True)
+        return self._rows(X, errors=errors).match(self.codebook_, distance=True, second=True)
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Any, errors: Any = None) -> Array:
         """(rows, units): each row's distance to every unit; NaN for a row that has no best unit."""
-        return self._for_each_row(self._dataset(X), type(self)._distances, np.empty((0, len(self.codebook_))))
+        data = self._dataset(X, errors=errors)
+        return self._for_each_row(data, type(self)._distances, np.empty((0, len(self.codebook_))))
 
-    def quantization_error(self, X: Any, sample_weight: Any = None) -> float:
+    def quantization_error(self, X: Any, sample_weight: Any = None, errors: Any = None) -> float:
         """The mean distance to the best unit, in the network's own metric and in scaled space."""
-        rows = self._not_empty(self._rows(X, sample_weight))
+        rows = self._not_empty(self._rows(X, sample_weight, errors))
         return measures.quantization_error(rows.match(self.codebook_, distance=True), rows.row_weights)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -57,7 +61,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         units, rows = self._best_units(self._scaled_rows(data)), as_rows(data.to_numpy())
         if self.scaler_.can_impute:
             unscaled = self.scaler_.inverse_transform(self.codebook_)
-            return data.filled(_imputed(rows, units, unscaled, self.scaler_.by_row, self._threads))
+            return data.filled(imputed(rows, units, unscaled, self.scaler_.by_row, self._threads))
         if np.isnan(rows[units >= 0]).any():
             raise SomlabError(
                 f"{self.scaler_.name} cannot be undone, so there is nothing to impute from: use another scaling."
@@ -69,7 +73,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
 
     def _label(self, rows: Rows) -> None:
         """The last step of every fit. Squares that vanish or overflow make all units tie, so that map is refused."""
-        size = (np.abs(self.codebook_).max(axis=0) * np.sqrt(self.metric_.weights)).max()
+        size = (np.maximum(self.codebook_.max(0), -self.codebook_.min(0)) * np.sqrt(self.metric_.weights)).max()
         # Units also dwindle on rows of zeros, where nothing is lost.
         vanishing = 0 < size < 1 / LARGEST_VALUE and np.nan_to_num(rows.take(np.arange(min(rows.n_rows, 1000)))).any()
         if self.metric_.euclidean and (vanishing or size > 10 * LARGEST_VALUE):
@@ -112,7 +116,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         super()._check_fitted_state()
         self._require_numbers("codebook_", (len(self.codebook_), len(self.metric_.weights)))
         self.codebook_ = np.asarray(self.codebook_, np.float64)
-        self._require("codebook_", (np.abs(self.codebook_) <= LARGEST_VALUE).all())
+        self._require("codebook_", max(self.codebook_.max(), -self.codebook_.min()) <= LARGEST_VALUE)
 
     @property
     def _n_features_out(self) -> int:
@@ -127,7 +131,7 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         return tags
 
 
-def _imputed(rows: Array, units: Array, prototypes: Array, by_row: bool, threads: int) -> Array:
+def imputed(rows: Array, units: Array, prototypes: Array, by_row: bool, threads: int) -> Array:
     """A copy of the rows with each NaN taken from its row's unit, which `by_row` first sizes to the row's total."""
     prototypes = np.vstack([prototypes, np.full(rows.shape[1], np.nan)])  # the last is unit -1
     result = np.empty_like(rows)

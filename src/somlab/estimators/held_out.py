@@ -55,7 +55,7 @@ def held_out_match(som: SOM, scaled: Array, own: Match) -> Match:
     placed = np.flatnonzero(own.unit >= 0)
     if len(placed) < FOLDS or not needs_refits(som, len(placed)):
         return own
-    twin = clone(som).set_params(shape=som.shape_, scaling=None, feature_weights=som.metric_.weights)
+    twin = som._in_scaled_space()
     return cross_validate(twin, Dataset(scaled), placed, own)[0]
 
 

@@ -8,20 +8,26 @@ from somlab.estimators.gases import GrowingNeuralGas, NeuralGas
 from somlab.estimators.lvq import LVQ
 from somlab.estimators.perceptron import Perceptron
 from somlab.estimators.sammon import Sammon
-from somlab.estimators.saving import RECORDS, is_fitted_name
+from somlab.estimators.saving import INNER_MAP, RECORDS, is_fitted_name
 from somlab.estimators.som import SOM
+from somlab.estimators.supervised import SOMClassifier, SOMRegressor
 from somlab.storage.model_file import damage_explained, read_model
 
-_ESTIMATORS = (SOM, CompetitiveLearning, DotProductSOM, NeuralGas, GrowingNeuralGas, LVQ, Perceptron, Sammon)
+_ESTIMATORS = (SOM, SOMClassifier, SOMRegressor, CompetitiveLearning, DotProductSOM, NeuralGas, GrowingNeuralGas, LVQ, Perceptron, Sammon)
 
 
 def load(path: str | PathLike[str]) -> Any:
     """The estimator that `save` wrote to `path`. Loading runs no code from the file."""
     model = read_model(path, RECORDS)
     with damage_explained(path):
-        estimator: Any = {kind.__name__: kind for kind in _ESTIMATORS}[model["estimator"]](**model["parameters"])
-        if not all(map(is_fitted_name, model["fitted"])):
-            raise KeyError("fitted")
-        vars(estimator).update(model["fitted"])
-        estimator._check_fitted_state()
+        return _restored(model)
+
+
+def _restored(model: dict[str, Any]) -> Any:
+    estimator: Any = {kind.__name__: kind for kind in _ESTIMATORS}[model["estimator"]](**model["parameters"])
+    for name, value in model["fitted"].items():
+        if not is_fitted_name(name):
+            raise KeyError(name)
+        vars(estimator)[name] = _restored(value) if name == INNER_MAP else value
+    estimator._check_fitted_state()
     return estimator

@@ -16,6 +16,7 @@ from somlab.core.scalings import Scaling, scalings_named
 from somlab.data import Dataset, as_dataset, is_out_of_core
 from somlab.data.alignment import LARGEST_WEIGHT, read_weights
 from somlab.data.dataset import BackEnd
+from somlab.data.standard_errors import with_errors
 from somlab.errors import SomlabError, missing_extra, warn
 from somlab.estimators import parameters
 from somlab.estimators.saving import Storable
@@ -31,7 +32,7 @@ class RowPreparer(Storable):
     feature_weights: Any = None
     n_jobs: int | None = None
     device: str = "cpu"
-    _takes_chunks = False  # whether X may be streamed or left on Dask's workers, and not only loaded
+    _takes_chunks = False  # whether X may be sparse, streamed or left on Dask's workers, and not only loaded
 
     metric_: Metric
     scaler_: Scaler
@@ -51,33 +52,43 @@ class RowPreparer(Storable):
     def _threads(self) -> int:
         return thread_count(parameters.jobs(self.n_jobs))
 
-    def _training_rows(self, X: Any, sample_weight: Any, whole: bool = True) -> Rows:
+    def _training_rows(self, X: Any, sample_weight: Any, whole: bool = True, errors: Any = None) -> Rows:
         """Learn the columns, the scaling and the metric from X, and return its rows in scaled space."""
-        data = self._open(X, whole, sample_weight=sample_weight, many_passes=True)
+        data = self._open(X, whole, errors, sample_weight=sample_weight, many_passes=True)
         self._adopt_columns(data.n_features, data.columns)
         if data.reading is not None:
             self.metadata_["reading"] = data.reading
         if data.layout is not None:
             self.metadata_["layout"] = data.layout
-        self.scaler_ = self._fitted_scaler(data)
-        scaled = self._scale(data)
-        implied = data.column_weights if self.scaler_.keeps_width else None
-        self._adopt_metric(scaled.n_features, scaled.columns, implied)
+        scaled = self._learn_space(data)
         rows = self._not_empty(self._valid_rows(scaled))
         if len(empty := np.flatnonzero(rows.empty_columns())):
             raise SomlabError(f"Column {scaled.column_names(empty)} has no values at all: drop it.")
         return rows
 
-    def _rows(self, X: Any, sample_weight: Any = None) -> Rows:
-        return self._scaled_rows(self._dataset(X, sample_weight=sample_weight))
+    def _learn_space(self, data: Dataset) -> Dataset:
+        """Set `scaler_` and `metric_`, and return the data as scaled."""
+        self.scaler_ = self._fitted_scaler(data)
+        scaled = self._scale(data)
+        if data.column_weights is not None and scaled.n_features != data.n_features:
+            raise SomlabError(
+                f"The scaling {self.scaler_.name} changes the number of columns, so they cannot be weighted by area: "
+                "use a named scaling, or pass the transformed values as a plain array."
+            )
+        self._adopt_metric(scaled.n_features, scaled.columns, data.column_weights)
+        return scaled
 
-    def _dataset(self, X: Any, whole: bool = False, **options: Any) -> Dataset:
+    def _rows(self, X: Any, sample_weight: Any = None, errors: Any = None) -> Rows:
+        return self._scaled_rows(self._dataset(X, errors=errors, sample_weight=sample_weight))
+
+    def _dataset(self, X: Any, whole: bool = False, errors: Any = None, **options: Any) -> Dataset:
         """X, matched to the columns of training. The options are those of `as_dataset`."""
         check_is_fitted(self)
         self._check_fitted_state()
         data = self._open(
             X,
             whole,
+            errors,
             columns=self._names,
             absent_is_zero=self.is_for_communities,
             left_out=self._rare_species,
@@ -93,14 +104,19 @@ class RowPreparer(Storable):
             self._unscaled_rows(data, *self.scaler_.steps[:1])
         return self._valid_rows(self._scale(data))
 
-    def _open(self, X: Any, whole: bool, **options: Any) -> Dataset:
-        chunked = self._takes_chunks and not whole
+    def _open(self, X: Any, whole: bool, errors: Any = None, **options: Any) -> Dataset:
+        if errors is not None and (self.device != "cpu" or is_out_of_core(X)):
+            raise SomlabError("errors are taken only with device='cpu' and rows in memory: not files or Dask.")
+        chunked = self._takes_chunks and not whole and errors is None
         if chunked and self.device != "cpu" and is_out_of_core(X):
             raise SomlabError(
                 "Only device='cpu' takes files or a Dask collection: use that, or pass an array or a memory map."
             )
         # The GPU streams a memory map by itself.
-        return as_dataset(X, chunked=chunked and self.device == "cpu", threads=self._threads, **options)
+        data = as_dataset(X, chunked=chunked and self.device == "cpu", threads=self._threads, **options)
+        if data.sparse and not (self._takes_chunks and self.device == "cpu"):
+            raise SomlabError("X is a sparse matrix, which only a SOM with device='cpu' takes: pass X.toarray().")
+        return data if errors is None else with_errors(data, errors)
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
@@ -113,7 +129,8 @@ class RowPreparer(Storable):
         weights = np.ones(n_features) if implied is None else implied
         if self.feature_weights is not None:
             weights = weights * read_weights(self.feature_weights, names, n_features, "feature_weights")
-        self.metric_ = metric_named(self.metric, weights)
+        given: Any = self.metric  # a refit in scaled space passes the fitted metric itself
+        self.metric_ = given if isinstance(given, Metric) else metric_named(given, weights)
 
     def _fitted_scaler(self, data: Dataset) -> Scaler:
         if not TransformerScaler.takes(self.scaling):
@@ -122,7 +139,7 @@ class RowPreparer(Storable):
             return NamedScaler.fit(self.scaling, data.n_features, summary)
         self._unscaled_rows(data)
         held = data.held(max(_TRANSFORMER_VALUES // data.n_features, 1000))
-        if len(held) < len(data):
+        if held.shape[0] < len(data):
             warn(f"The transformer is fitted to a random {len(held):,} of the {len(data):,} rows.")
         return TransformerScaler.fit(self.scaling, held, self._names)
 
@@ -134,7 +151,16 @@ class RowPreparer(Storable):
         return data.valid_rows(probe, back_end, self._threads, f"the {first and first.name} scaling")
 
     def _scale(self, data: Dataset) -> Dataset:
-        return data.mapped(partial(self.scaler_.transform, names=self._names), self._threads, self.scaler_.keeps_width)
+        scaler = self.scaler_
+        scaled = data.mapped(partial(scaler.transform, names=self._names), self._threads, scaler.keeps_width)
+        if data.errors is not None:
+            if scaler.divisors is None:
+                raise SomlabError(
+                    f"errors cannot be carried through the {scaler.name or 'precomputed'} scaling: use 'standardize', "
+                    "'range', 'max' or none, or transform the values and their errors first."
+                )
+            scaled.errors = data.errors / scaler.divisors if scaler.name else data.errors
+        return scaled
 
     def _back_end(self) -> BackEnd:
         if parameters.choice("device", self.device, ("cpu", "cuda")) == "cpu":
@@ -149,6 +175,8 @@ class RowPreparer(Storable):
     def _valid_rows(self, scaled: Dataset) -> Rows:
         if scaled.n_features != len(self.metric_.weights):
             raise SomlabError(f"The scaling gave {scaled.n_features} columns in place of {len(self.metric_.weights)}.")
+        if scaled.errors is not None and not self.metric_.euclidean:
+            raise SomlabError(f"With errors, rows are matched by chi-square, not {self.metric_.title} distance: drop one.")
         after = f"after the {self.scaler_.name} scaling, " if self.scaler_.name else ""
         refuser, stage = after + self.metric_.title, " once scaled" if after else ""
         rows = scaled.valid_rows(self.metric_, self._back_end(), self._threads, refuser, stage)

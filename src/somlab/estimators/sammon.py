@@ -12,12 +12,12 @@ from somlab.compute.threads import serial_blas
 from somlab.core.metrics import LARGEST_VALUE, METRICS, metric_named
 from somlab.core.sammon import MOST_ROWS, Distances, Flattening, exact_stress, row_spans
 from somlab.data import Dataset, as_dataset
+from somlab.data.distances import distance_matrix
 from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
 from somlab.estimators.saving import Storable
 
 MOST_COMPONENTS = 100
-_ROUNDING = 1e-6  # of the largest distance: what a matrix that was computed in float32, or printed, may be off by
 
 
 @dataclass(repr=False, eq=False)
@@ -127,19 +127,7 @@ def _measured_distances(data: Dataset, name: str) -> tuple[Distances, Array]:
 
 
 def _given_distances(data: Dataset) -> tuple[Distances, Array]:
-    matrix, size = data.to_numpy(), len(data)
-    if matrix.shape != (size, size):
-        raise SomlabError(f"A precomputed matrix must be square, not {matrix.shape}: scipy's squareform makes one.")
-    names = None if data.columns is None else [str(name) for name in data.index]
-    if names is not None and names != data.columns and sorted(names) == sorted(data.columns or ()):
-        raise SomlabError("The matrix has its rows and columns in different orders: reorder one to match the other.")
-    slack = _ROUNDING * np.nan_to_num(matrix.max())
-    for span in row_spans(size):
-        part = matrix[span].astype(np.float64)
-        _refuse_first(data, span, ~(np.abs(part) <= LARGEST_VALUE), "is NaN or infinite")
-        _refuse_first(data, span, part < -slack, "is negative")
-        _refuse_first(data, span, np.abs(part - matrix[:, span].T) > slack, "differs from its mirror image")
-        _refuse_first(data, span, (part > slack) & np.eye(len(part), size, span.start, bool), "is not zero")
+    matrix, size = distance_matrix(data), len(data)
 
     def distances(span: slice) -> Array:
         part = np.maximum(np.add(matrix[span], matrix[:, span].T, dtype=np.float64) / 2, 0)
@@ -147,11 +135,3 @@ def _given_distances(data: Dataset) -> tuple[Distances, Array]:
         return np.asarray(part)
 
     return distances, np.arange(size)
-
-
-def _refuse_first(data: Dataset, span: slice, faults: Array, fault: str) -> None:
-    for row, column in np.argwhere(faults)[:1]:
-        raise SomlabError(
-            f"{data.cell_name(span.start + row, column)} {fault}: "
-            "a precomputed matrix holds distances, symmetric and with zeros on its diagonal."
-        )

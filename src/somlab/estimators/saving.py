@@ -13,12 +13,24 @@ from sklearn.utils.validation import check_is_fitted
 from somlab.compute.compiler import Array
 from somlab.core.grid import Grid
 from somlab.core.metrics import Metric
-from somlab.core.scaler import NamedScaler, TransformerScaler
+from somlab.core.scaler import NamedScaler, SquaredDistances, TransformerScaler
+from somlab.core.layers import LayeredScaler
+from somlab.data.layers import Block, Layer
 from somlab.errors import SomlabError
 from somlab.storage.model_file import write_model
 
 # These names, and the classes' field names, are part of the file format.
-RECORDS = {"grid": Grid, "metric": Metric, "scaling": NamedScaler, "transformer_scaling": TransformerScaler}
+RECORDS = {
+    "grid": Grid,
+    "metric": Metric,
+    "scaling": NamedScaler,
+    "transformer_scaling": TransformerScaler,
+    "layered_scaling": LayeredScaler,
+    "squared_distances": SquaredDistances,
+    "layer": Layer,
+    "block": Block,
+}
+INNER_MAP = "som_"  # the attribute that holds an estimator of its own
 _OF_THIS_RUN = ("callback", "device")
 
 
@@ -66,13 +78,17 @@ class Storable(BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, atomically. `somlab.load` reads it. The callback and device are not kept."""
+        write_model(path, self._as_stored(), RECORDS)
+
+    def _as_stored(self) -> dict[str, Any]:
         check_is_fitted(self)
         self._check_fitted_state()
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _OF_THIS_RUN}
         if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
             settings["random_state"] = None
         name = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("somlab."))
-        write_model(path, {"estimator": name, "parameters": settings, "fitted": self._fitted()}, RECORDS)
+        fitted = {key: value._as_stored() if key == INNER_MAP else value for key, value in self._fitted().items()}
+        return {"estimator": name, "parameters": settings, "fitted": fitted}
 
     def _fitted(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if is_fitted_name(name)}

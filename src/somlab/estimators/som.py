@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
@@ -19,7 +20,8 @@ from somlab.data.frames import as_frame
 from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
 from somlab.estimators.checkpoint import CheckpointFile
-from somlab.estimators.codebook import CodebookNetwork
+from somlab.estimators.layers import LayeredNetwork
+from somlab.estimators.relational import RelationalNetwork
 from somlab.estimators.fields import field_patterns
 from somlab.estimators.progress import progress_bar
 from somlab.estimators.saving import Metadata
@@ -35,7 +37,7 @@ _OF_THE_TABLE = ("reading", "rare_species", "layout")  # keys of `metadata_`
 
 
 @dataclass(repr=False, eq=False)
-class SOM(CodebookNetwork):
+class SOM(LayeredNetwork, RelationalNetwork):
     """Kohonen's self-organizing map.
 
     Parameters
@@ -47,6 +49,7 @@ class SOM(CodebookNetwork):
         Whether opposite edges are joined. A hexagonal torus needs an even number of rows.
     metric : str
         "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "braycurtis" or another in `metrics.METRICS`.
+        With "precomputed", X is a square matrix of distances, and new rows give their distances to its rows.
     scaling : str or scikit-learn transformer, optional
         "standardize", "range", "max", "total", "hellinger", "chord", "wisconsin", "presence", "log1p" or "arcsinh".
         Commas chain them, and a colon gives a parameter: "arcsinh:150,range".
@@ -59,6 +62,8 @@ class SOM(CodebookNetwork):
     neighborhood : "gaussian" or "bubble"
     init : "auto", "pca", "sample" or an array in scaled space
     feature_weights : one number a column, optional
+    layers : list of Layer, or "auto", optional
+        Blocks of columns, balanced against each other. "auto" takes every column, categories too, with equal weights.
     random_state : int, generator or None
     n_jobs : int, optional
         Threads; by default the cores this process may use. The result does not depend on it.
@@ -91,6 +96,7 @@ class SOM(CodebookNetwork):
     neighborhood: str = "gaussian"
     init: Any = "auto"
     feature_weights: Any = None
+    layers: Any = None
     random_state: Any = 0
     n_jobs: int | None = None
     device: str = "cpu"
@@ -98,11 +104,12 @@ class SOM(CodebookNetwork):
     progress: bool | None = None
     _takes_chunks = True
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, checkpoint: AnyPath | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, checkpoint: AnyPath | None = None, errors: Any = None) -> Self:
         """Train on the rows of X. A fit that fails or is interrupted leaves the estimator as it was.
 
         X may be a memory map, `.npy` or Parquet files, or a Dask collection, none of which is loaded whole.
         Each epoch is written to the file `checkpoint`, and the same call goes on from the last one there.
+        `errors` has a standard error for each value: rows are then matched by chi-square, and weighted by 1 / e^2.
         `y` is ignored, as scikit-learn requires: weights go by name, in `sample_weight`.
         """
         _warn_of_unused(y, sample_weight)
@@ -115,37 +122,40 @@ class SOM(CodebookNetwork):
         if checkpoint is not None and not isinstance(self.random_state, Integral):
             raise SomlabError("A fit can only be resumed if it can be repeated: give random_state a whole number.")
         with serial_blas(), self._refitting(), progress_bar(self.progress) as tick:
-            trainer = self._first_trainer(self._training_rows(X, sample_weight, whole=online))
+            trainer = self._first_trainer(self._training_rows(X, sample_weight, online, errors))
             file = None
             if checkpoint is not None:
                 file = CheckpointFile(checkpoint, trainer.rows, trainer.settings, int(self.random_state))
-            self.grid_: Grid = trainer.grid
-            self.codebook_ = trainer.train(self.callback, tick, file)
-            self.rows_seen_: int = STREAM_STEPS_PER_UNIT * self.grid_.n_units
-            self._label(trainer.rows)
+            self._keep(trainer.grid, trainer.train(self.callback, tick, file), trainer.rows)
         return self
+
+    def _keep(self, grid: Grid, codebook: Array, rows: Rows) -> None:
+        self.grid_, self.codebook_, self.rows_seen_ = grid, codebook, STREAM_STEPS_PER_UNIT * grid.n_units
+        self._label(rows)
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """A pipeline hands its target to every step, so here a `y` is no mistake."""
-        return self.fit(X, **fit_params).transform(X)
+        return self.fit(X, **fit_params).transform(X, fit_params.get("errors"))
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None, errors: Any = None) -> Self:
         """Learn from one more part of a stream, in one pass. The first part fixes the scaling and the shape.
 
         The radius and rate fall over the stream's first 200 rows a unit, then stay; after `fit` they are at their last.
         """
         _warn_of_unused(y, sample_weight)
+        if self._is_relational:
+            raise SomlabError("A map of precomputed distances needs them all at once: use fit.")
         fitted = self.__sklearn_is_fitted__()
         with serial_blas(), self._refitting(keep=fitted):
             if fitted:
-                rows, grid = self._scaled_rows(self._dataset(X, whole=True, sample_weight=sample_weight)), self.grid_
+                rows, grid = self._scaled_rows(self._dataset(X, True, errors, sample_weight=sample_weight)), self.grid_
                 settings = replace(
                     self._settings(rows), shape=grid.shape, grid=grid.kind, toroidal=grid.toroidal, init=self.codebook_
                 )
                 rng = parameters.generator(self.random_state, self.rows_seen_)
                 trainer = Trainer(self._not_empty(rows), settings, rng)
             else:
-                trainer, self.rows_seen_ = self._first_trainer(self._training_rows(X, sample_weight)), 0
+                trainer, self.rows_seen_ = self._first_trainer(self._training_rows(X, sample_weight, errors=errors)), 0
             self.grid_ = trainer.grid
             self.codebook_ = trainer.train_further(trainer.start("pca", trainer.rng), self.rows_seen_)
             self.rows_seen_ += trainer.rows.population.size
@@ -164,6 +174,8 @@ class SOM(CodebookNetwork):
         som.codebook_ = parameters.codebook("The codebook", codebook, som.grid_.shape)
         frame, n_features = as_frame(codebook), som.codebook_.shape[1]
         names = None if frame is None else [str(name) for name in frame.columns]
+        if som.layers is not None:
+            raise SomlabError("Layers are balanced on a table, and there is none: leave them out.")
         if TransformerScaler.takes(som.scaling):
             raise SomlabError(f"The scaling {som.scaling!r} is learnt from a table, and there is none: leave it out.")
         som._adopt_columns(n_features, names)
@@ -188,9 +200,9 @@ class SOM(CodebookNetwork):
 
         return MapPlots(self)
 
-    def topographic_error(self, X: Any, sample_weight: Any = None) -> float:
+    def topographic_error(self, X: Any, sample_weight: Any = None, errors: Any = None) -> float:
         """The share of rows whose two best units are not neighbours."""
-        rows = self._not_empty(self._rows(X, sample_weight))
+        rows = self._not_empty(self._rows(X, sample_weight, errors))
         return measures.topographic_error(self.grid_, rows.match(self.codebook_, second=True), rows.row_weights)
 
     def umatrix(self) -> Array:
@@ -213,6 +225,17 @@ class SOM(CodebookNetwork):
         grid = parameters.grid(self.grid_.shape, self.grid_.kind, self.grid_.toroidal, 1)
         if len(self.codebook_) != grid.n_units:
             raise SomlabError(f"codebook_ has {len(self.codebook_)} units, but the grid has {grid.n_units}.")
+
+    def __sklearn_tags__(self) -> Any:
+        tags, scaling = super().__sklearn_tags__(), self.scaling
+        plain = self.layers is None and self.algorithm != "online" and self.metric in ("euclidean", "cosine")
+        tags.input_tags.sparse = plain and not (isinstance(scaling, str) and "standardize" in scaling)
+        return tags
+
+    def _in_scaled_space(self) -> Self:
+        """An unfitted copy that takes this map's scaled rows."""
+        settings = {"shape": self.shape_, "metric": self.metric_, "scaling": None, "feature_weights": None}
+        return cast(Self, clone(self).set_params(**settings, layers=None))
 
     def _first_trainer(self, rows: Rows) -> Trainer:
         trainer = Trainer(rows, self._settings(rows), parameters.generator(self.random_state))
@@ -237,6 +260,8 @@ class SOM(CodebookNetwork):
         algorithm = parameters.choice("algorithm", self.algorithm, ALGORITHMS)
         if algorithm == "online" and self.device != "cpu":
             raise SomlabError("Online training takes one row at a time, so a GPU cannot help: use 'batch' or 'auto'.")
+        if algorithm == "online" and not rows.plain:
+            raise SomlabError("Online training takes neither sparse rows nor errors: use algorithm='batch' or 'auto'.")
         return Settings(
             shape=shape,
             grid=parameters.choice("grid", self.grid, GRIDS),

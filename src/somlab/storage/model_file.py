@@ -16,7 +16,7 @@ from somlab.storage.results import at_home, replacing_file
 from somlab.storage.values import Decoder, Encoder
 from somlab.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds to 1, so both are read alike
 _FORMAT, _DOCUMENT = "somlab model", "model.json"
 
 

@@ -51,6 +51,8 @@ class Encoder:
             return [self.encode(item) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value))}
+        if isinstance(value, slice):
+            return {"slice": self.encode([value.start, value.stop, value.step])}
         if isinstance(value, dict | pd.Series):
             if all(isinstance(key, str) for key, _ in value.items()):
                 return {"dict": {key: self.encode(item) for key, item in value.items()}}
@@ -96,6 +98,8 @@ class Decoder:
                 return float(content)
             case "tuple":
                 return tuple(self.decode(content))
+            case "slice":
+                return slice(*self.decode(content))
             case "dict":
                 return {key: self.decode(item) for key, item in content.items()}
             case "pairs":

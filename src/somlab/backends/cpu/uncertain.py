@@ -21,7 +21,7 @@ from somlab.core.blocks import BLOCK, TIE_RATIO, least_of, scores_for, to_blocks
 from somlab.core.metrics import Metric, as_rows
 from somlab.core.rows import GAPS, Match, Result
 
-_FAR = 1e160  # where padding lies: beyond any row, so its chi-square is infinite
+_FAR = 1e300  # where padding lies: so far from any row that its chi-square is infinite
 
 
 class _Tree(NamedTuple):
@@ -159,6 +159,8 @@ def _search_branch(terms: Array, tree: _Tree, branch: int, scratch: Array, leade
             return
         leaf = within(bounds, nearest)[0]
         bounds[leaf], leaf = np.inf, branch * BLOCK + leaf
+        if leaf >= len(tree.blocks):  # padding, under weights so small that it seems in reach
+            return
         store(scores, 0, _to_units(terms, tree.blocks[leaf]))
         # Only the leaf's own best can be the best, but any that beats the second may be the second.
         limit = least[len(leaders) - 1] if len(leaders) > 1 else min(least[0], least_lane(load(scores, 0)))

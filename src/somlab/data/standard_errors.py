@@ -1,0 +1,57 @@
+"""The standard errors that a user gives for a table's values."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from somlab.compute.compiler import Array
+from somlab.core.rows import to_host
+from somlab.data.dataset import Dataset
+from somlab.data.frames import as_frame
+from somlab.errors import SomlabError
+
+_LEAST, _GREATEST = 1e-50, 1e50  # beyond the greatest, an error is as good as infinite
+
+
+def with_errors(data: Dataset, given: Any) -> Dataset:
+    """A copy of `data` with its `errors`, in which a value with an infinite error is a gap."""
+    values, errors = data.to_numpy(), _in_order(given, data)
+    if not (errors.min() >= _LEAST and errors.max() <= _GREATEST):
+        errors = errors.astype(np.float64)
+        for row, column in np.argwhere(~(errors >= _LEAST) & ~np.isnan(values))[:1]:
+            raise SomlabError(
+                f"{data.cell_name(row, column)} has an error of {errors[row, column]:g}: "
+                "an error must be above zero, or infinite to leave the value out."
+            )
+        values = np.where(errors > _GREATEST, np.nan, values)
+    uncertain = copy(data)
+    uncertain._values, uncertain.errors, uncertain.on_device = values, errors, False
+    return uncertain
+
+
+def _in_order(given: Any, data: Dataset) -> Array:
+    """(rows, features). Names that are the table's are followed; any other errors lie as the user's own columns do."""
+    frame, names = as_frame(given), data.columns or []
+    if isinstance(given, dict | pd.Series):
+        frame = pd.DataFrame([given])
+    own = names if data.frame is None else [name for name in map(str, data.frame.columns) if name in set(names)]
+    if frame is not None:
+        index = data.index
+        if index is not None and index.is_unique and len(frame) == len(index) and index.isin(frame.index).all():
+            frame = frame.loc[index]
+        given = frame = frame.rename(columns=str)
+        if names and set(names) <= set(frame.columns) and list(frame.columns) != names:
+            given, own = frame[names], names
+    try:
+        errors = to_host(given)
+        errors = errors if errors.dtype == np.float32 else errors.astype(np.float64, copy=False)
+        errors = np.broadcast_to(errors, (len(data), len(own) or data.n_features))
+    except (TypeError, ValueError):
+        raise SomlabError(
+            f"errors must be numbers in the shape of X, {(len(data), data.n_features)}, or one for each column."
+        ) from None
+    if own == names:
+        return errors
+    return np.asarray(pd.DataFrame(errors, columns=own).reindex(columns=names, fill_value=np.inf))

@@ -1,0 +1,56 @@
+"""`metric="precomputed"`: the relational map, which learns from the distances between its rows alone."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from somlab.core.metrics import RELATIONAL
+from somlab.core.rows import Rows
+from somlab.core.scaler import SquaredDistances
+from somlab.data import Dataset
+from somlab.data.distances import distance_matrix, distances_to_rows
+from somlab.errors import SomlabError
+from somlab.estimators.codebook import CodebookNetwork
+
+MOST_ROWS = 10_000
+
+
+class RelationalNetwork(CodebookNetwork):
+    """With any other metric it changes nothing."""
+
+    @property
+    def _is_relational(self) -> bool:
+        return isinstance(self.metric, str) and self.metric == RELATIONAL.name
+
+    def _open(self, X: Any, whole: bool, errors: Any = None, **options: Any) -> Dataset:
+        if not self._is_relational:
+            return super()._open(X, whole, errors, **options)
+        if errors is not None or any(each is not None for each in (self.scaling, self.feature_weights)):
+            raise SomlabError("Precomputed distances have no variables: leave out scaling, feature_weights and errors.")
+        if self.device != "cpu":
+            raise SomlabError("Only device='cpu' takes precomputed distances.")
+        return super()._open(X, True, **options | {"absent_is_zero": False})
+
+    def _learn_space(self, data: Dataset) -> Dataset:
+        if not self._is_relational:
+            return super()._learn_space(data)
+        if min(len(data), data.n_features) > MOST_ROWS:
+            raise SomlabError(
+                f"A map of the distances between {len(data):,} rows would need about {24 * len(data) ** 2 / 1e9:,.0f} GB "
+                f"of memory: train it on {MOST_ROWS:,} at most, and give `predict` the others' distances to those."
+            )
+        distance_matrix(data)
+        self.scaler_, self.metric_ = SquaredDistances(), replace(RELATIONAL, weights=np.ones(2 * len(data)))
+        return self._scale(data)
+
+    def _scaled_rows(self, data: Dataset) -> Rows:
+        if self.metric_.relational:
+            distances_to_rows(data)
+        return super()._scaled_rows(data)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._is_relational
+        tags.input_tags.allow_nan = not self._is_relational
+        return tags
