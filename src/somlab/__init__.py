@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from somlab.analysis.ordination import ordinate as ordinate
     from somlab.analysis.training import compare_shapes as compare_shapes
     from somlab.data.layers import Layer as Layer
-    from somlab.estimators.supervised import SOMClassifier as SOMClassifier
-    from somlab.estimators.supervised import SOMRegressor as SOMRegressor
     from somlab.errors import AmbiguousTable as AmbiguousTable
     from somlab.errors import Cancelled as Cancelled
     from somlab.errors import SomlabError as SomlabError
@@ -26,12 +24,15 @@ if TYPE_CHECKING:
     from somlab.estimators.lvq import LVQ as LVQ
     from somlab.estimators.novelty import calibrate as calibrate
     from somlab.estimators.online import fit_together as fit_together
+    from somlab.estimators.outliers import SOMOutlierDetector as SOMOutlierDetector
     from somlab.estimators.perceptron import Perceptron as Perceptron
     from somlab.estimators.placing import place as place
     from somlab.estimators.sammon import Sammon as Sammon
     from somlab.estimators.som import SOM as SOM
     from somlab.estimators.som_pak import read_cod as read_cod
     from somlab.estimators.som_pak import write_cod as write_cod
+    from somlab.estimators.supervised import SOMClassifier as SOMClassifier
+    from somlab.estimators.supervised import SOMRegressor as SOMRegressor
     from somlab.tables.files import Files as Files
     from somlab.tables.reading import read_table as read_table
     from somlab.tables.recipe import Recipe as Recipe
@@ -57,6 +58,7 @@ _HOMES = {
     "SOMClassifier": "somlab.estimators.supervised",
     "SOMRegressor": "somlab.estimators.supervised",
     "Layer": "somlab.data.layers",
+    "SOMOutlierDetector": "somlab.estimators.outliers",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",
     "analyze": "somlab.analysis.analyze",

@@ -88,7 +88,9 @@ def ratio_of(part: Term, whole: Term) -> Formula:
     return _term_by_term(add_term, lambda sums, s: if_less(0.0, sums[1], sums[0] / sums[1], 0.0), 0, part, whole)
 
 
-def _term_by_term(add_term: Callable[..., Sums], finish: Callable[[Sums, float], Vector], degree: float, *terms: Term) -> Formula:
+def _term_by_term(
+    add_term: Callable[..., Sums], finish: Callable[[Sums, float], Vector], degree: float, *terms: Term
+) -> Formula:
     code = [(each.__code__.co_code, each.__code__.co_consts, each.__code__.co_names) for each in (add_term, *terms)]
     add_term, finish = inline(add_term), inline(finish)
 
@@ -189,7 +191,8 @@ def sum_of_layers(layers: Sequence[tuple[Formula, int]]) -> Formula:
     p is the share of a layer's weight that the row has. d is the layer's distance, made to grow in proportion to its
     weights: a root is squared, and a ratio or an angle is multiplied by their sum.
     """
-    add_layers, first = inline(lambda sample, weights, units, scratch: filled(0.0)), 0
+    add_layers: Callable[..., Vector] = inline(lambda sample, weights, units, scratch: filled(0.0))
+    first = 0
     for formula, width in layers:
         add_layers, first = _one_more_layer(add_layers, formula, first, first + width), first + width
 

@@ -12,7 +12,17 @@ from somlab.compute.specializing import specialize_on
 from somlab.compute.threads import for_each, spans
 from somlab.compute.vectors import filled, if_less, load, store
 from somlab.core.blocks import BLOCK, scores_for, to_blocks
-from somlab.core.formulas import ANGLE_NOISE, Formula, angle, max_of, ratio_of, relational, root_of_squares, sum_of, sum_of_layers
+from somlab.core.formulas import (
+    ANGLE_NOISE,
+    Formula,
+    angle,
+    max_of,
+    ratio_of,
+    relational,
+    root_of_squares,
+    sum_of,
+    sum_of_layers,
+)
 from somlab.errors import SomlabError, UnknownChoice
 
 LARGEST_VALUE = 1e150  # its square is still finite

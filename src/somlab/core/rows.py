@@ -41,7 +41,7 @@ class Rows(Protocol):
     n_features: int
     row_weights: Array | None
     threads: int
-    plain = True  # whether `take` gives all that is known of a row, at no great cost
+    plain: bool = True  # whether `take` gives all that is known of a row, at no great cost
 
     def flagged(self) -> tuple[Array, Array]:
         """The rows that are UNPLACEABLE or worse, and the status of each."""

@@ -215,8 +215,8 @@ class SquaredDistances(Scaler):
         scaled = np.zeros((len(values), 2 * values.shape[1]))
         coefficients, squares = np.hsplit(scaled, 2)
         np.square(values, out=squares, dtype=np.float64)
-        if len(values) == values.shape[1] and np.abs(values.diagonal()).max() <= ROUNDING * values.max():  # the training rows themselves
-            np.fill_diagonal(coefficients, 1)
+        if len(values) == values.shape[1] and np.abs(values.diagonal()).max() <= ROUNDING * values.max():
+            np.fill_diagonal(coefficients, 1)  # these are the training rows
         return scaled
 
     def inverse_transform(self, scaled: Array) -> Array:

@@ -142,7 +142,12 @@ def coded(frame: pd.DataFrame, block: Block, absent_is_zero: bool) -> Array:
     codes = pd.Index(block.levels, dtype=object).get_indexer(column)
     if len(unseen := column[(codes < 0) & column.notna()].unique()):
         warn(f"The map never saw {listed(unseen)} in {block.columns[0]!r}, so there it counts as missing.")
-    return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(block.levels)))
+    return indicators(codes, len(block.levels))
+
+
+def indicators(codes: Array, n_levels: int) -> Array:
+    """(rows, levels): 1 for each row's own level and 0 for the others, or all NaN where its code is -1."""
+    return np.vstack([np.eye(n_levels), np.full(n_levels, np.nan)])[codes]
 
 
 def decoded(values: Array, block: Block, index: Any) -> pd.DataFrame:

@@ -102,7 +102,7 @@ class LayeredNetwork(CodebookNetwork):
     def _unit_values(self, block: int) -> Array:
         scaler = self._layered.scalers[block]
         if not scaler.can_impute:
-            raise SomlabError(f"{scaler.name} cannot be undone, so that layer cannot be predicted: use another scaling.")
+            raise SomlabError(f"{scaler.name} cannot be undone, so its layer cannot be predicted: use another one.")
         return self._layered.undo(block, self.codebook_)
 
     def _training_rows(self, X: Any, sample_weight: Any, whole: bool = True, errors: Any = None) -> Rows:
@@ -162,7 +162,9 @@ class LayeredNetwork(CodebookNetwork):
 
     def _metric_of(self, block: int) -> Metric:
         first, ends = self._layered.scaled[block].start, np.cumsum([width for _, width in self.metric_.layers])
-        return self.metric_.layers[ends.searchsorted(first, "right")][0] if len(ends) else metric_named(self.metric_.name)
+        return (
+            self.metric_.layers[ends.searchsorted(first, "right")][0] if len(ends) else metric_named(self.metric_.name)
+        )
 
     def _dataset(self, X: Any, whole: bool = False, errors: Any = None, **options: Any) -> Dataset:
         if not self._is_layered:

@@ -176,7 +176,7 @@ class RowPreparer(Storable):
         if scaled.n_features != len(self.metric_.weights):
             raise SomlabError(f"The scaling gave {scaled.n_features} columns in place of {len(self.metric_.weights)}.")
         if scaled.errors is not None and not self.metric_.euclidean:
-            raise SomlabError(f"With errors, rows are matched by chi-square, not {self.metric_.title} distance: drop one.")
+            raise SomlabError(f"errors give chi-square, not {self.metric_.title} distance: leave the metric out.")
         after = f"after the {self.scaler_.name} scaling, " if self.scaler_.name else ""
         refuser, stage = after + self.metric_.title, " once scaled" if after else ""
         rows = scaled.valid_rows(self.metric_, self._back_end(), self._threads, refuser, stage)

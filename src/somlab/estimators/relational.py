@@ -30,24 +30,21 @@ class RelationalNetwork(CodebookNetwork):
             raise SomlabError("Precomputed distances have no variables: leave out scaling, feature_weights and errors.")
         if self.device != "cpu":
             raise SomlabError("Only device='cpu' takes precomputed distances.")
-        return super()._open(X, True, **options | {"absent_is_zero": False})
+        data = super()._open(X, True, **options | {"absent_is_zero": False})
+        distances_to_rows(data)
+        return data
 
     def _learn_space(self, data: Dataset) -> Dataset:
         if not self._is_relational:
             return super()._learn_space(data)
         if min(len(data), data.n_features) > MOST_ROWS:
             raise SomlabError(
-                f"A map of the distances between {len(data):,} rows would need about {24 * len(data) ** 2 / 1e9:,.0f} GB "
-                f"of memory: train it on {MOST_ROWS:,} at most, and give `predict` the others' distances to those."
+                f"The distances between {len(data):,} rows would need about {24 * len(data) ** 2 / 1e9:,.0f} GB "
+                f"of memory: train on {MOST_ROWS:,} at most, and give `predict` the others' distances to those."
             )
         distance_matrix(data)
         self.scaler_, self.metric_ = SquaredDistances(), replace(RELATIONAL, weights=np.ones(2 * len(data)))
         return self._scale(data)
-
-    def _scaled_rows(self, data: Dataset) -> Rows:
-        if self.metric_.relational:
-            distances_to_rows(data)
-        return super()._scaled_rows(data)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,8 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.compute.threads import serial_blas
-from somlab.core.metrics import LARGEST_VALUE, METRICS, metric_named
-from somlab.core.sammon import MOST_ROWS, Distances, Flattening, exact_stress, row_spans
+from somlab.core.metrics import METRICS, metric_named
+from somlab.core.sammon import MOST_ROWS, Distances, Flattening, exact_stress
 from somlab.data import Dataset, as_dataset
 from somlab.data.distances import distance_matrix
 from somlab.errors import SomlabError, warn

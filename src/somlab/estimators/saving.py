@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
 from somlab.core.grid import Grid
+from somlab.core.layers import LayeredScaler
 from somlab.core.metrics import Metric
 from somlab.core.scaler import NamedScaler, SquaredDistances, TransformerScaler
-from somlab.core.layers import LayeredScaler
 from somlab.data.layers import Block, Layer
 from somlab.errors import SomlabError
 from somlab.storage.model_file import write_model
@@ -30,7 +30,6 @@ RECORDS = {
     "layer": Layer,
     "block": Block,
 }
-INNER_MAP = "som_"  # the attribute that holds an estimator of its own
 _OF_THIS_RUN = ("callback", "device")
 
 
@@ -87,8 +86,9 @@ class Storable(BaseEstimator):  # type: ignore[misc]
         if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
             settings["random_state"] = None
         name = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("somlab."))
-        fitted = {key: value._as_stored() if key == INNER_MAP else value for key, value in self._fitted().items()}
-        return {"estimator": name, "parameters": settings, "fitted": fitted}
+        fitted = self._fitted()
+        inner = {key: fitted.pop(key)._as_stored() for key in list(fitted) if isinstance(fitted[key], Storable)}
+        return {"estimator": name, "parameters": settings, "fitted": fitted, "inner": inner}
 
     def _fitted(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if is_fitted_name(name)}

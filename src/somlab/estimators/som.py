@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
@@ -20,10 +21,10 @@ from somlab.data.frames import as_frame
 from somlab.errors import SomlabError, warn
 from somlab.estimators import parameters
 from somlab.estimators.checkpoint import CheckpointFile
-from somlab.estimators.layers import LayeredNetwork
-from somlab.estimators.relational import RelationalNetwork
 from somlab.estimators.fields import field_patterns
+from somlab.estimators.layers import LayeredNetwork
 from somlab.estimators.progress import progress_bar
+from somlab.estimators.relational import RelationalNetwork
 from somlab.estimators.saving import Metadata
 from somlab.estimators.unit_stats import unit_statistics
 from somlab.storage.results import AnyPath
@@ -104,7 +105,9 @@ class SOM(LayeredNetwork, RelationalNetwork):
     progress: bool | None = None
     _takes_chunks = True
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, checkpoint: AnyPath | None = None, errors: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, checkpoint: AnyPath | None = None, errors: Any = None
+    ) -> Self:
         """Train on the rows of X. A fit that fails or is interrupted leaves the estimator as it was.
 
         X may be a memory map, `.npy` or Parquet files, or a Dask collection, none of which is loaded whole.
@@ -137,14 +140,13 @@ class SOM(LayeredNetwork, RelationalNetwork):
         """A pipeline hands its target to every step, so here a `y` is no mistake."""
         return self.fit(X, **fit_params).transform(X, fit_params.get("errors"))
 
+    @available_if(lambda som: not som._is_relational)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None, errors: Any = None) -> Self:
         """Learn from one more part of a stream, in one pass. The first part fixes the scaling and the shape.
 
         The radius and rate fall over the stream's first 200 rows a unit, then stay; after `fit` they are at their last.
         """
         _warn_of_unused(y, sample_weight)
-        if self._is_relational:
-            raise SomlabError("A map of precomputed distances needs them all at once: use fit.")
         fitted = self.__sklearn_is_fitted__()
         with serial_blas(), self._refitting(keep=fitted):
             if fitted:

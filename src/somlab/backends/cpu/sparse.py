@@ -161,7 +161,7 @@ def _validate(metric: Metric, rows: _Csr, status: Array, squares: Array) -> None
     for row in range(len(status)):
         total, negative, too_large = 0.0, False, False
         for at in range(rows.starts[row], rows.starts[row + 1]):
-            value = np.float64(rows.values[at])
+            value = rows.values[at]
             total += metric.weights[rows.columns[at]] * value * value
             negative |= value < 0
             too_large |= abs(value) > LARGEST_VALUE

@@ -16,7 +16,18 @@ import numpy as np
 from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array, frozen, inline, kernel
 from somlab.compute.threads import for_each, spans
-from somlab.compute.vectors import Vector, filled, first_lane, greater, lanes_below, least_lane, lesser, load, root, store
+from somlab.compute.vectors import (
+    Vector,
+    filled,
+    first_lane,
+    greater,
+    lanes_below,
+    least_lane,
+    lesser,
+    load,
+    root,
+    store,
+)
 from somlab.core.blocks import BLOCK, TIE_RATIO, least_of, scores_for, to_blocks, within
 from somlab.core.metrics import Metric, as_rows
 from somlab.core.rows import GAPS, Match, Result
@@ -25,7 +36,7 @@ _FAR = 1e300  # where padding lies: so far from any row that its chi-square is i
 
 
 class _Tree(NamedTuple):
-    """A leaf is a block of units, and a branch a block of leaves. Boxes are in blocks too: (blocks, features, BLOCK)."""
+    """A leaf is a block of units, and a branch a block of leaves. Boxes are in blocks: (blocks, features, BLOCK)."""
 
     blocks: Array  # the units, in the leaves' order
     units: Array  # (leaves * BLOCK,): the number of each
@@ -103,9 +114,9 @@ def _grow_tree(codebook: Array, precision: Array) -> _Tree:
     def in_blocks(values: Array) -> Array:
         return to_blocks(np.pad(values, ((0, -len(values) % BLOCK), (0, 0)), constant_values=_FAR))
 
-    def boxes(size: int) -> list[Array]:
-        starts = np.arange(0, len(order), size)
-        return [in_blocks(extreme.reduceat(codebook[order], starts)) for extreme in (np.minimum, np.maximum)]
+    def boxes(size: int) -> tuple[Array, Array]:
+        starts, ordered = np.arange(0, len(order), size), codebook[order]
+        return in_blocks(np.minimum.reduceat(ordered, starts)), in_blocks(np.maximum.reduceat(ordered, starts))
 
     units = np.pad(order, (0, -len(order) % BLOCK), constant_values=-1)
     return _Tree(in_blocks(codebook[order]), units, *boxes(BLOCK), *boxes(BLOCK**2), len(spans(len(order), BLOCK**2)))
