@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -40,3 +42,9 @@ def test_what_is_no_file_is_refused(source):
 def test_a_mistaken_keyword_is_explained(options, message):
     with pytest.raises(SomlabError, match=message):
         read_table(io.StringIO(SITES.to_csv()), **options)
+
+
+def test_a_plain_csv_is_read_without_the_slow_imports(tmp_path):
+    SITES.to_csv(tmp_path / "t.csv")
+    code = "import sys, somlab; somlab.read_table(sys.argv[1]); print({'numba', 'clevercsv'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.csv"], text=True).strip() == "set()"

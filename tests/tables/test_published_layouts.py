@@ -61,6 +61,7 @@ CORE = renamed(WATER, WATER.index, [f"CO.{n:02}" for n in range(1, 25)]).add_pre
 SOIL = pd.DataFrame(RNG.lognormal(np.log([3, 50, 0.2, 900, 12]), 0.4, (24, 5)).round(2), NAMED.index)
 SOIL.columns = ["Umidade", "Argila", "Densidade", "Firmeza", "Porosidade"]
 PRESENCES = WIDE.clip(upper=1).set_axis(["N", "D", "T", "AR", *map(str, range(1, 9)), "LA", "RC_R"], axis=1)
+ORGANS = gappy(BIRDS.set_axis(["Hind femur", "Tympana anterior", "Tympana posterior", "Vena cava"], axis=1), 0.3)
 
 AT_ONCE = {
     "one typed zero": (with_cell(before(SITES.replace(0, ""), Mean_water_temp=DEPTHS), 0, 7, 0), SITES),
@@ -122,6 +123,16 @@ AT_ONCE = {
     "samples numbered after an element": (CORE, CORE),
     "a district called Somme": (renamed(SOIL * np.arange(24, 0, -1)[:, None], ["Kford"], ["Somme"]),) * 2,
     "presences under any name": (PRESENCES, PRESENCES),
+    "two years as the header": (BIRDS.iloc[:, :2].round().set_axis(["2019", "2020"], axis=1).rename_axis("Country"),)
+    * 2,
+    "a weighted index": (WATER.assign(WQI=WATER @ [3, 0.1, 0, 0.5, 2, 40]), WATER),
+    "a sum that holds unlisted traces": (SOIL.assign(sumAll=SOIL.sum(axis=1) + RNG.uniform(0, 5, 24)), SOIL),
+    "a deviation after each mean": (
+        pd.concat([part for name in SOIL for part in (SOIL[name], (SOIL[name] / 9).rename("SD"))], axis=1),
+        SOIL,
+    ),
+    "gaps among organs with Latin names": (ORGANS, ORGANS),
+    "a flag among the OTUs' descriptions": (before(TURNED, chimera="N"), WIDE),
     "a laboratory's numbers": (before(WATER, Lab=RNG.permutation(24) + 6650, crop="rye"), WATER),
 }
 
@@ -149,6 +160,21 @@ ASKED = {
     "a legal limit": (above(WATER, {"WHO limit": WATER.max().round()}), WATER),
     "numbers of trees": (before(WATER, stand="old", Baum=[1, 2, 3, 4, 2, 2] * 4), WATER),
     "unfamiliar variables in rows": (SOIL.T.rename_axis(columns=None), SOIL),
+    "the same variables again": (pd.concat([WATER, chemistry(seed=1)], axis=1), WATER),
+    "logarithms beside the values": (SOIL.join(np.log(SOIL).add_prefix("log_")), SOIL),
+    "a closing class": (SOIL.assign(Kelas=[1, 2, 3] * 8), SOIL),
+    "coordinates with unfamiliar names": (
+        before(WATER, Lintang=DEPTHS / 100 - 7, Bujur=DEPTHS[::-1] / 50 + 107),
+        WATER,
+    ),
+    "an unnumbered row below numbered ones": (
+        SOIL.set_axis([*map(str, range(1, 24)), ""]).rename_axis("No").pipe(before, Prov=SOIL.index),
+        SOIL[:-1].set_axis(list(map(str, range(1, 24)))),
+    ),
+    "traits of species, one a row": (
+        SOIL[:7].set_axis(SITES.columns).stack().rename_axis(["species", "trait"]).rename("value").to_csv(),
+        SOIL[:7].set_axis(SITES.columns),
+    ),
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
     "errors in the cells": (WATER.map(lambda value: f"{value} ± {value / 10:.2f}"), WATER),
     "units in the cells": (WATER.assign(Fe=WATER["Fe"].map("{} mg".format)), WATER),
@@ -278,6 +304,36 @@ def test_site_data_above_the_species_become_labels(tmp_path):
     assert list(table.labels) == list(head.index)
 
 
+def test_tables_of_one_height_side_by_side_are_not_merged_unasked(tmp_path):
+    other = chemistry(seed=1).add_prefix("pore ")
+    text = "\n".join(map(",,".join, zip(SOIL.to_csv().splitlines(), other.to_csv().splitlines(), strict=True)))
+    both = SOIL.join(other.set_axis(SOIL.index))
+    for choice, expected in zip(choices(tmp_path, text), [SOIL, other, both], strict=True):
+        assert_holds(understood(tmp_path, text, **choice), expected)
+
+
+def test_each_sample_and_value_of_a_long_table_is_within_two_questions(tmp_path):
+    visits = [PRESENT.assign(year=year, Q=quadrat) for year in (2020, 2021) for quadrat in (1, 2, 3)]
+    records = pd.concat(visits).eval("biomass = count / 4")
+    records.to_csv(tmp_path / "t.csv", index=False)
+    offered = {(len(table), table.sum().sum()) for table in readings(tmp_path / "t.csv", {}, 2)}
+    assert offered >= {(samples, records[value].sum()) for samples in (24, 48, 144) for value in ("count", "biomass")}
+
+
+def test_answers_that_give_one_matrix_are_one_choice(tmp_path):
+    table = WATER.assign(Fe=["<LOD"] * 24)
+    assert choices(tmp_path, table) == [{"below_limit": "half"}, {"missing": ["<LOD"]}]
+
+
+def test_a_legend_is_not_taken_for_the_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        WIDE.to_excel(book, sheet_name="traits")
+        pd.DataFrame({"code": SITES.index, "order": [0, 1] * 12}).pipe(lambda half: pd.concat([half] * 2)).to_excel(
+            book, sheet_name="categories", index=False
+        )
+    assert_holds(read(tmp_path / "t.xlsx", warn_of_decisions=False), WIDE)
+
+
 def test_a_range_picks_one_of_two_tables(tmp_path):
     text = SITES.to_csv() + "\n" + SITES.add_suffix(" minor")[::-1].to_csv()
     upper, lower = choices(tmp_path, text)
@@ -286,9 +342,22 @@ def test_a_range_picks_one_of_two_tables(tmp_path):
     assert_holds(understood(tmp_path, text, range="A1:D11"), SITES.iloc[:10, :3])
 
 
-def test_a_matrix_of_distances_is_not_mapped_unasked(tmp_path):
-    apart = pd.DataFrame(np.abs(DEPTHS[:, None] - DEPTHS).round(1), SITES.index, SITES.index.tolist())
-    assert choices(tmp_path, apart) == [{"as_is": True}]
+@pytest.mark.parametrize(
+    "names", [list(SITES.index), [str(n) for n in RNG.permutation(90)[:24] + 1]], ids=["text", "numbers"]
+)
+@pytest.mark.parametrize("diagonal", [24, 0, -1], ids=["whole", "triangle", "without diagonal"])
+def test_a_matrix_of_distances_is_read_whole(tmp_path, names, diagonal):
+    apart = pd.DataFrame(np.abs(DEPTHS[:, None] - DEPTHS).round(1), names, names)
+    apart = apart.where(np.tri(24, k=diagonal, dtype=bool))
+    table = understood(tmp_path, apart)
+    assert_holds(table, apart)
+    assert (table.recipe.kind, table.scaling) == ("distances", "none")
+    new = (apart.fillna(1)[:5] + 1).rename(index="9{}".format)
+    new.to_csv(tmp_path / "new.csv")
+    placed = read(tmp_path / "new.csv", like=table.recipe, warn_of_decisions=False)
+    assert_holds(placed, new)
+    assert placed.recipe.kind == "distances"
+    assert understood(tmp_path, apart.fillna(0), as_is=True).recipe.kind != "distances"
 
 
 @pytest.mark.parametrize("cell", ["<0.05", "< 0.05", "<0,05"])

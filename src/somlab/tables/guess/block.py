@@ -3,7 +3,7 @@
 import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
-from somlab.tables.cells import BELOW, BLANK, COVER, DASH, EMPTY, FLAW, TEXT, TICK, Cells, Mask
+from somlab.tables.cells import BELOW, BLANK, COVER, DASH, EMPTY, FLAW, TEXT, TICK, Cells, Mask, is_whole
 from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.clues import Clues, is_numbered, text_columns, value_columns
@@ -147,7 +147,11 @@ def _numbers_are_names(rows: Cells, numeric: Mask, clues: Clues) -> bool:
     steps = np.diff(numbers)
     counting = np.array_equal(numbers, np.arange(len(numbers))) or (len(steps) >= 3 and np.allclose(steps, steps[0]))
     rising = len(steps) >= 7 and (steps > 0).all() and not (np.diff(below[0]) > 0).all()
-    return bool(counting or rising)
+    years = (
+        len(steps) and is_whole(numbers) and (abs(numbers - 1975) < 125).all() and not (abs(below - 1975) < 125).any()
+    )
+    mirrored = len(below) > 2 and np.array_equal(rows.values[0, 1 : len(rows)], rows.values[1:, 0])  # as distances are
+    return bool(counting or rising or years or mirrored)
 
 
 def _without_neighbours(block: Cells, area: Area, start: int) -> Area:

@@ -94,7 +94,7 @@ def _design(table: Columns) -> list[int]:
 
 
 def _codes(table: Columns) -> list[int]:
-    """The columns among the labels, and at the ends of the measurements, whose values suit a code, a date or a place."""
+    """The columns among the labels, and at the ends of the measurements, whose values suit a code or a place."""
     main, rows = max((runs := table.runs(table.variables))[::-1], key=len), len(table.values)
     levels, fractions = cache(lambda column: len(_levels(table, column))), table.whole[main].mean() <= 0.4
     # Coordinates and serial dates have an arbitrary origin, far from which they differ little.

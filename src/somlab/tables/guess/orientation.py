@@ -22,12 +22,12 @@ _POSSIBLE, _UNPROVEN, _PROVEN = 0.3, 0.7, 0.75
 
 
 def find_layout(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
-    options = clues.options
-    if not clues.like and _holds_distances(sheet):
+    options, like = clues.options, clues.like
+    told = options.as_is or options.transpose or options.long
+    if not told and (like.kind == "distances" if like else _holds_distances(sheet)):
         recipe.kind = "distances"
-        if not options.as_is:
-            question = "This is a matrix of distances between samples, and a map needs the table that they came from."
-            raise AmbiguousTable(question, [{"as_is": True}])
+        clues.notes.append("Took the table for distances between samples (--as-is if its columns are variables).")
+        return sheet
     if options.as_is or (not options.transpose and find_records(sheet, clues, recipe)):
         return sheet
     weight, example = (1, "") if options.transpose else _evidence_of_transposing(sheet, clues)

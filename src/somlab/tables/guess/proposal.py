@@ -72,13 +72,14 @@ def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Reci
     if grid.dialect.decimal not in ("", recipe.decimal):
         return recipe
     sheet = sheet.with_marks(recipe)
-    sheet = sheet if grid.scaling else rows.skip_notes(sheet, recipe)
+    only_data = grid.scaling or recipe.kind == "distances"
+    sheet = sheet if only_data else rows.skip_notes(sheet, recipe)
     if recipe.layout == "long":
         sheet = rows.skip_non_records(sheet.filled_down(sheet.find_all(recipe.fill_down)), recipe)
         marks.find_marks(sheet, sheet.find_all(recipe.long_value), clues, recipe)
         sheet = widened(sheet, recipe)
-    elif not grid.scaling:
-        sheet = rows.skip_summaries(sheet, clues, recipe) if matrix else sheet
+    elif matrix and not only_data:
+        sheet = rows.skip_summaries(sheet, clues, recipe)
     if recipe.layout == "transposed":  # a heading over several samples, such as their month, stands above the first
         headings = [column for column in typed_once(sheet.cells) if sheet.cells[:, column].any(TEXT)]
         sheet, recipe.fill_down = sheet.filled_down(headings), [sheet.names[column] for column in headings]

@@ -163,9 +163,11 @@ class _Records:
             return keys
 
         core, finest = key([c for c in usable if c in design or c == usable[0]]), key(usable)
-        coarser = [[c for c in finest if c != dropped] for dropped in finest[::-1]]
+        coarser = [[c for c in finest if c != dropped] for dropped in finest[:0:-1]]
         found: list[Part] = []
-        for sample in filter(None, [core, finest, *coarser, usable[:1], [c for c in design if c in usable][:1]]):
+        for sample in filter(
+            None, [core, finest, *coarser[:1], usable[:1], *coarser[1:], [c for c in design if c in usable][:1]]
+        ):
             if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
                 found.append(sample)
         return [] if count(*core) > 0.7 * self.rows else found

@@ -31,6 +31,8 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
     chosen, label = sheet.select(options.columns, "--columns"), sheet.select(options.label, "--label")
     drop = sheet.select([item for item in as_list(options.drop) if item not in clues.dropped_rows], "--drop")
     wanted = {*chosen, *kept, *(column for column, name in enumerate(names) if clues.is_known(name))}
+    if square := recipe.kind == "distances" and not like:
+        wanted |= set(range(len(names))[-len(sheet.lines) :])
     text = text_columns(cells)
     ticked = cells.has(TICK).any(axis=0) & (cells.has(TICK | BLANK | NA) | (cells.values == 0)).all(axis=0)
     mostly_ticks = matrix and ticked.sum() >= max(3, 0.6 * (~text & ~cells.all(EMPTY, axis=0)).sum())
@@ -52,11 +54,11 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
         elif reason := clues.grid.labels.get(name) or ("" if clues.grid.scaling else _metadata(sheet, column, text)):
             aside[column] = role, reason
     columns = Columns(sheet, clues, recipe, aside, wanted)
-    if columns.variables and not chosen and not clues.grid.scaling:
+    if columns.variables and not chosen and not clues.grid.scaling and recipe.kind != "distances":
         _choose_variables(columns)
     if columns.variables:
         choose_kind(columns)
-    for column in (column for column in columns.variables if not clues.is_known(names[column])):
+    for column in (column for column in columns.variables if not (square or clues.is_known(names[column]))):
         if cells[:, column].has(BLANK | NA).all() and sheet.cells[:, column].has(BLANK | NA).all():
             # Empty, it is a species that never occurs, or else a heading.
             species = recipe.layout == "long" or cells[:, column].any(DASH) or words.taxon_likeness(names[column])
@@ -78,7 +80,7 @@ def _choose_variables(table: Columns) -> None:
     table.set_aside_totals()
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
-    elif table.variables and recipe.layout != "long" and recipe.kind != "distances" and not separate_species(table):
+    elif table.variables and recipe.layout != "long" and not separate_species(table):
         separate_measurements(table)
     if 0 < len(table.variables) < before:
         table.set_aside_totals()  # one that does not cover what has just been set aside
@@ -164,8 +166,8 @@ def _sample_names(sheet: Sheet, clues: Clues, recipe: Recipe, text: Mask, spoken
         named = [c for c in distinct if words.names_samples(names[c]) or words.names_variables(names[c])]
         first = [0] * (0 in free and bool(clues.grid.columnar or recipe.header) and words.taxon_likeness(names[0]) < 1)
         return (named or [column for column in distinct if text[column] or not column] or first)[:1]
-    if clues.grid.scaling or not free:
-        return []
+    if clues.grid.scaling or not free or recipe.kind == "distances":
+        return free[:1] * (recipe.kind == "distances")
     share, values = distinct_share(cells[:, 0]) if free[0] == 0 else 0, sheet.cells.values[:, 0]
     if share >= 0.5 and (_is_identifier(sheet, 0) or words.names_samples(names[0].rstrip("sS") or "s")):
         return [0]  # anywhere but in the first column, 'traps' is a count
