@@ -8,7 +8,7 @@ from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.clues import Clues, is_numbered, text_columns, value_columns
 from somlab.tables.options import ReadOptions
-from somlab.tables.recipe import Area, Recipe
+from somlab.tables.recipe import Area, Recipe, column_letters
 from somlab.tables.sheet import AROUND, Sheet
 from somlab.tables.vocabulary import names_limits, names_samples, names_side_sheet, names_variables
 
@@ -26,13 +26,14 @@ def find_sheet(file: TableFile, options: ReadOptions, like: Recipe | None, notes
     for name in names:
         valued = ~np.isnan(values := file.grid(Dialect(name)).cells.values)
         sizes[name] = max(valued.any(axis=1).sum() - 1, 0) * valued.any(axis=0).sum()
-        sparse[name] = (values > 0).sum() < 0.6 * sizes[name]
+        sparse[name] = (values > 0).sum() < 0.6 * sizes[name] and valued.any(axis=0).sum() > 2
     tables = [name for name in names if sizes[name] >= min(30, max(2, max(sizes.values()) / 10))]
     if not tables:
         raise SomlabError(f"No sheet holds a table of numbers: choose with --sheet from {listed(names, most=40)}.")
     # What is far smaller than the first table, or is named for the sites or traits that go with species, is no rival.
     main = next((name for name in tables if sparse[name] and not names_side_sheet(name)), tables[0])
-    rivals = [name for name in tables if name != main and not (sparse[main] and names_side_sheet(name))]
+    beside = [name for name in tables if sparse[main] and names_side_sheet(name) and sizes[name] < 3 * sizes[main]]
+    rivals = [name for name in tables if name != main and name not in beside]
     if all(sizes[name] < sizes[main] / 5 and tables.index(name) > tables.index(main) for name in rivals):
         notes.append(f"Read sheet {main!r} of {len(names)}, as the others hold no table like it (--sheet).")
         return main
@@ -146,8 +147,11 @@ def _numbers_are_names(rows: Cells, numeric: Mask, clues: Clues) -> bool:
     steps = np.diff(numbers)
     counting = np.array_equal(numbers, np.arange(len(numbers))) or (len(steps) >= 3 and np.allclose(steps, steps[0]))
     rising = len(steps) >= 7 and (steps > 0).all() and not (np.diff(below[0]) > 0).all()
-    whole_above_fractions = len(steps) >= 7 and is_whole(numbers) and (below % 1).mean() > 0.3
-    return bool(counting or rising or whole_above_fractions)
+    years = (
+        len(steps) and is_whole(numbers) and (abs(numbers - 1975) < 125).all() and not (abs(below - 1975) < 125).any()
+    )
+    mirrored = len(below) > 2 and np.array_equal(rows.values[0, 1 : len(rows)], rows.values[1:, 0])  # as distances are
+    return bool(counting or rising or years or mirrored)
 
 
 def _without_neighbours(block: Cells, area: Area, start: int) -> Area:
@@ -159,6 +163,13 @@ def _without_neighbours(block: Cells, area: Area, start: int) -> Area:
         if filled[0, :gap].sum() >= 3 and (not named or 1 < depth[gap:].max() < depth[:gap].max() / 2):
             area, block = area._replace(right=area.left + int(gap)), block[:, :gap]
             break
+        head, end = block[0, gap + 1].strings(), gap + 1 + np.argmax([*(depth[gap + 1 :] == 0), True])
+        left, right = block[start:HEAD_ROWS, :gap], block[start:HEAD_ROWS, gap + 1 : end]
+        names_own = text_columns(right)[0] or head[0] in block[0, :gap].strings()
+        if names_own and min(value_columns(left).sum(), value_columns(right).sum()) >= 2:
+            tables = area._replace(right=area.left + int(gap)), area._replace(left=area.left + int(gap) + 1), area
+            question = f"A second table starts in column {column_letters(tables[1].left + 1)}."
+            raise AmbiguousTable(question, [{"range": str(table)} for table in tables])
     numeric, empty = value_columns(block[start : start + HEAD_ROWS]), block.all(EMPTY, axis=1)
     for row in np.flatnonzero(block.has(TEXT)[:, numeric].sum(axis=1) >= max(2, numeric.sum() / 2)).tolist():
         gaps = [gap for gap in range(max(start + 2, row - 3), row) if empty[gap]]
