@@ -15,6 +15,7 @@ from somlab.analysis.ions import check_ion_units
 from somlab.analysis.prototypes import variable_names
 from somlab.analysis.result import Analysis
 from somlab.analysis.study import Progress, Study
+from somlab.analysis.targets import Target
 from somlab.data import Dataset, as_dataset
 from somlab.data.alignment import has_row_names
 from somlab.data.files import is_file
@@ -44,6 +45,7 @@ def analyze(
     processes: int = 1,
     _file_hits: pd.DataFrame | None = None,
     _lazy: bool = False,
+    _target: Target | None = None,
 ) -> Analysis:
     """Cluster a fitted map's units, and test what marks the clusters. The map is not changed.
 
@@ -103,7 +105,7 @@ def analyze(
         _file_hits,
     )
 
-    analysis = Analysis(study, variables, clustering, n_clusters, shuffles)
+    analysis = Analysis(study, variables, clustering, n_clusters, shuffles, _target)
     return analysis if _lazy else analysis.with_statistics()
 
 

@@ -20,11 +20,13 @@ from somlab.analysis.environment import compare_clusters, counts_by, means_by
 from somlab.analysis.indicators import Indicators, find_indicators
 from somlab.analysis.ions import major_ions
 from somlab.analysis.populations import Populations, describe_populations
+from somlab.analysis.prediction import Prediction, predict_target
 from somlab.analysis.prototypes import prototypes
 from somlab.analysis.quality import HeldOut, Quality, measure_held_out, measure_quality
 from somlab.analysis.species import diversity, structuring_index
 from somlab.analysis.structure import Structure, assess_structure
 from somlab.analysis.study import Study
+from somlab.analysis.targets import Target
 from somlab.analysis.training import fit_with_curve
 from somlab.analysis.trajectories import count_transitions, follow_subjects
 from somlab.compute.compiler import Array
@@ -48,6 +50,7 @@ class Analysis:
     clustering: Any
     wanted_clusters: int | None
     shuffles: int | None
+    target: Target | None = None
     cluster_names: tuple[str, ...] = ()  # from `named`: none, or one a cluster, which may be empty
 
     def __repr__(self) -> str:
@@ -248,6 +251,11 @@ class Analysis:
             with quiet():
                 som = fit_with_curve(clone(som).set_params(callback=None), self.table)
         return pd.Series(dict(som.metadata_["training_curve"]), dtype=float).rename_axis("epoch")
+
+    @cached_property
+    def prediction(self) -> Prediction | None:
+        """With `map_table(predict=...)`, the cross-validated predictions and their scores."""
+        return self.target and predict_target(self.study, self.table, self.target)
 
     @cached_property
     def classical(self) -> Classical:

@@ -46,6 +46,11 @@ class Study:
         """Whether the rows are a cytometer's events."""
         return bool(self.som.metadata_.get("reading", {}).get("cytometry"))
 
+    @property
+    def of_distances(self) -> bool:
+        """Whether the table holds the samples' distances to those of training, and so no variables."""
+        return self.som.metric == "precomputed"
+
     @cached_property
     def rows(self) -> CpuRows:
         return scaled_rows(self.som, self.values, thread_count(self.som.n_jobs))

@@ -85,6 +85,14 @@ def map_command(
     time: Annotated[
         str | None, Option(metavar="COLUMN", help="Numbers or dates that order the visits: adds paths and transitions.")
     ] = None,
+    predict: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Predict this column from the variables, or with 'species' the variables from --env. "
+            "Gives a cross-validated score, and a model with which place predicts.",
+        ),
+    ] = None,
     min_occurrences: Annotated[
         str | None, Option(metavar="N|P%", help="Leave out species found in fewer samples, such as 3 or 5%.")
     ] = None,

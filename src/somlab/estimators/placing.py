@@ -1,18 +1,28 @@
 """Putting new samples on a fitted map."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.core.rows import Match
 from somlab.data.files import is_file
-from somlab.data.frames import spelled_like
-from somlab.errors import SomlabError, listed, warn
+from somlab.data.frames import as_frame, spelled_like
+from somlab.errors import SomlabError, listed, quiet, warn
 from somlab.estimators.novelty import novelty
+from somlab.estimators.predicting import (
+    environment_of,
+    is_environment,
+    predicted_target,
+    predicted_variables,
+    unscaled_predictions,
+)
 from somlab.estimators.som import SOM
+from somlab.tables.environment import read_environment
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
 from somlab.tables.recipe import Recipe
@@ -26,19 +36,20 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     Columns are matched by name and the stored scaling is applied. A novelty above 1 is further out than ordinary
     held-out samples lie; it needs `calibrate`, which `somlab map` has already called. A map of species also gives
     `unseen_share`, the part of each sample that belongs to species the map has never seen.
+
+    A map from `--predict COLUMN` adds the `predicted` value, and for classes its `probability`. One from `--predict
+    species` also takes an environment table: it gives the predicted variables, and the unit that they fall in.
     """
     if is_file(table):
         table = read_for(som, table, ReadOptions.of_keywords(options))
     elif options:
         raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
+    if is_environment(som, frame := as_frame(table)):
+        return _placed_by_environment(som, frame)
     data = som._dataset(spelled_like(table, som._names, som._rare_species))
-    rows, of_units = som._scaled_rows(data), dict[str, Any]()
+    rows = som._scaled_rows(data)
     match = rows.match(som.codebook_, distance=True)
-    if "unit_clusters" in som.metadata_:
-        of_units["cluster"] = som.metadata_["unit_clusters"]
-    if "unit_labels" in som.metadata_:
-        of_units["unit_label"] = [" ".join(labels) for labels in som.metadata_["unit_labels"]]
-    placed = placement_table(som, match, data.index, of_units, no_unit=pd.NA)
+    placed = placement_table(som, match, data.index, _of_units(som), no_unit=pd.NA)
     by_species = data.frame is not None and som._names is not None and som.is_for_communities
     unseen = _unseen_shares(som, data.frame) if by_species else None
     if "novelty" in som.metadata_:
@@ -53,7 +64,24 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     placed["novel"] = pd.arrays.BooleanArray(scores > 1, np.isnan(scores))
     if unseen is not None:
         placed["unseen_share"] = unseen
-    return with_named_index(placed)
+    return with_named_index(placed.assign(**predicted_target(som, data, match.unit >= 0)))
+
+
+def _placed_by_environment(som: SOM, environment: pd.DataFrame) -> pd.DataFrame:
+    """A prediction is a mean, whose distance from the map says nothing about the sample."""
+    scaled = predicted_variables(som, environment)
+    match = CpuRows(scaled, som.metric_).match(som.codebook_, distance=True)
+    placed = placement_table(som, match, environment.index, _of_units(som), no_unit=pd.NA).drop(columns="distance")
+    return with_named_index(pd.concat([placed, unscaled_predictions(som, scaled, placed.index)], axis=1))
+
+
+def _of_units(som: SOM) -> dict[str, Any]:
+    of_units = dict[str, Any]()
+    if "unit_clusters" in som.metadata_:
+        of_units["cluster"] = som.metadata_["unit_clusters"]
+    if "unit_labels" in som.metadata_:
+        of_units["unit_label"] = [" ".join(labels) for labels in som.metadata_["unit_labels"]]
+    return of_units
 
 
 def placement_table(som: SOM, match: Match, index: Any, of_units: Mapping[str, Any], no_unit: Any = -1) -> pd.DataFrame:
@@ -77,7 +105,13 @@ def with_named_index(samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_for(som: SOM, path: Any, options: ReadOptions) -> pd.DataFrame:
-    """The variables of a file, read by the recipe of the table that the map was trained on."""
+    """The variables of a file, read by the recipe of the map's own table, or the environment to predict them from."""
+    if environment_of(som):
+        environment = None
+        with suppress(SomlabError), quiet():  # a table of species may not be readable in this way
+            environment = read_environment(path, **options.keywords())
+        if is_environment(som, environment):
+            return read_environment(path, **options.keywords())  # this time with its decisions
     variables = read(path, options, like=recipe_of(som)).variables
     if som._names is None and variables.shape[1] != som.n_features_in_:
         raise SomlabError(

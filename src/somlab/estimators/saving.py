@@ -42,6 +42,13 @@ class RareSpecies(TypedDict):
     names: list[str]  # of those that did not
 
 
+class PredictionRecord(TypedDict, total=False):
+    """What `predictor_` is for. It has one of these."""
+
+    target: str  # the column that it predicts from the map's variables
+    environment: dict[str, list[float] | None]  # the columns from which it predicts them, with the numbers' ranges
+
+
 class Metadata(TypedDict, total=False):
     """What somlab keeps in `metadata_`, which is a plain dict. Users may add plain values of their own."""
 
@@ -54,6 +61,7 @@ class Metadata(TypedDict, total=False):
     unit_clusters: list[int]
     unit_labels: list[list[str]]  # from a SOM_PAK file
     novelty: NoveltyLimits
+    prediction: PredictionRecord
     rare_species: RareSpecies
 
 

@@ -24,7 +24,7 @@ _DRAWN_BY_THE_PAGE = ("umatrix", "hits", "planes", "samples", "environment")
 _NOT_FOR_CELLS = ("profiles", "samples", "projection", "ordination")
 # So that the workers finish together:
 _SLOWEST_FIRST = ("comparison", "variables", "boxes", "overview", "planes", "trajectories", "profiles")
-_NO_CLUSTERS = ("training", "structuring", "umatrix", "planes", "environment")  # or only their borders
+_NO_CLUSTERS = ("training", "prediction", "structuring", "umatrix", "planes", "environment")  # or only their borders
 
 Drawing = Callable[..., Axes | Figure]  # takes `greyscale`
 
@@ -57,6 +57,7 @@ def _of_results(plots: AnalysisPlots) -> list[str]:
         "trajectories": timed,
         "sites": "coordinates" in suited,
         "piper": "ions" in suited,
+        "prediction": plots.analysis.target is not None,
     }
     return [name for name in suits if suits[name]]
 

@@ -15,6 +15,7 @@ from somlab.figures.charts import draw_bars
 from somlab.figures.ordinations import draw_comparison, draw_ordination
 from somlab.figures.piper import draw_piper
 from somlab.figures.plots import MOST_PLANES, MapPlots
+from somlab.figures.predictions import draw_agreement, draw_confusion
 from somlab.figures.sites import draw_sites
 from somlab.figures.timelines import MOST_TIMELINES, draw_timeline, draw_trajectories, fitting_paths, most_visited
 
@@ -107,6 +108,16 @@ class ResultPlots(MapPlots):
             )
         rows = fixed_sample(np.flatnonzero(ions["Ca"].notna().to_numpy() & (self._clusters > 0)), MOST_PIPER_POINTS)
         return draw_piper(ions.iloc[rows], self._clusters[rows], ax, self.palette(greyscale))
+
+    def prediction(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+        """The held-out predictions: a confusion matrix of classes, or observed against predicted numbers."""
+        if not (found := self.analysis.prediction):
+            raise SomlabError("Nothing was predicted: name a column in map_table(..., predict=).")
+        if found.of_classes:
+            return draw_confusion(found.confusion, found.target.name, ax, self.palette(greyscale))
+        whole = "abundance, scaled" if self.analysis.community else "value, scaled"
+        name = whole if found.target.kind == "variables" else found.target.name
+        return draw_agreement(found.observed, found.predicted, name, ax, self.palette(greyscale))
 
     @property
     def _species(self) -> Sequence[str]:

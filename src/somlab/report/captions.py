@@ -17,6 +17,7 @@ from somlab.figures.plots import MOST_PLANES
 from somlab.figures.result_plots import MOST_BARS, MOST_PIPER_POINTS
 from somlab.figures.style import shortened
 from somlab.figures.timelines import MOST_TIMELINES, fitting_paths
+from somlab.report.prediction import prediction_caption
 
 _BORDERS = "Black lines separate the clusters."
 _TREES = {"ward": "Ward's method", "average": "average linkage", "consensus": "the consensus of refitted maps"}
@@ -157,4 +158,5 @@ _WRITERS: dict[str, Callable[[Analysis], str]] = {
     ),
     "sites": lambda _: "The sites at their coordinates, each in the colour of its samples' commonest cluster.",
     "piper": _piper,
+    "prediction": prediction_caption,
 }

@@ -9,6 +9,7 @@ from somlab.analysis.significance import LEVEL
 from somlab.errors import counted
 from somlab.figures.style import shortened
 from somlab.report.populations import abundance_findings, population_findings
+from somlab.report.prediction import prediction_finding
 from somlab.report.prose import in_prose
 from somlab.report.results import result_findings
 
@@ -47,7 +48,8 @@ def findings(analysis: Analysis) -> list[str]:
         sentences += [_outliers(analysis), " ".join([structure_sentence(analysis), _division(analysis)])]
         sentences += [_alternative(analysis), *_clusters(analysis)]
     sentences += [_stability(analysis), *abundance_findings(analysis), _environment(analysis), _subjects(analysis)]
-    return [sentence for sentence in sentences + result_findings(analysis) if sentence]
+    sentences += [*result_findings(analysis), prediction_finding(analysis)]
+    return [sentence for sentence in sentences if sentence]
 
 
 def _fit(analysis: Analysis) -> str:

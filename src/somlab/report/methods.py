@@ -13,6 +13,7 @@ from somlab.figures.overview import overview_caption
 from somlab.report.captions import captions
 from somlab.report.findings import sampling_note, variable_noun
 from somlab.report.populations import abundance_method, count_method, label_method
+from somlab.report.prediction import prediction_method
 from somlab.report.preparation import preparation
 from somlab.report.prose import in_prose
 from somlab.report.references import references
@@ -33,6 +34,7 @@ def methods(analysis: Analysis) -> list[str]:
         [_structure(analysis), _count(analysis)],
         tests,
         *result_methods(analysis),
+        [prediction_method(analysis)],
     ]
     return [" ".join(filter(None, sentences)) for sentences in paragraphs if any(sentences)]
 

@@ -25,6 +25,7 @@ from somlab.report.methods import methods
 from somlab.report.numbers import as_text, figures_for, p_value
 from somlab.report.payload import css_gradient, map_payload
 from somlab.report.plane_values import planes_are_columns
+from somlab.report.prediction import prediction_finding
 from somlab.report.references import references
 from somlab.report.samples import sample_payload, sample_scores
 from somlab.version import __version__
@@ -74,6 +75,7 @@ def _statistics(analysis: Analysis, pictures: Mapping[str, object], shapes: pd.D
     indicators, paragraphs = strongest_first(analysis.indicators).head(_MOST_TABLE_ROWS), methods(analysis)
     return {
         "findings": findings(analysis),
+        "prediction_finding": prediction_finding(analysis),
         "level": LEVEL,
         "indicators": indicators.sort_values("cluster", kind="stable"),
         "labels": class_labels(analysis),

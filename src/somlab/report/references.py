@@ -27,6 +27,8 @@ _SOURCES = {
     "analysis. Journal of the American Statistical Association 47, 583-621.",
     "Legendre and Gallagher 2001": "Legendre, P. and Gallagher, E. D. (2001). Ecologically meaningful transformations "
     "for ordination of species data. Oecologia 129, 271-280.",
+    "Melssen et al. 2006": "Melssen, W., Wehrens, R. and Buydens, L. (2006). Supervised Kohonen networks for "
+    "classification problems. Chemometrics and Intelligent Laboratory Systems 83, 99-113.",
     "Monti et al. 2003": "Monti, S., Tamayo, P., Mesirov, J. and Golub, T. (2003). Consensus clustering: a "
     "resampling-based method for class discovery and visualization of gene expression microarray data. "
     "Machine Learning 52, 91-118.",

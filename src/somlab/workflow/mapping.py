@@ -19,11 +19,13 @@ from somlab.analysis.clusters import CLUSTERINGS
 from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
 from somlab.analysis.result import Analysis
+from somlab.analysis.targets import Target, choose_target, kind_of, split_request
 from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.core.metrics import metric_named
 from somlab.core.scalings import scalings_named
 from somlab.errors import SomlabError, counted, listed, quiet, warn
 from somlab.estimators.novelty import calibrate
+from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
 from somlab.tables.environment import read_environment
 from somlab.tables.files import Files
@@ -43,6 +45,7 @@ class Loaded:
     table: Table
     files: Files | None  # if they are too large to load, and the table is a sample of them
     descriptors: Descriptors
+    target: Target | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +109,25 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
         raise SomlabError("--write-fcs makes copies of FCS files, and the table is not read from any: leave it out.")
     if files and options.time:
         raise SomlabError("--time needs every row in memory, and these files are too large: leave it out.")
-    # A subject's number and a time are no measurements.
-    if design := [name for name in (options.subject, options.time) if name and name in table.variables]:
+    predicted, kind = split_request(options.predict or "", [*table.variables, *table.labels])
+    # A subject's number and a time are no measurements, and a target must not help to match its own samples.
+    if design := [name for name in (options.subject, options.time, predicted) if name and name in table.variables]:
         reading = replace(sources.reading, label=[*as_list(sources.reading.label), *design])
         table, files, env = load_sources(replace(sources, reading=reading))
-    reasons = {name: reason for name, reason in table.set_aside.items() if name != options.time}  # times are no codes
+    no_codes = [options.time]
+    if predicted in table.labels and (kind or kind_of(table.labels[predicted])) == "numbers":
+        no_codes.append(predicted)
+    reasons = {name: reason for name, reason in table.set_aside.items() if name not in no_codes}
     labels = with_codes_as_classes(table.labels, reasons)
     own = side_by_side([labels] if table.files is None else [table.files.to_frame(), labels])
     descriptors = describe(own, env, options.subject, table.sample_names, options.time)
     if not options.ion_units and lacks_units([*descriptors.labels, *table.variables]):
         warn("The major ions' names give no units, so there is no Piper diagram (--ion-units mg/L gives them).")
-    return Loaded(table, files, descriptors)
+    environment = [] if env is None else [str(name) for name in env if str(name) in descriptors.labels]
+    target = (
+        choose_target(options.predict, descriptors, environment, table.variables.columns) if options.predict else None
+    )
+    return Loaded(table, files, descriptors, target)
 
 
 def train_stage(loaded: Loaded, options: MapOptions, watcher: Watcher) -> Trained:
@@ -157,6 +168,7 @@ def analysis_stage(
         processes=1 if files else processes,  # streaming is to spare memory
         _file_hits=trained.hits,
         _lazy=True,
+        _target=trained.loaded.target,
     ).named(options.cluster_names)
     if on_clusters:
         on_clusters(analysis)
@@ -164,6 +176,8 @@ def analysis_stage(
     watcher.progress("Cross-validating")
     som.metadata_["unit_clusters"], som.metadata_["decisions"] = analysis.clusters.of_units.tolist(), decisions
     calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)
+    if found := analysis.prediction:
+        keep_predictor(som, found.model, found.target.given.iloc[found.rows], found.target.kind == "variables")
     command = repeating_line(sources, options)
     return MapResult(analysis, table, sources, options, decisions, command, table.source, trained.shapes, files)
 

@@ -35,6 +35,7 @@ class MapOptions:
     cluster_names: tuple[str, ...] = ()
     subject: str | None = None
     time: str | None = None
+    predict: str | None = None  # a column, or "species"
     min_occurrences: int | str | None = None  # a number of samples, or a share such as "5%"
     ion_units: str | None = None
     shuffles: int | None = None

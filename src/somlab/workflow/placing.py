@@ -50,10 +50,11 @@ class _Tally:
     first_novel: list[object] = field(default_factory=list)
 
     def add(self, placed: pd.DataFrame) -> pd.DataFrame:
-        novel = placed.index[placed["novel"].fillna(False).to_numpy(bool)]
+        flags = placed.get("novel", pd.Series(pd.NA, placed.index, "boolean"))  # an environment has none
+        novel = placed.index[flags.fillna(False).to_numpy(bool)]
         self.rows += len(placed)
         self.on_map += int((placed["unit"] >= 0).sum())
-        self.judged += int(placed["novel"].count())
+        self.judged += int(flags.count())
         self.novel += len(novel)
         self.first_novel = [*self.first_novel, *novel[:8].tolist()][:8]
         return placed

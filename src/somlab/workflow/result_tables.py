@@ -1,15 +1,20 @@
 """The CSV files of a result, by the stems of their names."""
 
+import numpy as np
 import pandas as pd
 
 from somlab.analysis.descriptors import has_classes
+from somlab.analysis.prediction import Prediction
 from somlab.analysis.result import Analysis
+from somlab.data import Dataset
+from somlab.estimators.predicting import predicted_target, unscaled_predictions
 from somlab.workflow.streamed import with_files
 
 
 def result_tables(analysis: Analysis, shapes: pd.DataFrame | None, files: pd.Series | None) -> dict[str, pd.DataFrame]:
     """`shapes` are the scores of a search, and `files` has each row's file where there are several."""
     tables = _of_the_map(analysis) | ({} if shapes is None else {"shapes": shapes}) | _for_a_paper(analysis)
+    tables |= _of_prediction(analysis, analysis.prediction) if analysis.prediction else {}
     tables["samples"] = with_files(tables["samples"], files)
     for name in ("samples", "units") if analysis.cluster_names else ():
         tables[name] = _with_cluster_names(tables[name], analysis.cluster_names)
@@ -21,6 +26,23 @@ def _with_cluster_names(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataF
     named, place = frame.copy(), frame.columns.get_loc("cluster") + 1
     named.insert(place, "cluster_name", frame["cluster"].map(dict(enumerate(names, 1))), allow_duplicates=True)
     return named
+
+
+def _of_prediction(analysis: Analysis, found: Prediction) -> dict[str, pd.DataFrame]:
+    """A sample whose target is blank has no fold, and its prediction is that of the final model."""
+    som, index, tables = analysis.som, analysis.samples.index, {"prediction_scores": found.scores}
+    folds = pd.Series(found.folds + 1, found.rows, "Int64", name="fold")
+    if found.target.kind == "variables":
+        predictions = pd.concat([folds, unscaled_predictions(som, found.predicted.to_numpy(), found.rows)], axis=1)
+        tables["prediction_by_variable"] = found.by_variable
+    else:
+        columns = {"observed": found.observed.iloc[:, 0].array, "predicted": found.predicted.iloc[:, 0].array}
+        predictions = folds.to_frame().assign(**columns)
+        if len(blank := np.setdiff1d(analysis.study.placed, found.rows)):
+            guessed = predicted_target(som, Dataset(analysis.study.values[blank]), np.ones(len(blank), bool))
+            predictions = pd.concat([predictions, pd.DataFrame(guessed, blank)[["predicted"]]]).sort_index()
+        tables |= {"confusion": found.confusion.add_prefix("predicted_")} if found.of_classes else {}
+    return {"predictions": predictions.set_axis(index[predictions.index])} | tables
 
 
 def _for_a_paper(analysis: Analysis) -> dict[str, pd.DataFrame]:
