@@ -18,6 +18,7 @@ from somlab.analysis.study import Progress, Study
 from somlab.analysis.targets import Target
 from somlab.data import Dataset, as_dataset
 from somlab.data.alignment import has_row_names
+from somlab.data.distances import distance_matrix
 from somlab.data.files import is_file
 from somlab.data.frames import as_frame
 from somlab.errors import SomlabError
@@ -86,11 +87,13 @@ def analyze(
     check_ion_units(ion_units)
     rare = data.frame.filter(som._rare_species) if som._rare_species and data.frame is not None else None
     descriptors = replace(descriptors, rare_species=rare, ion_units=ion_units)
+    if som.metric_.relational:
+        distance_matrix(data)  # samples are compared with each other, so they must be those of training
     match = som.match(data)
     if not (match.unit >= 0).any():
         raise SomlabError("No sample has a place on the map: each is empty or all missing.")
     community = som.is_for_communities
-    if not community and "reading" not in som.metadata_:
+    if not community and "reading" not in som.metadata_ and not som.metric_.relational:
         community = is_sparse(values[fixed_sample(np.flatnonzero(match.unit >= 0), 10_000)])
     seed = int(parameters.generator(som.random_state if random_state is None else random_state).integers(2**32))
     study = Study(

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from scipy.optimize import linear_sum_assignment
 
-from somlab.analysis.distances import filled
+from somlab.analysis.distances import between_samples, filled, principal_coordinates
 from somlab.analysis.metaclustering import MOST_POPULATIONS, Metaclusters, metaclusters
 from somlab.analysis.partitions import centroids, cut, davies_bouldin, silhouette
 from somlab.analysis.refits import Refit, consensus_tree, refit_count, refit_maps, stability
@@ -123,6 +123,10 @@ def _without_refits(study: Study, method: str, chosen: bool, clusters: Array, tr
 def _populations(study: Study, clustering: str) -> Metaclusters | None:
     """If asked for. "auto" takes them for cells, and for a large table in which they are distinct and compact."""
     if clustering == "populations":
+        if study.of_distances:
+            raise SomlabError(
+                "Populations are told by their variables, and distances have none: use another clustering."
+            )
         return metaclusters(study)
     if clustering != "auto" or len(study.hits) > MOST_LINKED_UNITS:
         return None
@@ -154,6 +158,8 @@ def _own_clusters(labels: Any, n_units: int | None) -> Array:
 def _partitioner(study: Study, method: str, refits: list[Refit]) -> Callable[[int], tuple[Array, Tree]]:
     """A function from a number of clusters to each unit's cluster, and the tree to show beside them."""
     prototypes = study.som.codebook_ * np.sqrt(study.rows.metric.weights)
+    if study.of_distances and method in ("ward", "average", "kmeans"):
+        prototypes = principal_coordinates(between_samples(study.rows.metric, study.som.codebook_))[0]
     of_samples = Tree(study.tree, "ward")
     if method in ("ward", "average"):
         of_units = Tree(linkage(prototypes, method), method, np.arange(len(prototypes)))

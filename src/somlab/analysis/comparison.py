@@ -68,7 +68,11 @@ class Classical:
         """Those that suit the table. On Euclidean distances PCoA would repeat PCA."""
         if len(self.rows) < FEWEST_SAMPLES:
             return []
-        suits = {"ca": self.study.community, "pcoa": self.study.community or not self.study.rows.metric.euclidean}
+        suits = {
+            "pca": not self.study.of_distances,
+            "ca": self.study.community,
+            "pcoa": self.study.community or not self.study.rows.metric.euclidean,
+        }
         return [method for method in METHODS if suits.get(method, True)]
 
     def ordination(self, method: str) -> Ordination:

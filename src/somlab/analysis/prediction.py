@@ -101,7 +101,7 @@ def predict_target(study: Study, table: pd.DataFrame, target: Target) -> Predict
             **settings, metric=study.som.metric, scaling=study.som.scaling
         )
     rows = study.placed[target.given.iloc[study.placed].notna().any(axis=1).to_numpy()]
-    inputs, observed = inputs.iloc[rows], outputs.iloc[rows]
+    observed = outputs.iloc[rows]
     if len(rows) < FEWEST_KNOWN:
         raise SomlabError(f"--predict has {counted(len(rows), 'sample')} to learn from, and needs {FEWEST_KNOWN}.")
     subject = study.descriptors.subject
@@ -113,23 +113,23 @@ def predict_target(study: Study, table: pd.DataFrame, target: Target) -> Predict
     folds = deal_folds(subjects, observed, study.generator("folds"))
     predicted, baseline = observed.copy(), observed.copy()
 
+    def fit(own: Array) -> tuple[Any, Array]:
+        """With the inputs that it uses: not the distances to other rows, nor a column whose values are all in those."""
+        columns = own if study.of_distances else np.flatnonzero(inputs.iloc[own].notna().any())
+        known = outputs.iloc[own].dropna(axis=1, how="all").squeeze(axis=1).to_numpy()
+        with quiet():  # the map of the same rows has said it all
+            return clone(model).fit(inputs.iloc[own, columns], known), columns
+
     for fold in study.watched("Predicting", range(folds.max() + 1), folds.max() + 1):
         held, known = folds == fold, observed[folds != fold]
         plain = known.mode().iloc[0] if target.kind == "classes" else known.mean().fillna(0)
         baseline.loc[held] = predicted.loc[held] = np.tile(plain.to_numpy(), (held.sum(), 1))
         if (known.nunique() > 1).any():  # or there is only that one answer to learn
-            fitted, columns = _fitted(model, inputs[~held], known)
+            fitted, columns = fit(rows[~held])
             with quiet():
-                guess = fitted.predict(inputs.loc[held, columns])
+                guess = fitted.predict(inputs.iloc[rows[held], columns])
             predicted.loc[held, known.notna().any().to_numpy()] = np.reshape(guess, (held.sum(), -1))
-    return Prediction(target, _fitted(model, inputs, observed)[0], rows, folds, subjects, observed, predicted, baseline)
-
-
-def _fitted(model: Any, inputs: pd.DataFrame, outputs: pd.DataFrame) -> tuple[Any, Array]:
-    """With the inputs that it uses. A column whose only values are in other rows cannot be learnt."""
-    columns, outputs = inputs.notna().any().to_numpy(), outputs.dropna(axis=1, how="all")
-    with quiet():  # the map of the same rows has said it all
-        return clone(model).fit(inputs.loc[:, columns], outputs.squeeze(axis=1).to_numpy()), columns
+    return Prediction(target, fit(rows)[0], rows, folds, subjects, observed, predicted, baseline)
 
 
 def deal_folds(subjects: Array, observed: pd.DataFrame, rng: np.random.Generator) -> Array:

@@ -21,8 +21,8 @@ def variable_names(som: SOM, count: int) -> pd.Index:
 
 
 def prototypes(som: SOM) -> pd.DataFrame:
-    """A row a unit, with as much of the scaling undone as can be: see `som.scaler_.units`."""
-    values = som.scaler_.inverse_transform(som.codebook_)
+    """A row a unit, with as much of the scaling undone as can be: see `som.scaler_.units`. Distances have none."""
+    values = som.codebook_[:, :0] if som.metric_.relational else som.scaler_.inverse_transform(som.codebook_)
     return pd.DataFrame(values, columns=variable_names(som, values.shape[1])).rename_axis("unit")
 
 

@@ -90,6 +90,8 @@ class Analysis:
     @serial_blas()
     def markers(self) -> Indicators:
         """Among thousands of cells every marker passes, so they are tested only if `shuffles` asks."""
+        if self.study.of_distances:
+            return Indicators(pd.DataFrame(columns=["cluster", "indval", "marks"]), pd.DataFrame())
         shuffles = 0 if self.shuffles is None and self.study.of_cells else self.shuffles
         return find_indicators(self.study, self.table.columns, self._groups, self.n_clusters, shuffles)
 
@@ -113,6 +115,19 @@ class Analysis:
     def has_populations(self) -> bool:
         """Whether the clusters are read as a cytometrist's populations, by their medians and their shares."""
         return self.study.of_cells or self.clusters.method == "populations"
+
+    @property
+    def has_indicators(self) -> bool:
+        """Whether the report says which variables mark each cluster. Of cells it describes populations instead."""
+        return self.n_clusters > 1 and not (self.study.of_cells or self.study.of_distances)
+
+    @cached_property
+    def medoids(self) -> pd.Series:
+        """For each cluster, the sample with the least sum of distances to the others; in a large table, among a random part."""
+        rows = self.study.witnesses
+        clusters = self._groups[rows] + 1
+        totals = pd.Series((self.study.distances * (clusters[:, None] == clusters)).sum(axis=1))
+        return totals.groupby(clusters).idxmin().map(lambda row: self.table.index[rows[row]]).rename_axis("cluster")
 
     @property
     def sample_noun(self) -> str:
@@ -270,7 +285,8 @@ class Analysis:
     @cached_property
     def differences(self) -> Differences:
         """Each column of numbers by cluster, with Kruskal-Wallis and Dunn's tests, on 20,000 samples at most."""
-        return compare_numbers(self.study, self.table, self.diversity, self.clusters.of_units)
+        variables = self.table.iloc[:, :0] if self.study.of_distances else self.table
+        return compare_numbers(self.study, variables, self.diversity, self.clusters.of_units)
 
     @cached_property
     def diversity(self) -> pd.DataFrame:
@@ -312,7 +328,7 @@ class Analysis:
             return frozenset(timed)
         suits = {
             "comparison": bool(self.classical.methods),
-            "differences": self.n_clusters > 1,
+            "differences": self.n_clusters > 1 and not (self.study.of_distances and self.overlays.empty),
             "structuring": self.community,
             "coordinates": self.coordinates is not None and self.coordinates.iloc[self.study.placed, 0].count() > 0,
             "ions": self.ions is not None and self.ions["Ca"].iloc[self.study.placed].count() > 0,

@@ -31,7 +31,7 @@ _MOST_SHUFFLED_ROWS, _MOST_SCORE_LEVELS = 150, 20
 
 @dataclass(frozen=True)
 class Structure:
-    verdict: Literal["clusters", "gradient", "none", "untested"]
+    verdict: Literal["clusters", "gradient", "none", "no gap", "untested"]
     groups: int  # how many have gaps between them; 1 if no gap was shown
     suggested: int  # the number of clusters
     cuts: pd.DataFrame  # by the number of clusters in Ward's tree: `silhouette`, `groups`, `tested` and `weakest_p`
@@ -69,6 +69,8 @@ def assess_structure(study: Study) -> Structure:
         return Structure("untested", 1, _suggested(cuts), cuts)
     if (groups := int(cuts["groups"].max())) > 1:
         return Structure("clusters", groups, _suggested(cuts), cuts)
+    if study.of_distances:  # which have no columns to shuffle, so a gradient cannot be told from noise
+        return Structure("no gap", 1, _suggested(cuts), cuts)
     p = _parallel_analysis(study)
     if p <= LEVEL:
         return Structure("gradient", 1, _suggested(cuts), cuts, p)
@@ -133,7 +135,7 @@ def border(low: Array, high: Array, low_count: int, high_count: int) -> Border:
 def unrounded(study: Study, rows: Array) -> Array:
     """A score from 1 to 5 has gaps that mean nothing, so each such value is spread over its step."""
     few = rows[fixed_sample(np.arange(len(rows)), 2000)]
-    levels = [] if study.community else [np.unique(column[~np.isnan(column)]) for column in few.T]
+    levels = [] if study.community or study.of_distances else [np.unique(column[~np.isnan(column)]) for column in few.T]
     steps = [np.diff(own).min() if 2 < len(own) <= min(_MOST_SCORE_LEVELS, len(few) / 4) else 0 for own in levels]
     return rows + np.random.default_rng(0).uniform(-0.5, 0.5, rows.shape) * steps if any(steps) else rows
 

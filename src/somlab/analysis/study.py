@@ -48,8 +48,8 @@ class Study:
 
     @property
     def of_distances(self) -> bool:
-        """Whether the table holds the samples' distances to those of training, and so no variables."""
-        return self.som.metric == "precomputed"
+        """Whether the table holds the distances between its samples, and so no variables."""
+        return bool(self.som.metric_.relational)
 
     @cached_property
     def rows(self) -> CpuRows:

@@ -41,7 +41,11 @@ def map_command(
     grid: Annotated[str, Option(metavar="hex|rect", help="The units' form.")] = MapOptions.grid,
     toroidal: Annotated[bool, Option("--toroidal", help="Join the map's opposite edges.")] = False,
     metric: Annotated[
-        str, Option(metavar="NAME", help="Such as manhattan, cosine, correlation or braycurtis.")
+        str,
+        Option(
+            metavar="NAME",
+            help="Such as manhattan, cosine, correlation or braycurtis; precomputed for a matrix of distances.",
+        ),
     ] = MapOptions.metric,
     scaling: Annotated[
         str | None,

@@ -124,7 +124,7 @@ def read_for(som: SOM, path: Any, options: ReadOptions) -> pd.DataFrame:
 def recipe_of(som: SOM) -> Recipe:
     """That of the map's own table. Whatever the map was trained on is a variable in it."""
     recipe = recipe_in(som.metadata_.get("reading", {}) | {"community": som.is_for_communities})
-    recipe.kind = "community" if som.is_for_communities else recipe.kind
+    recipe.kind = "community" if som.is_for_communities else "distances" if som.metric_.relational else recipe.kind
     recipe.columns |= dict.fromkeys(map(str, getattr(som, "feature_names_in_", ())), "variable")
     return recipe
 

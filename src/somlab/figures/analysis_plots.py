@@ -35,10 +35,12 @@ class AnalysisPlots(ResultPlots):
 
     def overview(self, *, greyscale: bool = False) -> Figure:
         """A whole figure, 180 mm wide: the map, the indicators, and the environment or else the U-matrix."""
+        self._require_variables()
         return draw_overview(self, greyscale)
 
     def profiles(self, ax: Axes | None = None, *, most: int = 40, letters: int = 34, greyscale: bool = False) -> Axes:
         """What marks each cluster: `most` variables, taken from the clusters in turn. A star shows `marks`."""
+        self._require_variables()
         table = self.analysis.indicators.reset_index(drop=True)
         table["strength"] = self.analysis.profiles.abs().max(axis=1).to_numpy()
         table["turn"] = table.groupby("cluster")["strength"].rank(ascending=False, method="first")

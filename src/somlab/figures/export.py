@@ -21,7 +21,7 @@ from somlab.figures.style import shortened, swatch
 MOST_LABEL_FIGURES = 8
 _MOST_DRAWN_VISITS = 20_000
 _DRAWN_BY_THE_PAGE = ("umatrix", "hits", "planes", "samples", "environment")
-_NOT_FOR_CELLS = ("profiles", "samples", "projection", "ordination")
+_NOT_FOR_CELLS = ("samples", "projection", "ordination")
 # So that the workers finish together:
 _SLOWEST_FIRST = ("comparison", "variables", "boxes", "overview", "planes", "trajectories", "profiles")
 _NO_CLUSTERS = ("training", "prediction", "structuring", "umatrix", "planes", "environment")  # or only their borders
@@ -32,9 +32,9 @@ Drawing = Callable[..., Axes | Figure]  # takes `greyscale`
 def figure_set(analysis: Analysis) -> dict[str, Callable[..., Axes]]:
     """Each figure that suits the analysis, by the stem of its file."""
     plots = AnalysisPlots(analysis)
-    names = ["umatrix", "hits", "planes", "dendrogram", "training"]
+    names = ["umatrix", "hits", *["planes"] * (not analysis.study.of_distances), "dendrogram", "training"]
     names += ["ordination"] * bool(analysis.classical.methods) + _of_results(plots)
-    names += ["profiles"] * (analysis.n_clusters > 1)
+    names += ["profiles"] * analysis.has_indicators
     names += ["samples"] * (len(analysis.table) <= MOST_NAMED_SAMPLES)
     names += ["projection"] * (analysis.som.grid_.n_units <= MOST_PROJECTED_UNITS)
     names = [name for name in names if not (analysis.study.of_cells and name in _NOT_FOR_CELLS)]
@@ -50,7 +50,7 @@ def _of_results(plots: AnalysisPlots) -> list[str]:
     timed = "trajectories" in suited and plots.analysis.trajectories["on_path"].sum() <= _MOST_DRAWN_VISITS
     suits = {
         "boxes": "differences" in suited and bool(plots.boxed()),
-        "variables": "differences" in suited and not plots.analysis.community,
+        "variables": "differences" in suited and not (plots.analysis.community or plots.analysis.study.of_distances),
         "structuring": "structuring" in suited,
         "comparison": "comparison" in suited,
         "timeline": timed,
@@ -83,7 +83,7 @@ def _stems(kind: str, names: Sequence[str]) -> dict[str, str]:
 def all_figures(analysis: Analysis) -> dict[str, Drawing]:
     """`figure_set`, and the overview where it suits."""
     figures: dict[str, Drawing] = {**figure_set(analysis)}
-    if analysis.n_clusters > 1 and not analysis.study.of_cells:
+    if analysis.has_indicators:
         figures["overview"] = AnalysisPlots(analysis).overview
     if analysis.cluster_names:
         figures |= {name: partial(_keyed, analysis, figures[name]) for name in figures if name not in _NO_CLUSTERS}

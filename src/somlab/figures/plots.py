@@ -75,6 +75,7 @@ class MapPlots:
         self, variables: Sequence[str] | None = None, ax: Axes | None = None, *, greyscale: bool = False
     ) -> Axes:
         """A small map of each variable. By default like ones lie together, and of many, the 48 that vary most."""
+        self._require_variables()
         note, every = f"In {planes_caption(self.som)}", prototypes(self.som)
         shown = plane_order(self.som, MOST_PLANES) if variables is None else _positions(every, variables)
         if variables is None and len(shown) < every.shape[1]:
@@ -85,6 +86,7 @@ class MapPlots:
 
     def plane(self, variable: str, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """One variable's plane, with a colour bar."""
+        self._require_variables()
         every = prototypes(self.som)
         name, values = next(every.iloc[:, _positions(every, [variable])].items())
         label = self.som.scaler_.units.capitalize()
@@ -116,6 +118,10 @@ class MapPlots:
             raise SomlabError(f"A projection shows at most {MOST_PROJECTED_UNITS:,} units: use plot.umatrix.")
         sammon = Sammon(metric="precomputed", tol=1e-4).fit(between_samples(self.som.metric_, self.som.codebook_))
         return draw_projection(self.lattice, sammon.embedding_, sammon.stress_, ax, self.palette(greyscale))
+
+    def _require_variables(self) -> None:
+        if self.som.metric_.relational:
+            raise SomlabError("A map of precomputed distances has no variables to draw: use plot.overlay or plot.pies.")
 
     def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
         """Each row's unit, and the rows' names if they are known."""

@@ -40,6 +40,7 @@ class ResultPlots(MapPlots):
 
     def variables(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """Box plots by cluster of the variables that made the map (the first 48), in their original units."""
+        self._require_variables()
         found = self.analysis.differences
         columns = [column for column in found.values if column[0] == "variable"][:MOST_PLANES]
         return draw_box_panels(found, columns, self.analysis.n_clusters, ax, self.palette(greyscale))

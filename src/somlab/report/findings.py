@@ -32,9 +32,13 @@ def sizes(analysis: Analysis) -> tuple[str, str]:
 def findings(analysis: Analysis) -> list[str]:
     rows, cols = analysis.som.shape_
     samples, variables = sizes(analysis)
+    of_distances = analysis.study.of_distances
+    known = ", known only by their distances," if of_distances else f" with {variables}"
     sentences = [
-        f"{samples} with {variables} went on a map of {rows} by {cols} units, "
-        f"where similar {analysis.sample_noun}s lie close together.",
+        f"{samples}{known} went on a map of {rows} by {cols} units, "
+        f"where similar {analysis.sample_noun}s lie close together."
+        + " With no variables, there are no component planes or indicators."
+        * of_distances,
         _fit(analysis),
         sampling_note(analysis),
         _left_out(analysis),
@@ -103,6 +107,8 @@ def structure_sentence(analysis: Analysis) -> str:
     if found.verdict == "untested":
         return "There are too few samples to test for groups."
     few = " With so few samples, only a wide gap would show." * (len(analysis.study.placed) < 40)
+    if found.verdict == "no gap":
+        return f"No clear gap between groups of samples was found.{few}"
     together = f"The {'species' if analysis.community else 'variables'} vary together"
     if found.verdict == "gradient":
         return f"{together}, but no clear gap between groups of samples was found.{few}"
@@ -117,6 +123,7 @@ def _division(analysis: Analysis) -> str:
         "clusters": ", so not every border between them is such a gap" * (count > found.groups),
         "gradient": ", which may be stretches of a gradient or groups that overlap",
         "none": ", which may mean nothing",
+        "no gap": ", which may be stretches of a gradient, groups that overlap, or mean nothing",
         "untested": "",
     }[found.verdict]
     return f"The map was divided into {count} clusters{caveat}."
@@ -162,6 +169,10 @@ def _cluster(analysis: Analysis, number: int) -> str:
     subject, table = f"Cluster {number} ({name}{counted(size, 'sample')})", analysis.indicators
     if not size:
         return f"Cluster {number} is made of empty units."
+    if analysis.study.of_distances:
+        return (
+            f"{subject} centres on sample {in_prose([analysis.medoids[number]])}." if number in analysis.medoids else ""
+        )
     if analysis.community:
         return f"{subject} {_indicator_species(analysis, table[table['cluster'].eq(number).fillna(False)])}."
     # A description needs no test, but in a table with no structure it would describe noise.

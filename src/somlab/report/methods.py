@@ -43,7 +43,7 @@ def methods_file(analysis: Analysis, command: str) -> str:
     """The methods, the figures' captions and the references as plain text, to paste into a paper."""
     paragraphs = methods(analysis)
     parts = ["Methods", *paragraphs]
-    if analysis.n_clusters > 1 and not analysis.study.of_cells:
+    if analysis.has_indicators:
         parts += ["Caption for figures/overview", overview_caption(analysis)]
     parts += ["Other captions", *(f"figures/{stem}: {text}" for stem, text in captions(analysis).items())]
     return "\n\n".join([*parts, "References", *references(" ".join(paragraphs)), "Command", command]) + "\n"
@@ -51,9 +51,12 @@ def methods_file(analysis: Analysis, command: str) -> str:
 
 def _map(analysis: Analysis) -> str:
     som, grid = analysis.som, analysis.som.grid_
+    kind = "self-organizing map (Kohonen 1982)"
+    if analysis.study.of_distances:
+        kind = f"relational {kind}, whose units are weighted means of the samples (Hammer and Hasenfuss 2010),"
     layout = ("toroidal " * grid.toroidal) + ("hexagonal" if grid.hexagonal else "rectangular")
     return (
-        f"It was mapped with a self-organizing map (Kohonen 1982) of {grid.rows} by {grid.cols} {layout} "
+        f"It was mapped with a {kind} of {grid.rows} by {grid.cols} {layout} "
         f"units in somlab {__version__} (seed {som.random_state}), using "
         f"{som.metric_.title} distance and a {som.neighborhood.replace('gau', 'Gau')} "
         "neighbourhood." + " Missing values were left out of the distances." * analysis.study.rows.has_gaps
@@ -172,8 +175,10 @@ def _structure(analysis: Analysis) -> str:
         return ""
     outcome = f"Gaps separated {found.groups} groups."
     if found.verdict != "clusters":
-        outcome = (
-            f"No group was separated from the rest. The first principal axis was compared with those of "
+        outcome = "No group was separated from the rest."
+    if found.verdict in ("gradient", "none"):
+        outcome += (
+            f" The first principal axis was compared with those of "
             f"{structure.SHUFFLES} tables with each column shuffled "
             f"(Buja and Eyuboglu 1992; p = {found.p_shuffled:.2f})."
         )

@@ -109,6 +109,7 @@ def _render(template: str, analysis: Analysis, statistics: dict[str, Any], **pag
         analysis=analysis,
         complete=complete,
         noun=variable_noun(analysis),
+        after_scaling=", after scaling" * (not analysis.study.of_distances),
         sample_noun=analysis.sample_noun,
         umatrix=full_umatrix(som),
         variables=[plane for _, plane in prototypes(som).iloc[:, shown].items()],

@@ -58,6 +58,8 @@ def _rare_species(analysis: Analysis) -> str:
 
 
 def preparation(analysis: Analysis) -> str:
+    if analysis.study.of_distances:
+        return f"The table was a matrix of the distances between {sizes(analysis)[0]}."
     left_out = len(analysis.table) - len(analysis.study.placed)
     return (
         _rare_species(analysis)

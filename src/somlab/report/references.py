@@ -14,6 +14,8 @@ _SOURCES = {
     "some conventional statistical methods for ecological community ordination. Ecological Modelling 146, 329-339.",
     "Gower 1966": "Gower, J. C. (1966). Some distance properties of latent root and vector methods used in "
     "multivariate analysis. Biometrika 53, 325-338.",
+    "Hammer and Hasenfuss 2010": "Hammer, B. and Hasenfuss, A. (2010). Topographic mapping of large dissimilarity "
+    "data sets. Neural Computation 22, 2229-2284.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6, 65-70.",
     "Kiviluoto 1996": "Kiviluoto, K. (1996). Topology preservation in self-organizing maps. "

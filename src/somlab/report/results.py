@@ -57,9 +57,11 @@ def _comparison(analysis: Analysis) -> str:
     classical, nmds = analysis.classical, analysis.classical.ordination("nmds")
     return (
         f"The map was compared (Giraudel and Lek 2001) with classical analyses of "
-        f"{compared_samples(analysis)}: PCA of the table as it was mapped; "
+        f"{compared_samples(analysis)}: "
+        + "PCA of the table as it was mapped; " * ("pca" in classical.methods)
         + "correspondence analysis of the abundances (scaling 1); " * ("ca" in classical.methods)
-        + f"and, in {classical.distance} distance, "
+        + "and, " * ("pca" in classical.methods)
+        + f"in {classical.distance} distance, "
         + "principal coordinates (Gower 1966), " * ("pcoa" in classical.methods)
         + f"two-dimensional NMDS (Kruskal 1964; {counted(nmds.starts, 'start')}, stress {nmds.stress:.3f}) and UPGMA. "
         + "Missing values were filled with their columns' means where a method needed them. "

@@ -31,6 +31,7 @@ from somlab.tables.environment import read_environment
 from somlab.tables.files import Files
 from somlab.tables.options import as_list
 from somlab.tables.table import Table
+from somlab.workflow.distance_matrix import as_distances, holds_distances
 from somlab.workflow.events import Listener, Watcher
 from somlab.workflow.loading import load_sources
 from somlab.workflow.options import MapOptions, split_keywords
@@ -105,6 +106,8 @@ def _map(sources: Sources, options: MapOptions, watcher: Watcher, processes: int
 def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loaded:
     watcher.progress("Reading")
     table, files, env = load_sources(sources)
+    if holds_distances(table, options):
+        table = as_distances(table, options, bool(files))
     if options.write_fcs and not table.event_files:
         raise SomlabError("--write-fcs makes copies of FCS files, and the table is not read from any: leave it out.")
     if files and options.time:
@@ -112,6 +115,8 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     predicted, kind = split_request(options.predict or "", [*table.variables, *table.labels])
     # A subject's number and a time are no measurements, and a target must not help to match its own samples.
     if design := [name for name in (options.subject, options.time, predicted) if name and name in table.variables]:
+        if holds_distances(table, options):
+            raise SomlabError(f"{design[0]!r} is a sample of the distance matrix: name a column of the --env table.")
         reading = replace(sources.reading, label=[*as_list(sources.reading.label), *design])
         table, files, env = load_sources(replace(sources, reading=reading))
     no_codes = [options.time]
@@ -127,6 +132,8 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     target = (
         choose_target(options.predict, descriptors, environment, table.variables.columns) if options.predict else None
     )
+    if target and target.kind == "variables" and holds_distances(table, options):
+        raise SomlabError("A matrix of distances has no variables to predict: name a column of the --env table.")
     return Loaded(table, files, descriptors, target)
 
 
@@ -198,18 +205,13 @@ def _clustering(given: str | Path | tuple[int | str, ...]) -> Any:
 
 
 def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watcher) -> tuple[SOM, pd.DataFrame | None]:
-    samples, scaling = sum(files.sizes) if files else len(table.variables), _scaling(table, options)
-    size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"
-    chose = f"chose {scaling.replace('none', 'no')} scaling (--scaling to change)"
-    warn(
-        f"Read {size} as {'a community table' if table.community else 'measurements'}; "
-        f"{f'scaling: {scaling}' if options.scaling else chose}."
-    )
+    samples = sum(files.sizes) if files else len(table.variables)
+    metric, scaling = _metric_and_scaling(table, options, samples)
     som = SOM(
         options.sides,
         grid=options.grid,
         toroidal=options.toroidal,
-        metric=options.metric,
+        metric=metric,
         scaling=None if scaling == "none" else scaling,
         algorithm=options.algorithm,
         epochs=options.epochs,
@@ -233,6 +235,20 @@ def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watc
     if files:
         som.metadata_["streamed_rows"] = samples
     return som.set_params(callback=None, progress=None), shapes
+
+
+def _metric_and_scaling(table: Table, options: MapOptions, samples: int) -> tuple[str, str]:
+    if holds_distances(table, options):
+        warn(f"Read a matrix of the distances between {counted(samples, 'sample')} (--as-is maps it as measurements).")
+        return "precomputed", "none"
+    scaling = _scaling(table, options)
+    size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"
+    chose = f"chose {scaling.replace('none', 'no')} scaling (--scaling to change)"
+    warn(
+        f"Read {size} as {'a community table' if table.community else 'measurements'}; "
+        f"{f'scaling: {scaling}' if options.scaling else chose}."
+    )
+    return options.metric, scaling
 
 
 def _scaling(table: Table, options: MapOptions) -> str:

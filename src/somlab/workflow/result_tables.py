@@ -71,7 +71,8 @@ def _of_the_map(analysis: Analysis) -> dict[str, pd.DataFrame]:
         samples = samples.assign(held_out_distance=analysis.held_out.distances)
     if "streamed_rows" not in analysis.som.metadata_:
         samples = samples.assign(outlier=analysis.held_out.outliers)
-    tables = {"samples": samples, "units": analysis.units, "indicators": analysis.indicators}
+    tables = {"samples": samples, "units": analysis.units}
+    tables |= {} if analysis.study.of_distances else {"indicators": analysis.indicators}
     if analysis.has_populations:
         tables["populations"] = analysis.populations
         tables |= {"abundance": analysis.abundance.add_prefix("cluster_")} if len(analysis.abundance) > 1 else {}
