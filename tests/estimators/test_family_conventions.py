@@ -19,6 +19,7 @@ ESTIMATORS = [
     somlab.NeuralGas(4),
     somlab.GrowingNeuralGas(4),
     somlab.LVQ(2),
+    somlab.SOMOutlierDetector((3, 3)),
     somlab.Perceptron(max_epochs=50),
     somlab.Sammon(max_iter=20),
 ]
