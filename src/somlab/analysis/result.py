@@ -20,11 +20,13 @@ from somlab.analysis.environment import compare_clusters, counts_by, means_by
 from somlab.analysis.indicators import Indicators, find_indicators
 from somlab.analysis.ions import major_ions
 from somlab.analysis.populations import Populations, describe_populations
+from somlab.analysis.prediction import Prediction, predict_target
 from somlab.analysis.prototypes import prototypes
 from somlab.analysis.quality import HeldOut, Quality, measure_held_out, measure_quality
 from somlab.analysis.species import diversity, structuring_index
 from somlab.analysis.structure import Structure, assess_structure
 from somlab.analysis.study import Study
+from somlab.analysis.targets import Target
 from somlab.analysis.training import fit_with_curve
 from somlab.analysis.trajectories import count_transitions, follow_subjects
 from somlab.compute.compiler import Array
@@ -48,6 +50,7 @@ class Analysis:
     clustering: Any
     wanted_clusters: int | None
     shuffles: int | None
+    target: Target | None = None
     cluster_names: tuple[str, ...] = ()  # from `named`: none, or one a cluster, which may be empty
 
     def __repr__(self) -> str:
@@ -87,6 +90,8 @@ class Analysis:
     @serial_blas()
     def markers(self) -> Indicators:
         """Among thousands of cells every marker passes, so they are tested only if `shuffles` asks."""
+        if self.study.of_distances:
+            return Indicators(pd.DataFrame(columns=["cluster", "indval", "marks"]), pd.DataFrame())
         shuffles = 0 if self.shuffles is None and self.study.of_cells else self.shuffles
         return find_indicators(self.study, self.table.columns, self._groups, self.n_clusters, shuffles)
 
@@ -110,6 +115,19 @@ class Analysis:
     def has_populations(self) -> bool:
         """Whether the clusters are read as a cytometrist's populations, by their medians and their shares."""
         return self.study.of_cells or self.clusters.method == "populations"
+
+    @property
+    def has_indicators(self) -> bool:
+        """Whether the report says which variables mark each cluster. Of cells it describes populations instead."""
+        return self.n_clusters > 1 and not (self.study.of_cells or self.study.of_distances)
+
+    @cached_property
+    def medoids(self) -> pd.Series:
+        """For each cluster, the sample with the least sum of distances to the others; in a large table, among a random part."""
+        rows = self.study.witnesses
+        clusters = self._groups[rows] + 1
+        totals = pd.Series((self.study.distances * (clusters[:, None] == clusters)).sum(axis=1))
+        return totals.groupby(clusters).idxmin().map(lambda row: self.table.index[rows[row]]).rename_axis("cluster")
 
     @property
     def sample_noun(self) -> str:
@@ -250,6 +268,11 @@ class Analysis:
         return pd.Series(dict(som.metadata_["training_curve"]), dtype=float).rename_axis("epoch")
 
     @cached_property
+    def prediction(self) -> Prediction | None:
+        """With `map_table(predict=...)`, the cross-validated predictions and their scores."""
+        return self.target and predict_target(self.study, self.table, self.target)
+
+    @cached_property
     def classical(self) -> Classical:
         """The ordinations and the UPGMA tree of the same table."""
         return Classical(self.study, self.table.index, self.table.columns)
@@ -262,7 +285,8 @@ class Analysis:
     @cached_property
     def differences(self) -> Differences:
         """Each column of numbers by cluster, with Kruskal-Wallis and Dunn's tests, on 20,000 samples at most."""
-        return compare_numbers(self.study, self.table, self.diversity, self.clusters.of_units)
+        variables = self.table.iloc[:, :0] if self.study.of_distances else self.table
+        return compare_numbers(self.study, variables, self.diversity, self.clusters.of_units)
 
     @cached_property
     def diversity(self) -> pd.DataFrame:
@@ -304,7 +328,7 @@ class Analysis:
             return frozenset(timed)
         suits = {
             "comparison": bool(self.classical.methods),
-            "differences": self.n_clusters > 1,
+            "differences": self.n_clusters > 1 and not (self.study.of_distances and self.overlays.empty),
             "structuring": self.community,
             "coordinates": self.coordinates is not None and self.coordinates.iloc[self.study.placed, 0].count() > 0,
             "ions": self.ions is not None and self.ions["Ca"].iloc[self.study.placed].count() > 0,

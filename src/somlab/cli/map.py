@@ -41,7 +41,11 @@ def map_command(
     grid: Annotated[str, Option(metavar="hex|rect", help="The units' form.")] = MapOptions.grid,
     toroidal: Annotated[bool, Option("--toroidal", help="Join the map's opposite edges.")] = False,
     metric: Annotated[
-        str, Option(metavar="NAME", help="Such as manhattan, cosine, correlation or braycurtis.")
+        str,
+        Option(
+            metavar="NAME",
+            help="Such as manhattan, cosine, correlation or braycurtis; precomputed for a matrix of distances.",
+        ),
     ] = MapOptions.metric,
     scaling: Annotated[
         str | None,
@@ -84,6 +88,14 @@ def map_command(
     ] = None,
     time: Annotated[
         str | None, Option(metavar="COLUMN", help="Numbers or dates that order the visits: adds paths and transitions.")
+    ] = None,
+    predict: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Predict this column from the variables, or with 'species' the variables from --env. "
+            "Gives a cross-validated score, and a model with which place predicts.",
+        ),
     ] = None,
     min_occurrences: Annotated[
         str | None, Option(metavar="N|P%", help="Leave out species found in fewer samples, such as 3 or 5%.")

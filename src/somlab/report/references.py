@@ -14,6 +14,8 @@ _SOURCES = {
     "some conventional statistical methods for ecological community ordination. Ecological Modelling 146, 329-339.",
     "Gower 1966": "Gower, J. C. (1966). Some distance properties of latent root and vector methods used in "
     "multivariate analysis. Biometrika 53, 325-338.",
+    "Hammer and Hasenfuss 2010": "Hammer, B. and Hasenfuss, A. (2010). Topographic mapping of large dissimilarity "
+    "data sets. Neural Computation 22, 2229-2284.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6, 65-70.",
     "Kiviluoto 1996": "Kiviluoto, K. (1996). Topology preservation in self-organizing maps. "
@@ -27,6 +29,8 @@ _SOURCES = {
     "analysis. Journal of the American Statistical Association 47, 583-621.",
     "Legendre and Gallagher 2001": "Legendre, P. and Gallagher, E. D. (2001). Ecologically meaningful transformations "
     "for ordination of species data. Oecologia 129, 271-280.",
+    "Melssen et al. 2006": "Melssen, W., Wehrens, R. and Buydens, L. (2006). Supervised Kohonen networks for "
+    "classification problems. Chemometrics and Intelligent Laboratory Systems 83, 99-113.",
     "Monti et al. 2003": "Monti, S., Tamayo, P., Mesirov, J. and Golub, T. (2003). Consensus clustering: a "
     "resampling-based method for class discovery and visualization of gene expression microarray data. "
     "Machine Learning 52, 91-118.",

@@ -19,16 +19,19 @@ from somlab.analysis.clusters import CLUSTERINGS
 from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
 from somlab.analysis.result import Analysis
+from somlab.analysis.targets import Target, choose_target, kind_of, split_request
 from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.core.metrics import metric_named
 from somlab.core.scalings import scalings_named
 from somlab.errors import SomlabError, counted, listed, quiet, warn
 from somlab.estimators.novelty import calibrate
+from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
 from somlab.tables.environment import read_environment
 from somlab.tables.files import Files
 from somlab.tables.options import as_list
 from somlab.tables.table import Table
+from somlab.workflow.distance_matrix import as_distances, holds_distances
 from somlab.workflow.events import Listener, Watcher
 from somlab.workflow.loading import load_sources
 from somlab.workflow.options import MapOptions, split_keywords
@@ -43,6 +46,7 @@ class Loaded:
     table: Table
     files: Files | None  # if they are too large to load, and the table is a sample of them
     descriptors: Descriptors
+    target: Target | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,21 +106,35 @@ def _map(sources: Sources, options: MapOptions, watcher: Watcher, processes: int
 def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loaded:
     watcher.progress("Reading")
     table, files, env = load_sources(sources)
+    if holds_distances(table, options):
+        table = as_distances(table, options, bool(files))
     if options.write_fcs and not table.event_files:
         raise SomlabError("--write-fcs makes copies of FCS files, and the table is not read from any: leave it out.")
     if files and options.time:
         raise SomlabError("--time needs every row in memory, and these files are too large: leave it out.")
-    # A subject's number and a time are no measurements.
-    if design := [name for name in (options.subject, options.time) if name and name in table.variables]:
+    predicted, kind = split_request(options.predict or "", [*table.variables, *table.labels])
+    # A subject's number and a time are no measurements, and a target must not help to match its own samples.
+    if design := [name for name in (options.subject, options.time, predicted) if name and name in table.variables]:
+        if holds_distances(table, options):
+            raise SomlabError(f"{design[0]!r} is a sample of the distance matrix: name a column of the --env table.")
         reading = replace(sources.reading, label=[*as_list(sources.reading.label), *design])
         table, files, env = load_sources(replace(sources, reading=reading))
-    reasons = {name: reason for name, reason in table.set_aside.items() if name != options.time}  # times are no codes
+    no_codes = [options.time]
+    if predicted in table.labels and (kind or kind_of(table.labels[predicted])) == "numbers":
+        no_codes.append(predicted)
+    reasons = {name: reason for name, reason in table.set_aside.items() if name not in no_codes}
     labels = with_codes_as_classes(table.labels, reasons)
     own = side_by_side([labels] if table.files is None else [table.files.to_frame(), labels])
     descriptors = describe(own, env, options.subject, table.sample_names, options.time)
     if not options.ion_units and lacks_units([*descriptors.labels, *table.variables]):
         warn("The major ions' names give no units, so there is no Piper diagram (--ion-units mg/L gives them).")
-    return Loaded(table, files, descriptors)
+    environment = [] if env is None else [str(name) for name in env if str(name) in descriptors.labels]
+    target = (
+        choose_target(options.predict, descriptors, environment, table.variables.columns) if options.predict else None
+    )
+    if target and target.kind == "variables" and holds_distances(table, options):
+        raise SomlabError("A matrix of distances has no variables to predict: name a column of the --env table.")
+    return Loaded(table, files, descriptors, target)
 
 
 def train_stage(loaded: Loaded, options: MapOptions, watcher: Watcher) -> Trained:
@@ -157,6 +175,7 @@ def analysis_stage(
         processes=1 if files else processes,  # streaming is to spare memory
         _file_hits=trained.hits,
         _lazy=True,
+        _target=trained.loaded.target,
     ).named(options.cluster_names)
     if on_clusters:
         on_clusters(analysis)
@@ -164,6 +183,8 @@ def analysis_stage(
     watcher.progress("Cross-validating")
     som.metadata_["unit_clusters"], som.metadata_["decisions"] = analysis.clusters.of_units.tolist(), decisions
     calibrate(som, table.variables, held_out=analysis.held_out.distances if analysis.flatters_its_samples else None)
+    if found := analysis.prediction:
+        keep_predictor(som, found.model, found.target.given.iloc[found.rows], found.target.kind == "variables")
     command = repeating_line(sources, options)
     return MapResult(analysis, table, sources, options, decisions, command, table.source, trained.shapes, files)
 
@@ -184,18 +205,13 @@ def _clustering(given: str | Path | tuple[int | str, ...]) -> Any:
 
 
 def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watcher) -> tuple[SOM, pd.DataFrame | None]:
-    samples, scaling = sum(files.sizes) if files else len(table.variables), _scaling(table, options)
-    size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"
-    chose = f"chose {scaling.replace('none', 'no')} scaling (--scaling to change)"
-    warn(
-        f"Read {size} as {'a community table' if table.community else 'measurements'}; "
-        f"{f'scaling: {scaling}' if options.scaling else chose}."
-    )
+    samples = sum(files.sizes) if files else len(table.variables)
+    metric, scaling = _metric_and_scaling(table, options, samples)
     som = SOM(
         options.sides,
         grid=options.grid,
         toroidal=options.toroidal,
-        metric=options.metric,
+        metric=metric,
         scaling=None if scaling == "none" else scaling,
         algorithm=options.algorithm,
         epochs=options.epochs,
@@ -219,6 +235,20 @@ def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watc
     if files:
         som.metadata_["streamed_rows"] = samples
     return som.set_params(callback=None, progress=None), shapes
+
+
+def _metric_and_scaling(table: Table, options: MapOptions, samples: int) -> tuple[str, str]:
+    if holds_distances(table, options):
+        warn(f"Read a matrix of the distances between {counted(samples, 'sample')} (--as-is maps it as measurements).")
+        return "precomputed", "none"
+    scaling = _scaling(table, options)
+    size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"
+    chose = f"chose {scaling.replace('none', 'no')} scaling (--scaling to change)"
+    warn(
+        f"Read {size} as {'a community table' if table.community else 'measurements'}; "
+        f"{f'scaling: {scaling}' if options.scaling else chose}."
+    )
+    return options.metric, scaling
 
 
 def _scaling(table: Table, options: MapOptions) -> str:
