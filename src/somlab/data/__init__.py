@@ -9,14 +9,15 @@ from somlab.data.anndata import read_anndata
 from somlab.data.arrays import read_array, read_tensor
 from somlab.data.dask import is_dask, read_dask
 from somlab.data.dataset import Dataset, Request
+from somlab.data.fields.adapter import is_chunked_field, read_chunked_field, read_field
 from somlab.data.files import is_streamable, read_files, read_memory_map
 from somlab.data.frames import read_frame
 
 __all__ = ["Dataset", "as_dataset", "is_out_of_core"]
 
 # Each gives None for a type that is not its own. What none of them takes is read as an array.
-_CHUNKED_ADAPTERS = (read_dask, read_files, read_memory_map)
-_ADAPTERS = (read_anndata, read_frame, read_tensor)
+_CHUNKED_ADAPTERS = (read_chunked_field, read_dask, read_files, read_memory_map)
+_ADAPTERS = (read_field, read_anndata, read_frame, read_tensor)
 
 
 def as_dataset(
@@ -54,4 +55,4 @@ def as_dataset(
 
 def is_out_of_core(X: Any) -> bool:
     """Whether X has no random access to its rows, as files and Dask collections have not."""
-    return is_dask(X) or is_streamable(X)
+    return is_dask(X) or is_chunked_field(X) or is_streamable(X)

@@ -24,7 +24,7 @@ from somlab.tables.files import Files
 _PARTITION_VALUES = 2**24
 
 
-class _DaskDataset(ChunkedDataset):
+class DaskDataset(ChunkedDataset):
     """`table` is a list of delayed arrays of whole rows, and `sizes` counts their rows, with NaN where unknown."""
 
     lazy = True
@@ -74,10 +74,17 @@ def read_dask(X: Any, request: Request) -> Dataset | None:
     if not isinstance(X, da.Array):
         columns = list(chosen_columns(X._meta, request))
         blocks = list(map(delayed(partial(_frame_as_rows, columns), name="rows"), X.to_delayed()))
-        return _DaskDataset(blocks, [np.nan] * len(blocks), len(columns), columns)
+        return DaskDataset(blocks, [np.nan] * len(blocks), len(columns), columns)
     if X.dtype.kind not in "biuf" or not X.shape[1] > 0:
         raise SomlabError(f"X holds {X.dtype} in {X.shape[1]} columns: pass real numbers in a known number of columns.")
-    return _DaskDataset([delayed(_joined)(list(parts)) for parts in X.to_delayed()], X.chunks[0], X.shape[1])
+    return DaskDataset(*blocks_of(X))
+
+
+def blocks_of(array: Any) -> tuple[list[Any], Any, int]:
+    """A 2-D Dask array as the arguments of a `DaskDataset`."""
+    from dask import delayed
+
+    return [delayed(_joined)(list(parts)) for parts in array.to_delayed()], array.chunks[0], array.shape[1]
 
 
 def frame_of_files(files: Files) -> Any:

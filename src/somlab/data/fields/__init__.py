@@ -1,0 +1,1 @@
+"""Gridded fields from xarray: each time step is a row, and each cell of the grid a column."""
