@@ -37,7 +37,7 @@ def unit_statistics(network: Any, X: Any, values: Any, statistic: Any, **matchin
     """One number a unit, or for a table of values a row a unit, in the type of `values`."""
     title_of(statistic)  # a mistake is refused before the search
     units, names = units_and_names(network, X, **matching)
-    return statistic_by_unit(units, len(network.codebook_), _in_row_order(values, names), statistic)
+    return statistic_by_unit(units, len(network.codebook_), in_order_of(values, names), statistic)
 
 
 def units_and_names(network: Any, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
@@ -88,7 +88,7 @@ def statistic_by_unit(units: Array, n_units: int, values: Any, statistic: Any) -
     return grid.expand_dims(unit=np.arange(n_units)).copy(data=result)
 
 
-def _in_row_order(values: Any, names: pd.Index | None) -> Any:
+def in_order_of(values: Any, names: pd.Index | None) -> Any:
     """Values that carry the rows' names or times follow them."""
     if is_field(values):
         if hasattr(values, "data_vars"):

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.analysis.descriptors import is_measured
 from somlab.analysis.distances import between_samples
-from somlab.analysis.environment import counts_by, means_by
+from somlab.analysis.environment import counts_by
 from somlab.analysis.prototypes import (
     full_umatrix,
     plane_order,
@@ -19,13 +19,15 @@ from somlab.analysis.prototypes import (
     shades,
 )
 from somlab.compute.compiler import Array
-from somlab.data.alignment import joined_to
 from somlab.errors import SomlabError, listed
+from somlab.estimators.fields import layout_of
 from somlab.estimators.sammon import Sammon
 from somlab.estimators.som import SOM
+from somlab.estimators.unit_stats import in_order_of, statistic_by_unit, title_of, units_and_names
 from somlab.figures.lattice import Lattice
 from somlab.figures.maps import draw_hits, draw_pies, draw_umatrix, draw_values
 from somlab.figures.names import draw_names
+from somlab.figures.patterns import draw_patterns, label_of
 from somlab.figures.planes import draw_planes
 from somlab.figures.scatter import draw_projection
 from somlab.figures.style import Palette, latin_names
@@ -90,14 +92,56 @@ class MapPlots:
         label = self.som.scaler_.units.capitalize()
         return draw_values(self.lattice, values.to_numpy(), name, label, ax, self.palette(greyscale))
 
-    def overlay(self, values: Any, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
-        """The mean in each unit of a number that each sample has, such as its altitude. Empty units stay white."""
-        units, column = self._aligned(values, X)
+    def overlay(
+        self,
+        values: Any,
+        X: Any = None,
+        ax: Axes | None = None,
+        *,
+        statistic: Any = "mean",
+        greyscale: bool = False,
+        **matching: Any,
+    ) -> Axes:
+        """Each unit's mean, or any `statistic` of `unit_stats`, of a number that each sample has, such as its altitude.
+
+        Empty units stay white. Other keywords, such as `errors`, go to `predict`.
+        """
+        label = f"{title_of(statistic)} of the unit's samples"
+        units, column = self._aligned(values, X, **matching)
         if not is_measured(column):
             raise SomlabError("An overlay needs numbers: draw classes with plot.pies.")
-        means = means_by(units, self.som.grid_.n_units, column)
+        found = statistic_by_unit(units, self.som.grid_.n_units, column, statistic).to_numpy(float)
         name = "" if column.name is None else str(column.name)
-        return draw_values(self.lattice, means, name, "Mean of the unit's samples", ax, self.palette(greyscale))
+        return draw_values(self.lattice, found, name, label, ax, self.palette(greyscale))
+
+    def patterns(
+        self,
+        X: Any = None,
+        ax: Axes | None = None,
+        *,
+        variable: str | None = None,
+        departures: bool = False,
+        greyscale: bool = False,
+    ) -> Axes:
+        """For a map of fields: each unit's pattern, with its share of the time steps, all on one colour scale.
+
+        With `departures`, the shading is the difference from the training field's mean, under the pattern's contours.
+        Of several variables it shows `variable`, or the first.
+        """
+        layout, patterns = layout_of(self.som), self.som.patterns()
+        known = {each.grid.name: each for each in layout.variables}
+        name = next(iter(known)) if variable is None else variable
+        if name not in known:
+            raise SomlabError(f"The map has no variable {name!r}: choose from {listed(known)}.")
+        patterns, lines = patterns[name] if layout.of_dataset else patterns, None
+        if departures and not self.som.scaler_.restores_units:
+            raise SomlabError(f"The {self.som.scaler_.name} scaling cannot be undone, so there are no departures.")
+        label = label_of(patterns, departures and not layout.cycle)
+        if departures and not layout.cycle:  # anomalies have no mean
+            patterns, lines = patterns.copy(data=patterns.values - known[name].grid.values), patterns
+        units = self.som.labels_ if X is None else self._place(X)[0]
+        hits = np.bincount(units[units >= 0], minlength=self.som.grid_.n_units)
+        return draw_patterns(self.som.grid_, patterns, hits, label, ax, self.palette(greyscale), lines)
 
     def pies(self, classes: Any, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """The classes of each unit's samples. Past twelve classes, the rarest share a slice."""
@@ -117,23 +161,17 @@ class MapPlots:
         sammon = Sammon(metric="precomputed", tol=1e-4).fit(between_samples(self.som.metric_, self.som.codebook_))
         return draw_projection(self.lattice, sammon.embedding_, sammon.stress_, ax, self.palette(greyscale))
 
-    def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
-        """Each row's unit, and the rows' names if they are known."""
-        if X is not None:
-            data = self.som._dataset(X)
-            return self.som.predict(data), data.index
-        if not len(self.som.labels_):
-            raise SomlabError("This map has no training rows to show: pass a table as X.")
-        return self.som.labels_, None
+    def _place(self, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
+        return units_and_names(self.som, X, **matching)
 
-    def _aligned(self, values: Any, X: Any) -> tuple[Array, pd.Series]:
-        units, names = self._place(X)
-        values = joined_to(values, names)
+    def _aligned(self, values: Any, X: Any, **matching: Any) -> tuple[Array, pd.Series]:
+        units, names = self._place(X, **matching)
+        values = in_order_of(values, names)
         if np.shape(values) != units.shape:
             raise SomlabError(
                 f"Give one value for each of the {len(units):,} samples, not the shape {np.shape(values)}."
             )
-        return units, pd.Series(values)
+        return units, pd.Series(values, name=getattr(values, "name", None))
 
 
 def _positions(planes: pd.DataFrame, wanted: Any) -> Array:

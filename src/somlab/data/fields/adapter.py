@@ -89,7 +89,7 @@ def _read(X: Any, request: Request, lazy: bool) -> Dataset | None:
 
 def training_field(X: Any, anomalies: bool = False, lazy: bool = True) -> Dataset:
     """The rows of a field whose grid is yet to be learnt. With `anomalies`, so is its annual cycle."""
-    fields, samples = _with_samples(variables_of(X), training=True)
+    fields, samples = _with_samples(variables_of(X))
     fields = fields if lazy else [each.compute() for each in fields]
     layout = Layout([Variable.of(each, samples) for each in fields], of_dataset=hasattr(X, "data_vars"))
     sources = [Columns.whole(each, samples, known) for each, known in zip(fields, layout.variables, strict=True)]
@@ -138,7 +138,7 @@ def _matched(X: Any, layout: Layout, lazy: bool) -> Dataset:
         raise SomlabError(f"The map was trained on {listed(absent)}, and the field has {listed(given)}: rename them.")
     if ignored := [name for name in given if name not in wanted]:
         warn(f"Variables that the map was not trained on are ignored: {listed(ignored)}.")
-    fields, samples = _with_samples([given[name] for name in wanted], training=False)
+    fields, samples = _with_samples([given[name] for name in wanted], layout)
     sources = []
     for field, variable in zip(fields, layout.variables, strict=True):
         check_units(variable.grid, field)
@@ -146,15 +146,15 @@ def _matched(X: Any, layout: Layout, lazy: bool) -> Dataset:
     return _dataset(layout, sources, layout.cycle and cycle_terms(layout.cycle, time_of(fields[0])), lazy)
 
 
-def _with_samples(fields: list[Any], training: bool) -> tuple[list[Any], Any]:
+def _with_samples(fields: list[Any], layout: Layout | None = None) -> tuple[list[Any], Any]:
     """The fields on their grids, and the name of the dimension of samples, which a single moment is given."""
     if wrong := [each for each in fields if each.dtype.kind not in "biuf"]:
         raise SomlabError(f"The field holds {wrong[0].dtype}: pass real numbers.")
     if 0 in (size for each in fields for size in each.shape):
         raise SomlabError(f"The field is empty, with sizes {dict(fields[0].sizes)}: check what was selected.")
     samples = sample_dimension(max(fields, key=lambda each: each.ndim))
-    if samples is None or (not training and all(each.ndim == 1 and samples != "time" for each in fields[:1])):
-        if training:
+    if samples is None or (layout and samples in layout.variables[0].grid.dims):
+        if layout is None:
             raise SomlabError(f"The field has no time steps, only {listed(fields[0].dims)}: put the samples first.")
         samples = "time" if (time := time_of(fields[0])) is None else time.name
         fields = [each.expand_dims(samples) for each in fields]

@@ -1,0 +1,108 @@
+"""A map of gridded fields as numbers: how well it fits, how well it is ordered, and when each pattern occurs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import squareform
+from scipy.stats import spearmanr
+from sklearn.base import clone
+
+from somlab.analysis.occurrence import Occurrence
+from somlab.compute.compiler import Array
+from somlab.core.measures import quantization_error, topographic_error
+from somlab.core.rows import Match, Rows
+from somlab.data import Dataset
+from somlab.errors import SomlabError, quiet
+from somlab.estimators.fields import layout_of
+from somlab.estimators.held_out import FOLDS
+from somlab.estimators.placing import placement_table
+from somlab.estimators.som import SOM
+
+
+@dataclass(frozen=True, eq=False)
+class FieldAnalysis:
+    som: SOM
+    match: Match
+    held_out: Match | None  # on maps that were trained without the step's fifth of the record
+    explained: float  # the share of the variance that the steps' patterns account for; NaN if not Euclidean
+    occurrence: Occurrence
+    index: pd.Index
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        table = placement_table(self.som, self.match, self.index, {})
+        if self.held_out:
+            table["held_out_distance"] = self.held_out.distance
+        return table.assign(**{name: column.array for name, column in self.occurrence.calendar.items()})
+
+    @cached_property
+    def units(self) -> pd.DataFrame:
+        hits, persistence = self.occurrence.hits, self.occurrence.persistence
+        row, col = np.divmod(persistence.index, self.som.shape_[1])
+        distances = pd.Series(self.match.distance).groupby(self.match.unit).mean()
+        columns = {"row": row, "col": col, "hits": hits, "frequency": hits / hits.sum(), "mean_distance": distances}
+        return pd.DataFrame(columns, persistence.index).join(persistence)
+
+    @cached_property
+    def quality(self) -> pd.DataFrame:
+        """The quantization and topographic errors, of the `training` steps and of those `held out`."""
+        matches = {"training": self.match} | ({"held out": self.held_out} if self.held_out else {})
+        errors = [(quantization_error(each), topographic_error(self.som.grid_, each)) for each in matches.values()]
+        return pd.DataFrame(errors, pd.Index(matches, name="steps"), ["quantization_error", "topographic_error"])
+
+    @cached_property
+    def order(self) -> float:
+        return order_of(self.som)
+
+    @property
+    def anomalies(self) -> dict[str, Any] | None:
+        return layout_of(self.som).cycle
+
+
+def analyze_field(som: SOM, data: Dataset, time: Any, progress: Callable[[str, int, int], object]) -> FieldAnalysis:
+    """`som` was trained on `data`, whose rows are in order of `time`."""
+    with quiet():  # the fit has said it all
+        rows = som._scaled_rows(data)
+    match = rows.match(som.codebook_, distance=True, second=True)
+    held_out = None if data.lazy else _held_out(som, rows, match, progress)
+    occurrence = Occurrence(match.unit.astype(np.intp), len(som.codebook_), time)
+    return FieldAnalysis(som, match, held_out, _explained(som, rows, match), occurrence, data.index)
+
+
+def order_of(som: SOM) -> float:
+    """Spearman's correlation between the units' distances on the map and those between their patterns."""
+    first, second = np.triu_indices(len(som.codebook_), 1)
+    apart = som.grid_.distance(first, second).round(9)
+    differences = squareform(som.metric_.pairwise(som.codebook_, som.codebook_), checks=False)
+    return float(spearmanr(apart, differences)[0]) if len(set(apart)) > 1 and np.ptp(differences) else np.nan
+
+
+def _explained(som: SOM, rows: Rows, match: Match) -> float:
+    """One less the ratio of the squared distances to the best units and to the mean."""
+    if not som.metric_.euclidean:
+        return np.nan
+    from_mean = rows.match(rows.column_summary().mean[None], distance=True).distance
+    total = np.nansum(from_mean**2)
+    return float(1 - np.nansum(match.distance**2) / total) if total else np.nan
+
+
+def _held_out(som: SOM, rows: Rows, own: Match, progress: Callable[[str, int, int], object]) -> Match | None:
+    """The folds are unbroken stretches of time. In random ones, each day would leave its like behind, in the next."""
+    placed = np.flatnonzero(own.unit >= 0)
+    if len(placed) < 2 * FOLDS:
+        return None
+    held = Match(own.unit.copy(), own.distance.copy(), own.second.copy())
+    twin = clone(som).set_params(scaling=None, feature_weights=som.metric_.weights, callback=None, device="cpu")
+    for number, stretch in enumerate(np.array_split(placed, FOLDS)):
+        try:
+            with quiet():
+                match = twin.fit(rows.take(np.setdiff1d(placed, stretch))).match(rows.take(stretch))
+        except SomlabError:  # as when a cell has values in this stretch alone
+            return None
+        held.unit[stretch], held.distance[stretch], held.second[stretch] = match.unit, match.distance, match.second
+        progress("Cross-validating", number + 1, FOLDS)
+    return held

@@ -1,0 +1,122 @@
+"""The panel of a map of fields: each unit's pattern in the unit's place, all on one colour scale."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import BoundaryNorm, ListedColormap
+from matplotlib.ticker import MaxNLocator
+
+from somlab.compute.compiler import Array
+from somlab.core.grid import Grid
+from somlab.errors import SomlabError
+from somlab.figures.geography import View, view_of
+from somlab.figures.panels import PAGE_WIDTH
+from somlab.figures.style import INK, Palette, axes_or_new, shortened
+
+MOST_PATTERNS = 100
+_LEFT, _GAP, _HEAD, _FOOT = 0.3, 0.08, 0.2, 0.72  # inches
+_NARROWEST, _TALLEST = 1.0, 8.5
+_NO_DATA = "0.86"
+_MOST_VECTOR_CELLS = 12_000  # in all the panels
+
+
+def draw_patterns(
+    grid: Grid, patterns: Any, hits: Array, label: str, ax: Axes | None, palette: Palette, lines: Any = None
+) -> Axes:
+    """`patterns` is a DataArray whose first dimension is the units. `lines`, like it, is drawn as contours."""
+    if grid.n_units > MOST_PATTERNS:
+        raise SomlabError(f"A panel shows at most {MOST_PATTERNS} patterns, not {grid.n_units:,}: use som.patterns().")
+    view = view_of(patterns[0])
+    shaded, contoured = (
+        None if each is None else each.values.reshape(grid.n_units, -1)[:, view.order] for each in (patterns, lines)
+    )
+    assert shaded is not None
+    scale, levels = _colour_scale(shaded, palette)
+    if contoured is not None:
+        contours = MaxNLocator(9).tick_values(np.nanmin(contoured), np.nanmax(contoured))
+        label += f"; contours every {contours[1] - contours[0]:g}"
+    ax, panels, bar = _panels(grid, view.height, ax)
+    for unit, panel in enumerate(panels):
+        _shade(panel, view, shaded[unit], scale, levels, shaded.size > _MOST_VECTOR_CELLS)
+        if contoured is not None:
+            _contour(panel, view, contoured[unit], contours, "solid")
+        elif palette.greyscale and is_signed(shaded):
+            _contour(panel, view, shaded[unit], levels[levels < 0], "dashed")
+        row, col = divmod(unit, grid.cols)
+        view.frame(panel, left=col == 0, bottom=row == grid.rows - 1)
+        panel.set_title(f"{unit}", loc="left", y=1, pad=2.5, fontsize=8, weight="bold")
+        if hits.any():
+            panel.set_title(f"{hits[unit] / hits.sum():.1%}", loc="right", y=1, pad=2.5, fontsize=8)
+    key = ax.figure.colorbar(scale, cax=bar, orientation="horizontal", ticks=levels[:: 1 + len(levels) // 10])
+    key.set_label(shortened(label, 110), fontsize=8, parse_math=False)
+    key.formatter.set_useOffset(False)  # type: ignore[attr-defined]
+    bar.tick_params(labelsize=7, length=2, width=0.5)
+    bar.minorticks_off()
+    bar.spines["outline"].set_linewidth(0.5)
+    return ax
+
+
+def label_of(patterns: Any, departures: bool = False) -> str:
+    name = str(patterns.attrs.get("long_name") or patterns.attrs.get("standard_name") or patterns.name or "Value")
+    name = name if name == patterns.name else (name[0].upper() + name[1:]).replace("_", " ")
+    units = patterns.attrs.get("units")
+    return shortened(name, 50) + ", departure from its mean" * departures + (f" ({units})" if units else "")
+
+
+def is_signed(values: Array) -> bool:
+    """Whether they lie well to both sides of zero, as anomalies and winds do."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool(min(-low, high) > 0.1 * max(-low, high))
+
+
+def _colour_scale(values: Array, palette: Palette) -> tuple[ScalarMappable, Array]:
+    low, high = np.nanmin(values), np.nanmax(values)
+    if is_signed(values):
+        high = max(-low, high)
+        upper = MaxNLocator(8, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(0, high)
+        levels, ramp = np.concatenate([-np.asarray(upper)[:0:-1], upper]), palette.diverging()
+    else:
+        ends = (low, high) if low < high else (low - 1, high + 1)
+        levels, ramp = np.asarray(MaxNLocator(14, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(*ends)), palette.ramp()
+    colours = ramp((np.arange(len(levels) - 1) + 0.5) / (len(levels) - 1))
+    return ScalarMappable(BoundaryNorm(levels, len(colours), clip=True), ListedColormap(colours)), levels
+
+
+def _shade(ax: Axes, view: View, values: Array, scale: ScalarMappable, levels: Array, dense: bool) -> None:
+    style: dict[str, Any] = {"cmap": scale.cmap, "norm": scale.norm}
+    if values.ndim == 1:
+        size = np.clip(4000 / len(values), 0.5, 20)
+        ax.scatter(view.x, view.y, size, values, linewidths=0.2 * (size > 5), edgecolors=INK, rasterized=dense, **style)
+    elif np.isnan(values).any():  # filled contours would eat into every shore
+        style["cmap"] = scale.cmap.with_extremes(bad=_NO_DATA)
+        ax.pcolormesh(*map(_corners, (view.x, view.y)), values, rasterized=dense, **style)
+    else:
+        ax.contourf(view.x, view.y, values, levels, **style).set(edgecolor="face", linewidth=0.1)
+
+
+def _corners(centres: Array) -> Array:
+    padded = np.pad(centres, 1, "reflect", reflect_type="odd")
+    return np.asarray((padded[:-1, :-1] + padded[1:, :-1] + padded[:-1, 1:] + padded[1:, 1:]) / 4)
+
+
+def _contour(ax: Axes, view: View, values: Array, levels: Any, style: str) -> None:
+    if values.ndim == 2:
+        ax.contour(view.x, view.y, values, levels, colors="0.3", linewidths=0.5, linestyles=style)
+
+
+def _panels(grid: Grid, height: float, ax: Axes | None) -> tuple[Axes, list[Axes], Axes]:
+    """The whole, a panel for each unit, and the colour bar. `height` is a panel's, over its width."""
+    across = grid.positions[:, 0].max() + 1
+    wide = min((PAGE_WIDTH - _LEFT) / across - _GAP, ((_TALLEST - _FOOT) / grid.rows - _HEAD) / height, 3.2)
+    size = max(wide, _NARROWEST) * np.array([1, height])
+    step = size + np.array([_GAP, _HEAD])
+    whole = np.array([_LEFT + across * step[0] - _GAP, _FOOT + grid.rows * step[1]])
+    ax = axes_or_new(ax, *whole / [0.775, 0.77])
+    ax.set(xticks=[], yticks=[], frame_on=False, box_aspect=whole[1] / whole[0])
+    places = np.column_stack([grid.positions[:, 0], grid.rows - 1 - np.arange(grid.n_units) // grid.cols])
+    panels = [ax.inset_axes((*corner / whole, *size / whole)) for corner in places * step + [_LEFT, _FOOT]]
+    length = min(4.2, whole[0] - _LEFT) / whole[0]
+    bar = ax.inset_axes(((1 + _LEFT / whole[0] - length) / 2, 0.36 / whole[1], length, 0.1 / whole[1]))
+    return ax, panels, bar
