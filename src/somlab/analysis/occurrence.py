@@ -14,6 +14,7 @@ from somlab.compute.compiler import Array
 from somlab.data.fields.calendar import SEASONS, elapsed, is_dated, season_years, usual_step
 
 _GAP = 1.5  # usual steps, beyond which two steps are not successive
+_STEPS = {"day": (1, 1), "week": (7, 7), "month": (28, 31), "year": (360, 366)}  # in days
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,12 @@ class Occurrence:
     def step(self) -> float:
         """In days, if the steps are dated."""
         return 1.0 if self.time is None else usual_step(elapsed(self.time))
+
+    @property
+    def noun(self) -> str:
+        """What one step is called."""
+        days = self.step if is_dated(self.time) else 0
+        return next((name for name, (low, high) in _STEPS.items() if low <= days <= high), "time step")
 
     @cached_property
     def calendar(self) -> pd.DataFrame:

@@ -33,8 +33,7 @@ def fit_with_curve(som: SOM, table: pd.DataFrame, source: Any = None, checkpoint
     curve, run, callback = [], TrainingRun(), som.callback
 
     def note(epoch: Epoch) -> object:
-        run["epochs"], run["online"] = epoch.epoch, epoch.learning_rate is not None
-        run["radius"], run["learning_rate"] = list(epoch.schedule.radius), list(epoch.schedule.learning_rate)
+        run.update(training_run_of(epoch))
         if (epoch.epochs - epoch.epoch) % -(-epoch.epochs // _CURVE_POINTS) == 0:
             match = scaled_rows(som, watched).match(epoch.codebook, distance=True)
             if (match.unit >= 0).any():
@@ -47,6 +46,11 @@ def fit_with_curve(som: SOM, table: pd.DataFrame, source: Any = None, checkpoint
         som.set_params(callback=callback)
     som.metadata_ |= {"training_curve": curve, "training_run": run}
     return som
+
+
+def training_run_of(epoch: Epoch) -> TrainingRun:
+    radius, rate = list(epoch.schedule.radius), list(epoch.schedule.learning_rate)
+    return TrainingRun(epochs=epoch.epoch, online=epoch.learning_rate is not None, radius=radius, learning_rate=rate)
 
 
 def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress | None = None) -> pd.DataFrame:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from somlab.cli.messages import compilation_notice, printable, shown_events
-from somlab.cli.reading import with_reader_options
+from somlab.cli.reading import Season, Selections, Variables, with_reader_options
 from somlab.tables.options import ReadOptions
 from somlab.workflow.events import Listener
+from somlab.workflow.field_options import FieldOptions
 from somlab.workflow.options import MapOptions
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _MOST_PROCESSES = 4
 def map_command(
     tables: Annotated[
         list[Path],
-        Argument(metavar="TABLE...", help="Samples in rows and variables (species) in columns. Several, or a folder."),
+        Argument(metavar="TABLE...", help="Samples in rows and variables (species) in columns, or a NetCDF field. Several, or a folder."),
     ],
     reading: ReadOptions,
     env: Annotated[
@@ -38,7 +39,9 @@ def map_command(
     shape: Annotated[
         str | None, Option(metavar="ROWSxCOLS", help="Such as 6x4, or 'search' to compare several.")
     ] = None,
-    grid: Annotated[str, Option(metavar="hex|rect", help="The units' form.")] = MapOptions.grid,
+    grid: Annotated[
+        str | None, Option(metavar="hex|rect", help="The units' form. [default: hex; for a field, rect]")
+    ] = None,
     toroidal: Annotated[bool, Option("--toroidal", help="Join the map's opposite edges.")] = False,
     metric: Annotated[
         str, Option(metavar="NAME", help="Such as manhattan, cosine, correlation or braycurtis.")
@@ -105,10 +108,14 @@ def map_command(
     checkpoint: Annotated[
         str | None, Option(metavar="FILE", help="Keep each epoch here; the same command then resumes.")
     ] = None,
+    variable: Variables = None,
+    select: Selections = None,
+    season: Season = None,
+    anomalies: Annotated[bool, Option("--anomalies", help="Of a field: subtract each cell's annual cycle.")] = False,
 ) -> None:
     """Map a table, and write a report, figures, CSV files and the model."""
     flags = locals()
-    options = {each.name: flags[each.name] for each in fields(MapOptions)} | reading.keywords()
+    options = {each.name: flags[each.name] for each in (*fields(MapOptions), *fields(FieldOptions))} | reading.keywords()
     with compilation_notice(), shown_events() as show:
         result = run_map(tables, env, show, env_sheet=env_sheet, output=output or True, **options)
     assert result.folder

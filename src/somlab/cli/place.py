@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from somlab.cli.messages import compilation_notice, say
-from somlab.cli.reading import with_reader_options
+from somlab.cli.reading import Season, Selections, Variables, with_reader_options
 from somlab.errors import SomlabError
 from somlab.storage.manifest import Origin
 from somlab.storage.results import replacing_file
 from somlab.tables.options import ReadOptions
+from somlab.workflow.field_options import FieldOptions, refuse_for_field
 from somlab.workflow.sources import expanded
 
 if TYPE_CHECKING:
@@ -34,23 +35,38 @@ def place(
     calibrate: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="The training table, for a map that cannot yet score novelty.")
     ] = None,
+    variable: Variables = None,
+    select: Selections = None,
+    season: Season = None,
 ) -> None:
     """Put new samples on a saved map: each one's unit, cluster, distance and novelty, as CSV."""
+    from somlab.data.fields.netcdf import field_paths
     from somlab.estimators import novelty, placing
     from somlab.storage.safe_csv import csv_file
     from somlab.tables.several import table_paths
-    from somlab.workflow.placing import write_placements
+    from somlab.workflow.field_mapping import holds_fields, place_field
+    from somlab.workflow.placing import write_placed, write_placements
 
     with ExitStack() as stack, compilation_notice():
         tables = expanded(tables)
-        paths = table_paths(tables, [output])
-        origin = Origin("place", [_model_file(model), *tables], reading.sheet)
+        gridded, choices = holds_fields(tables), FieldOptions.of_keywords(variable, select, season)
+        if gridded:
+            refuse_for_field(list(reading.keywords()))
+        else:
+            choices.refuse_for_table()
+        paths = field_paths(tables) if gridded else table_paths(tables, [output])
+        origin = Origin("place", [_model_file(model), *tables], choices.flags() if gridded else reading.sheet)
         target = output and stack.enter_context(replacing_file(output, [model, *paths, calibrate], origin=origin))
         som = _open_map(model)
-        if calibrate:
+        if not gridded and "layout" in som.metadata_:
+            raise SomlabError("The map was trained on a gridded field: give it NetCDF files, whose names end in .nc.")
+        if calibrate and not gridded:
             novelty.calibrate(som, placing.read_for(som, calibrate, reading))
         stream = stack.enter_context(csv_file(target)) if target else sys.stdout.buffer
-        summary = write_placements(som, paths, reading, stream)
+        if gridded:
+            summary = write_placed(place_field(som, paths, choices, calibrate), stream)
+        else:
+            summary = write_placements(som, paths, reading, stream)
     say(summary + (f" Wrote {output}." if output else ""))
 
 

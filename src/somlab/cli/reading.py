@@ -14,6 +14,19 @@ from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables.options import ReadOptions, flag_for
 from somlab.workflow.sources import shell_line
 
+Variables = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAMES", help="Of a NetCDF file: the field, or several with commas. [default: its only one]"),
+]
+Selections = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=RANGE",
+        help="Of a field: a part, such as level=500, lat=30:70, lon=-70:10 or time=1979:2010. Repeatable.",
+    ),
+]
+Season = Annotated[str | None, typer.Option(metavar="MONTHS", help="Of a field: only these, such as DJF or 6,7,8,9.")]
+
 
 def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command one flag for each field of `ReadOptions`, gathered into its parameter `reading`."""

@@ -30,7 +30,7 @@ def draw_seasons(lattice: Lattice, by_season: pd.DataFrame, ax: Axes | None, pal
 
 def draw_persistence(lattice: Lattice, persistence: pd.DataFrame, step: str, ax: Axes | None, palette: Palette) -> Axes:
     ax, panels = _maps(lattice, 2, ax)
-    heads = {"stays": "Steps followed by the same pattern (%)", "mean_duration": f"Mean duration ({step})"}
+    heads = {"stays": "Followed by the same pattern (%)", "mean_duration": f"Mean duration ({step})"}
     for panel, (name, head) in zip(panels, heads.items(), strict=True):
         values = persistence[name].to_numpy() * (100 if name == "stays" else 1)
         ends = float(name != "stays"), max(np.nan_to_num(values).max(), 1.5)

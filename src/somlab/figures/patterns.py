@@ -41,9 +41,9 @@ def draw_patterns(
     for unit, panel in enumerate(panels):
         _shade(panel, view, shaded[unit], scale, levels, shaded.size > _MOST_VECTOR_CELLS)
         if contoured is not None:
-            _contour(panel, view, contoured[unit], contours, "solid")
-        elif palette.greyscale and is_signed(shaded):
-            _contour(panel, view, shaded[unit], levels[levels < 0], "dashed")
+            _contour(panel, view, contoured[unit], contours)
+        if palette.greyscale and levels[0] == -levels[-1]:  # both arms of the scale darken
+            _hatch_negatives(panel, view, shaded[unit])
         row, col = divmod(unit, grid.cols)
         view.frame(panel, left=col == 0, bottom=row == grid.rows - 1)
         panel.set_title(f"{unit}", loc="left", y=1, pad=2.5, fontsize=8, weight="bold")
@@ -101,9 +101,17 @@ def _corners(centres: Array) -> Array:
     return np.asarray((padded[:-1, :-1] + padded[1:, :-1] + padded[:-1, 1:] + padded[1:, 1:]) / 4)
 
 
-def _contour(ax: Axes, view: View, values: Array, levels: Any, style: str) -> None:
+def _contour(ax: Axes, view: View, values: Array, levels: Any) -> None:
     if values.ndim == 2:
-        ax.contour(view.x, view.y, values, levels, colors="0.3", linewidths=0.5, linestyles=style)
+        ax.contour(view.x, view.y, values, levels, colors="0.3", linewidths=0.5, linestyles="solid")
+
+
+def _hatch_negatives(ax: Axes, view: View, values: Array) -> None:
+    if values.ndim == 1:
+        ax.plot(view.x[values < 0], view.y[values < 0], "_", color=INK, markersize=2, markeredgewidth=0.4)
+    elif np.nanmin(values) < 0:
+        marks = ax.contourf(view.x, view.y, values, [2 * np.nanmin(values), 0], colors="none", hatches=["/////"])
+        marks.set_hatch_linewidth(0.25)
 
 
 def _panels(grid: Grid, height: float, ax: Axes | None) -> tuple[Axes, list[Axes], Axes]:

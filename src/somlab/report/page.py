@@ -97,7 +97,7 @@ def _render(template: str, analysis: Analysis, statistics: dict[str, Any], **pag
     shown, labels = plane_order(som, most_planes), statistics.get("labels", [])
     overlays = [plane for _, plane in analysis.overlays.iloc[:, :most_planes].items()] if complete else []
     scores = statistics.get("sample_scores", {}).values()
-    templates = _templates()
+    templates = report_templates()
     parts = templates.get_template("parts.html").make_module(
         {"tint": lambda cluster: to_hex(palette.tint(cluster - 1)), "italics": palette.italics}  # type: ignore[arg-type]
     )
@@ -122,7 +122,7 @@ def _render(template: str, analysis: Analysis, statistics: dict[str, Any], **pag
 
 
 @cache
-def _templates() -> Environment:
+def report_templates() -> Environment:
     """Compiled once, since that takes longer than filling them in. Each gets parts.html's macros as `parts`."""
     templates = Environment(
         loader=PackageLoader("somlab.report", "templates"),

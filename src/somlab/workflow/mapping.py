@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -30,6 +30,8 @@ from somlab.tables.files import Files
 from somlab.tables.options import as_list
 from somlab.tables.table import Table
 from somlab.workflow.events import Listener, Watcher
+from somlab.workflow.field_mapping import holds_fields, map_field
+from somlab.workflow.field_options import shared_options, take_field_options
 from somlab.workflow.loading import load_sources
 from somlab.workflow.options import MapOptions, split_keywords
 from somlab.workflow.rare_species import without_rare_species
@@ -70,6 +72,7 @@ def map_table(
     Parameters
     ----------
     table : a file, a folder, a list of files, a data frame or an array.
+        NetCDF files and xarray fields give a `FieldResult`, which has patterns in the place of clusters.
     env : a file or a data frame of columns that describe the samples, joined by name.
     output : a folder to save in, which is checked before any work; True for the table's name and "-map".
         By default nothing is written until `save`.
@@ -78,11 +81,16 @@ def map_table(
     processes : above 1, on Linux, refits and figures go to forks of this process. Leave it at 1 beside other threads.
     **options : the command's flags, such as `shape=(6, 4)`, `clusters=3` or `sheet="counts"`.
     """
-    chosen, reading = split_keywords(options)
     several = isinstance(table, list | tuple) and all(isinstance(each, str | PathLike) for each in table)
-    sources = Sources(list(table) if several else [table], reading, env, env_sheet)
+    sources, of_fields = Sources(list(table) if several else [table]), take_field_options(options)
     watcher = Watcher(on_event, cancel)
     with closing(watcher), watcher.listening():
+        if holds_fields(sources.tables):
+            chosen = shared_options(options, env=env, env_sheet=env_sheet)
+            return cast(MapResult, map_field(sources, of_fields, chosen, options.get("grid"), output, watcher))
+        of_fields.refuse_for_table()
+        chosen, reading = split_keywords(options)
+        sources = Sources(sources.tables, reading, env, env_sheet)
         if not output:
             return _map(sources, chosen, watcher, processes)
         with result_folder(sources, None if output is True else output) as saved:

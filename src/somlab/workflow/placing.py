@@ -21,11 +21,16 @@ from somlab.workflow.streamed import placed_parts, with_files
 def write_placements(som: SOM, paths: list[Path], reading: ReadOptions, stream: IO[bytes]) -> str:
     """Write the CSV, and return a sentence about it."""
     like, tally = placing.recipe_of(som), _Tally()
-    if worth_streaming(paths, reading, like):
-        files = open_files(paths, reading, like)
-        write_csv_parts(map(tally.add, placed_parts(som, files, read_sample(files, reading, like))), stream)
-    else:
-        write_csv(tally.add(_placed(som, paths, reading)), stream, float_format="%.6g", encoding="utf-8")
+    if not worth_streaming(paths, reading, like):
+        return write_placed(_placed(som, paths, reading), stream)
+    files = open_files(paths, reading, like)
+    write_csv_parts(map(tally.add, placed_parts(som, files, read_sample(files, reading, like))), stream)
+    return tally.summary()
+
+
+def write_placed(placed: pd.DataFrame, stream: IO[bytes]) -> str:
+    tally = _Tally()
+    write_csv(tally.add(placed), stream, float_format="%.6g", encoding="utf-8")
     return tally.summary()
 
 

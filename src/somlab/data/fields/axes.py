@@ -25,14 +25,15 @@ def is_field(X: Any) -> bool:
     return library is not None and isinstance(X, library.DataArray | library.Dataset)
 
 
+def role_named(sign: object) -> str | None:
+    return next((role for role, signs in _SIGNS.items() if str(sign).lower() in signs), None)
+
+
 def role_of(coordinate: Any) -> str | None:
     if coordinate.dtype.kind not in "iuf":
         return None
-    for sign in (coordinate.attrs.get("standard_name"), coordinate.name, coordinate.attrs.get("units")):
-        for role, signs in _SIGNS.items():
-            if str(sign).lower() in signs:
-                return role
-    return "level" if coordinate.attrs.get("axis") == "Z" else None
+    signs = coordinate.attrs.get("standard_name"), coordinate.name, coordinate.attrs.get("units")
+    return next(filter(None, map(role_named, signs)), "level" if coordinate.attrs.get("axis") == "Z" else None)
 
 
 def coordinate_for(field: Any, role: str) -> Any:
