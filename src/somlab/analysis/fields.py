@@ -12,7 +12,6 @@ from scipy.stats import spearmanr
 from sklearn.base import clone
 
 from somlab.analysis.occurrence import Occurrence
-from somlab.compute.compiler import Array
 from somlab.core.measures import quantization_error, topographic_error
 from somlab.core.rows import Match, Rows
 from somlab.data import Dataset
@@ -28,7 +27,7 @@ class FieldAnalysis:
     som: SOM
     match: Match
     held_out: Match | None  # on maps that were trained without the step's fifth of the record
-    explained: float  # the share of the variance that the steps' patterns account for; NaN if not Euclidean
+    squares: float  # the sum of the steps' squared distances from their mean; NaN unless the metric is Euclidean
     occurrence: Occurrence
     index: pd.Index
 
@@ -49,10 +48,17 @@ class FieldAnalysis:
 
     @cached_property
     def quality(self) -> pd.DataFrame:
-        """The quantization and topographic errors, of the `training` steps and of those `held out`."""
+        """The two errors and the share of the variance explained, of the `training` steps and of those `held out`."""
         matches = {"training": self.match} | ({"held out": self.held_out} if self.held_out else {})
-        errors = [(quantization_error(each), topographic_error(self.som.grid_, each)) for each in matches.values()]
-        return pd.DataFrame(errors, pd.Index(matches, name="steps"), ["quantization_error", "topographic_error"])
+        records = [
+            {
+                "quantization_error": quantization_error(each),
+                "topographic_error": topographic_error(self.som.grid_, each),
+                "explained": 1 - np.nansum(each.distance**2) / self.squares,
+            }
+            for each in matches.values()
+        ]
+        return pd.DataFrame(records, pd.Index(matches, name="steps"))
 
     @cached_property
     def order(self) -> float:
@@ -70,7 +76,7 @@ def analyze_field(som: SOM, data: Dataset, time: Any, progress: Callable[[str, i
     match = rows.match(som.codebook_, distance=True, second=True)
     held_out = None if data.lazy else _held_out(som, rows, match, progress)
     occurrence = Occurrence(match.unit.astype(np.intp), len(som.codebook_), time)
-    return FieldAnalysis(som, match, held_out, _explained(som, rows, match), occurrence, data.index)
+    return FieldAnalysis(som, match, held_out, _total_squares(som, rows), occurrence, data.index)
 
 
 def order_of(som: SOM) -> float:
@@ -81,17 +87,15 @@ def order_of(som: SOM) -> float:
     return float(spearmanr(apart, differences)[0]) if len(set(apart)) > 1 and np.ptp(differences) else np.nan
 
 
-def _explained(som: SOM, rows: Rows, match: Match) -> float:
-    """One less the ratio of the squared distances to the best units and to the mean."""
+def _total_squares(som: SOM, rows: Rows) -> float:
     if not som.metric_.euclidean:
         return np.nan
     from_mean = rows.match(rows.column_summary().mean[None], distance=True).distance
-    total = np.nansum(from_mean**2)
-    return float(1 - np.nansum(match.distance**2) / total) if total else np.nan
+    return float(np.nansum(from_mean**2)) or np.nan
 
 
 def _held_out(som: SOM, rows: Rows, own: Match, progress: Callable[[str, int, int], object]) -> Match | None:
-    """The folds are unbroken stretches of time. In random ones, each day would leave its like behind, in the next."""
+    """The folds are unbroken stretches of time. In random ones, a day's neighbours would stay in the training."""
     placed = np.flatnonzero(own.unit >= 0)
     if len(placed) < 2 * FOLDS:
         return None

@@ -24,7 +24,10 @@ _MOST_PROCESSES = 4
 def map_command(
     tables: Annotated[
         list[Path],
-        Argument(metavar="TABLE...", help="Samples in rows and variables (species) in columns, or a NetCDF field. Several, or a folder."),
+        Argument(
+            metavar="TABLE...",
+            help="Samples in rows and variables (species) in columns, or a NetCDF field. Several, or a folder.",
+        ),
     ],
     reading: ReadOptions,
     env: Annotated[
@@ -115,7 +118,9 @@ def map_command(
 ) -> None:
     """Map a table, and write a report, figures, CSV files and the model."""
     flags = locals()
-    options = {each.name: flags[each.name] for each in (*fields(MapOptions), *fields(FieldOptions))} | reading.keywords()
+    options = {
+        each.name: flags[each.name] for each in (*fields(MapOptions), *fields(FieldOptions))
+    } | reading.keywords()
     with compilation_notice(), shown_events() as show:
         result = run_map(tables, env, show, env_sheet=env_sheet, output=output or True, **options)
     assert result.folder

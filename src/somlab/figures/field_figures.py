@@ -57,7 +57,10 @@ def _panels(analysis: FieldAnalysis, greyscale: bool) -> dict[str, Captioned]:
         draw = partial(som.plot.patterns, variable=each.name, greyscale=greyscale)
         ending = "; cells without values are grey." if each.isnull().any() else "."
         dashes = " Hatched areas are below zero." * greyscale * is_signed(each.values)
-        figures[f"patterns{suffix}"] = draw, f"The patterns of {name}, in their places on the map. {key}{ending}{dashes}"
+        figures[f"patterns{suffix}"] = (
+            draw,
+            f"The patterns of {name}, in their places on the map. {key}{ending}{dashes}",
+        )
         if not analysis.anomalies and som.scaler_.restores_units and not is_signed(each.values):
             figures[f"departures{suffix}"] = (
                 partial(draw, departures=True),

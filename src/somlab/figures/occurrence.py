@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from somlab.compute.compiler import Array
 from somlab.figures.lattice import Lattice
 from somlab.figures.panels import PAGE_WIDTH, head_panel, split_axes
-from somlab.figures.style import FAINT, INK, MUTED, Palette, add_colorbar, axes_or_new, lighten_frame, name_axes
+from somlab.figures.style import FAINT, INK, Palette, add_colorbar, axes_or_new, lighten_frame, name_axes
 
 _MOST_NUMBERED = 24  # units, beyond which a transition's figure has no room
 _FULL_YEAR = 0.9  # of the usual number of steps
@@ -99,10 +99,10 @@ def _numbered_map(
     for unit in np.flatnonzero(~np.isnan(values)):
         ground, (x, y) = cells.to_rgba(values[unit]), lattice.positions[unit]
         _number(ax, (x, y + 0.08), format(values[unit], form), ground, 8)
-        _number(ax, (x - 0.3, y - 0.3 + 0.06 * lattice.grid.hexagonal), str(unit), ground, 5.5, MUTED)
+        _number(ax, (x - 0.3, y - 0.3 + 0.06 * lattice.grid.hexagonal), str(unit), ground, 5.5)
     return cells
 
 
-def _number(ax: Axes, place: Any, text: str, ground: Any, size: float, ink: str = INK) -> None:
+def _number(ax: Axes, place: Any, text: str, ground: Any, size: float) -> None:
     dark = np.dot(ground[:3], [0.3, 0.59, 0.11]) < 0.56
-    ax.text(*place, text, ha="center", va="center", size=size, color="white" if dark else ink, in_layout=False)
+    ax.text(*place, text, ha="center", va="center", size=size, color="white" if dark else INK, in_layout=False)

@@ -18,6 +18,7 @@ from somlab.figures.style import INK, Palette, axes_or_new, shortened
 MOST_PATTERNS = 100
 _LEFT, _GAP, _HEAD, _FOOT = 0.3, 0.08, 0.2, 0.72  # inches
 _NARROWEST, _TALLEST = 1.0, 8.5
+_OFF_SCALE = 0.001  # of the cells, at each end
 _NO_DATA = "0.86"
 _MOST_VECTOR_CELLS = 12_000  # in all the panels
 
@@ -49,7 +50,9 @@ def draw_patterns(
         panel.set_title(f"{unit}", loc="left", y=1, pad=2.5, fontsize=8, weight="bold")
         if hits.any():
             panel.set_title(f"{hits[unit] / hits.sum():.1%}", loc="right", y=1, pad=2.5, fontsize=8)
-    key = ax.figure.colorbar(scale, cax=bar, orientation="horizontal", ticks=levels[:: 1 + len(levels) // 10])
+    every = 1 + len(levels) // 10
+    ticks = levels[np.abs(levels).argmin() % every :: every]  # through zero
+    key = ax.figure.colorbar(scale, cax=bar, orientation="horizontal", ticks=ticks, extend=_beyond(shaded, levels))
     key.set_label(shortened(label, 110), fontsize=8, parse_math=False)
     key.formatter.set_useOffset(False)  # type: ignore[attr-defined]
     bar.tick_params(labelsize=7, length=2, width=0.5)
@@ -60,8 +63,9 @@ def draw_patterns(
 
 def label_of(patterns: Any, departures: bool = False) -> str:
     name = str(patterns.attrs.get("long_name") or patterns.attrs.get("standard_name") or patterns.name or "Value")
-    name = name if name == patterns.name else (name[0].upper() + name[1:]).replace("_", " ")
-    units = patterns.attrs.get("units")
+    if " " in (name := name.replace("_", " ")).removesuffix(" anomaly"):  # a short name such as slp keeps its case
+        name = name[0].upper() + name[1:]
+    units = patterns.attrs.get("units", "").strip()
     return shortened(name, 50) + ", departure from its mean" * departures + (f" ({units})" if units else "")
 
 
@@ -71,8 +75,16 @@ def is_signed(values: Array) -> bool:
     return bool(min(-low, high) > 0.1 * max(-low, high))
 
 
+def _beyond(values: Array, levels: Array) -> str:
+    return ("neither", "min", "max", "both")[
+        int(np.nanmin(values) < levels[0]) + 2 * int(np.nanmax(values) > levels[-1])
+    ]
+
+
 def _colour_scale(values: Array, palette: Palette) -> tuple[ScalarMappable, Array]:
-    low, high = np.nanmin(values), np.nanmax(values)
+    """A few extreme cells would leave all the others pale, so they take the colours of the ends."""
+    low, high = np.nanquantile(values, [_OFF_SCALE, 1 - _OFF_SCALE])
+    low, high = (low, high) if low < high else (np.nanmin(values), np.nanmax(values))
     if is_signed(values):
         high = max(-low, high)
         upper = MaxNLocator(8, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(0, high)
@@ -93,7 +105,7 @@ def _shade(ax: Axes, view: View, values: Array, scale: ScalarMappable, levels: A
         style["cmap"] = scale.cmap.with_extremes(bad=_NO_DATA)
         ax.pcolormesh(*map(_corners, (view.x, view.y)), values, rasterized=dense, **style)
     else:
-        ax.contourf(view.x, view.y, values, levels, **style).set(edgecolor="face", linewidth=0.1)
+        ax.contourf(view.x, view.y, values, levels, extend="both", **style).set(edgecolor="face", linewidth=0.1)
 
 
 def _corners(centres: Array) -> Array:

@@ -49,10 +49,12 @@ def render_field_report(
 def field_findings(analysis: FieldAnalysis) -> list[str]:
     units, occurrence, (rows, cols) = analysis.units, analysis.occurrence, analysis.som.shape_
     shares, noun = units["frequency"], occurrence.noun
+    explained = analysis.quality["explained"].dropna()
     found = [
         f"The {occurrence.hits.sum():,} {noun}s fall into {rows} x {cols} patterns"
-        + ("." if np.isnan(analysis.explained) else f", which account for {analysis.explained:.0%} of the variance.")
-        + f" The commonest is pattern {shares.idxmax()} ({shares.max():.1%}), and the rarest is pattern "
+        + (f", which account for {explained.iloc[0]:.0%} of the variance" if len(explained) else "")
+        + (f" ({explained.iloc[1]:.0%} in held-out {noun}s)" if len(explained) > 1 else "")
+        + f". The commonest is pattern {shares.idxmax()} ({shares.max():.1%}), and the rarest is pattern "
         f"{shares.idxmin()} ({shares.min():.1%})."
     ]
     steps, folded = analysis.quality.index[-1], analysis.quality["topographic_error"].iloc[-1]
@@ -95,7 +97,8 @@ def _distance(analysis: FieldAnalysis) -> str:
 
 def _data(analysis: FieldAnalysis) -> str:
     variables, occurrence, cycle = layout_of(analysis.som).variables, analysis.occurrence, analysis.anomalies
-    text = f"The data were {len(occurrence.units):,} {occurrence.noun}s of {in_prose(map(_described, variables), letters=300)}"
+    named = in_prose(map(_described, variables), letters=300)
+    text = f"The data were {len(occurrence.units):,} {occurrence.noun}s of {named}"
     if is_dated(time := occurrence.time):
         first, last = (str(each)[:10] for each in time.values[[0, -1]])
         months = np.unique(time.dt.month.values)
@@ -136,7 +139,7 @@ def _map(analysis: FieldAnalysis) -> str:
             + " from the plane of the first two principal components" * (not run["online"])
             + f", with a radius that fell from {run['radius'][0]:g} to {run['radius'][1]:g}."
         )
-    error, folded = analysis.quality.iloc[-1]
+    error, folded, _ = analysis.quality.iloc[-1]
     text += f" The quantization error was {as_text(error)}, and the topographic error (Kiviluoto 1996) {folded:.3f}"
     held = f", when each of {FOLDS} unbroken stretches of the record was held out of the training in turn."
     return text + (held if analysis.held_out else ", on the training data.")

@@ -168,7 +168,7 @@ def _tell_of(data: Dataset, layout: Layout, som: SOM) -> None:
     if len(layout.variables) > 1:
         warn("Each variable is divided by its standard deviation in time, so that they count equally.")
     if len(data) < 3 * np.prod(som.shape or 1):
-        warn(f"{len(data)} steps are few for so many patterns, some of which will be one step each: try a smaller --shape.")
+        warn(f"{len(data)} steps are few for so many patterns: consider a smaller --shape.")
 
 
 def _repeating_line(sources: Sources, choices: FieldOptions, options: MapOptions, grid: str | None) -> str:

@@ -68,6 +68,7 @@ class FieldResult:
             "frequency_by_year": occurrence.by_year,
             "frequency_by_year_and_season": occurrence.by_year_and_season,
             "transitions": occurrence.transitions,
+            "quality": analysis.quality,
         }
         return {name: table for name, table in tables.items() if table is not None}
 
@@ -87,7 +88,10 @@ class FieldResult:
     def write(self, folder: Path, watcher: Watcher) -> None:
         """Fill a folder that the caller has made and checked."""
         patterns, options, pictures = self.som.patterns(), self.options, {}
-        figures, fonts = field_figures(self.analysis, options.greyscale), fonts_for(map(label_of, variables_of(patterns)))
+        figures, fonts = (
+            field_figures(self.analysis, options.greyscale),
+            fonts_for(map(label_of, variables_of(patterns))),
+        )
         for done, (name, (draw, caption)) in enumerate(figures.items(), 1):
             with drawn(draw, fonts) as figure:
                 files = figure_files(figure, options.figures, options.dpi, embedded=True)

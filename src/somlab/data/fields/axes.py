@@ -30,7 +30,7 @@ def role_named(sign: object) -> str | None:
 
 
 def role_of(coordinate: Any) -> str | None:
-    if coordinate.dtype.kind not in "iuf":
+    if coordinate.dtype.kind not in "iuf" or str(coordinate.attrs.get("units")).startswith("radian"):
         return None
     signs = coordinate.attrs.get("standard_name"), coordinate.name, coordinate.attrs.get("units")
     return next(filter(None, map(role_named, signs)), "level" if coordinate.attrs.get("axis") == "Z" else None)

@@ -159,6 +159,9 @@ def _in_time_order(parts: list[Any], lazy: bool) -> Any:
     if time.isnull().any():
         raise SomlabError(f"Some of the field's {time.name!r} are missing: drop those steps.")
     steps, order = np.unique(time.values, return_index=True)
+    if len(steps) == 1 < time.size and not is_dated(time):
+        warn(f"Every {time.name!r} is {steps[0]}, so the steps are taken in the order given.")
+        return field.drop_vars(time.name)
     if len(steps) < time.size:
         repeat = time.values[np.setdiff1d(np.arange(time.size), order)[0]]
         raise SomlabError(f"{field.name or 'The field'} has the time {repeat} twice: give each step once, of one run.")
@@ -168,7 +171,9 @@ def _in_time_order(parts: list[Any], lazy: bool) -> Any:
 def _in_one_calendar(parts: list[Any]) -> list[Any]:
     """xarray gives NumPy's dates where it can, so a long run's last files alone may have cftime's."""
     times = list(map(time_of, parts))
-    calendars = {time.dt.calendar.replace("proleptic_gregorian", "standard") if is_dated(time) else "none" for time in times}
+    calendars = {
+        time.dt.calendar.replace("proleptic_gregorian", "standard") if is_dated(time) else "none" for time in times
+    }
     if len(calendars) > 1:
         raise SomlabError(f"The files' calendars differ ({listed(sorted(calendars))}): map each on its own.")
     if others := [time for time in times if is_dated(time) and time.dtype.kind == "O"]:
@@ -186,6 +191,8 @@ def _like(first: Any, part: Any) -> Any:
     part = part if part.dims[0] == samples else part.rename({part.dims[0]: samples})
     grid = {name: each for name, each in first.coords.items() if role_of(each) and samples not in each.dims}
     same = part.dims == first.dims and part.shape[1:] == first.shape[1:]
-    if not same or not all(name in part.coords and np.allclose(part[name], each, equal_nan=True) for name, each in grid.items()):
+    if not same or not all(
+        name in part.coords and np.allclose(part[name], each, equal_nan=True) for name, each in grid.items()
+    ):
         raise SomlabError(f"The files hold {first.name!r} on different grids or levels: regrid them, or select one.")
     return part.drop_vars([name for name in part.coords if name not in first.coords])

@@ -47,7 +47,7 @@ def selected(field: Any, coordinate: Any, ends: list[str]) -> Any:
         has = listed(values) if len(values) <= 20 else f"{values[0]} to {values[-1]}"
         raise SomlabError(f"No {coordinate.name} of the field is {' to '.join(ends)}: it has {has}.")
     if kept.ndim < 2:
-        field = field.isel({dim: kept.values for dim in kept.dims})
+        field = field.isel(dict.fromkeys(kept.dims, kept.values))
         return field.sortby(coordinate.name) if role_of(coordinate) == "longitude" and kept.ndim else field
     spans = zip(kept.dims, np.nonzero(kept.values), strict=True)
     box = {dim: slice(places.min(), places.max() + 1) for dim, places in spans}
