@@ -44,7 +44,8 @@ def test_from_a_models_files_to_a_folder_and_then_a_reanalysis_on_it(command, tm
     _, messages = command("place", folder, "era.nc", "-o", "placed.csv")
     placed = pd.read_csv(tmp_path / "placed.csv")
     assert np.mean(placed["unit"] == samples["unit"][:30]) > 0.9
-    assert placed["novel"].tolist() == [False] * 29 + [True]
+    assert placed["novelty"][29] > 5
+    assert placed["novel"][:29].sum() <= 1  # one ordinary day in a hundred is, by design
     assert "2000-01-30" in messages
 
 

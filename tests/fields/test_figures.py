@@ -46,6 +46,7 @@ def grid(lat, lon, curved):
 def test_iceland_is_where_it_should_be(curved, turn):
     view = view_of(grid(np.arange(63.0, 67.1), np.arange(-26.0, -11.9) + turn, curved))
     coast = view.coasts - [view.x.min(), view.y.min()] + [-26, 63]
+    coast = coast[~(coast[:, 1] > 67)]  # Greenland
     np.testing.assert_allclose(np.nanmin(coast, axis=0), [-24.5, 63.4], atol=0.15)
     np.testing.assert_allclose(np.nanmax(coast, axis=0), [-13.5, 66.5], atol=0.15)
 
