@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from somlab.analysis.group_statistics import indval as indval
     from somlab.analysis.ordination import ordinate as ordinate
     from somlab.analysis.training import compare_shapes as compare_shapes
+    from somlab.data.layers import Layer as Layer
     from somlab.errors import AmbiguousTable as AmbiguousTable
     from somlab.errors import Cancelled as Cancelled
     from somlab.errors import SomlabError as SomlabError
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from somlab.estimators.som import SOM as SOM
     from somlab.estimators.som_pak import read_cod as read_cod
     from somlab.estimators.som_pak import write_cod as write_cod
+    from somlab.estimators.supervised import SOMClassifier as SOMClassifier
+    from somlab.estimators.supervised import SOMRegressor as SOMRegressor
     from somlab.tables.files import Files as Files
     from somlab.tables.reading import read_table as read_table
     from somlab.tables.recipe import Recipe as Recipe
@@ -52,6 +55,9 @@ _HOMES = {
     "Sammon": "somlab.estimators.sammon",
     "fit_together": "somlab.estimators.online",
     "SOM": "somlab.estimators.som",
+    "SOMClassifier": "somlab.estimators.supervised",
+    "SOMRegressor": "somlab.estimators.supervised",
+    "Layer": "somlab.data.layers",
     "SOMOutlierDetector": "somlab.estimators.outliers",
     "SomlabError": "somlab.errors",
     "SomlabWarning": "somlab.errors",

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -57,7 +57,7 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
         pool.shutdown(cancel_futures=True)
 
 
-def for_each(work: Callable[[Task], object], tasks: Sequence[Task], threads: int) -> None:
+def for_each(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:
     deque(in_order(work, tasks, threads), maxlen=0)
 
 

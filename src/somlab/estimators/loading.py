@@ -11,10 +11,13 @@ from somlab.estimators.perceptron import Perceptron
 from somlab.estimators.sammon import Sammon
 from somlab.estimators.saving import RECORDS, is_fitted_name
 from somlab.estimators.som import SOM
+from somlab.estimators.supervised import SOMClassifier, SOMRegressor
 from somlab.storage.model_file import damage_explained, read_model
 
 _ESTIMATORS = (
     SOM,
+    SOMClassifier,
+    SOMRegressor,
     CompetitiveLearning,
     DotProductSOM,
     NeuralGas,
@@ -30,9 +33,14 @@ def load(path: str | PathLike[str]) -> Any:
     """The estimator that `save` wrote to `path`. Loading runs no code from the file."""
     model = read_model(path, RECORDS)
     with damage_explained(path):
-        estimator: Any = {kind.__name__: kind for kind in _ESTIMATORS}[model["estimator"]](**model["parameters"])
-        if not all(map(is_fitted_name, model["fitted"])):
-            raise KeyError("fitted")
-        vars(estimator).update(model["fitted"])
-        estimator._check_fitted_state()
+        return _restored(model)
+
+
+def _restored(model: dict[str, Any]) -> Any:
+    estimator: Any = {kind.__name__: kind for kind in _ESTIMATORS}[model["estimator"]](**model["parameters"])
+    fitted = model["fitted"] | {name: _restored(inner) for name, inner in model.get("inner", {}).items()}
+    if not all(map(is_fitted_name, fitted)):
+        raise KeyError("fitted")
+    vars(estimator).update(fitted)
+    estimator._check_fitted_state()
     return estimator

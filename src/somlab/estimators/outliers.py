@@ -63,7 +63,7 @@ class SOMOutlierDetector(OutlierMixin, Storable):  # type: ignore[misc]
             self.som_ = som = SOM(
                 self.shape, metric=self.metric, scaling=self.scaling, random_state=self.random_state
             ).fit(X)
-            self._adopt_columns(som.n_features_in_, som._names)
+            self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
             with quiet():  # the fit has said it all
                 rows = som._rows(X)
             match = rows.match(som.codebook_, distance=True)
