@@ -20,7 +20,8 @@ export class Tiles {
 
   /** @param {[number, number]} size @param {(area: string) => Promise<Tile>} fetchTile */
   constructor(size, fetchTile) {
-    [this.rows, this.columns] = size;
+    this.rows = size[0];
+    this.columns = size[1];
     this.fetchTile = fetchTile;
     this.arrived = () => {};
   }

@@ -1,0 +1,88 @@
+"""A real workbench on a free loopback port, and a user who works its page by clicks."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+from lab_driver import PATIENCE, Visitor, running_server
+
+from somlab.workbench.app import workbench_app
+from somlab.workbench.starting import new_desk
+
+SECRET = "0123456789abcdef"
+IS_IDLE = "() => !document.querySelector('[aria-busy=true]')"
+
+
+@contextmanager
+def running_workbench(given=None):
+    with new_desk(given) as desk, running_server(workbench_app(desk, SECRET)) as address:
+        yield f"{address}{SECRET}/", desk
+
+
+class User(Visitor):
+    def arrive(self):
+        self.page.set_default_timeout(PATIENCE)
+        self.page.goto(self.address)
+        return self.settle()
+
+    def settle(self):
+        self.until(IS_IDLE)
+        return self
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=isinstance(name, str)).first
+
+    def click(self, name):
+        self.button(name).click()
+        return self.settle()
+
+    def give(self, path, use="table"):
+        self.page.set_input_files(f"#{use}-file", path)
+        return self.settle()
+
+    def field(self, label):
+        return self.page.get_by_role("combobox", name=label).locator("visible=true").first
+
+    def choose(self, label, option):
+        self.field(label).select_option(label=option)
+        return self.settle()
+
+    def type(self, label, text):
+        box = self.page.get_by_label(label, exact=True).locator("visible=true").first
+        box.fill(text)
+        box.press("Enter")
+        return self.settle()
+
+    def cell(self, row, column):
+        """Of the sheet, from 1; 0 is the heading. The sheet is scrolled until it is there."""
+        self.page.evaluate(
+            """async ([row, column]) => {
+                const grid = document.getElementById("sheet-grid");
+                const frame = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+                if (row) grid.scrollTop = 26 * (row - 3);
+                if (column) grid.scrollLeft = 72 * (column - 3);
+                await frame();
+            }""",
+            [row, column],
+        )
+        self.settle()
+        return self.page.locator(f'#sheet-grid [aria-rowindex="{row + 1}"] [aria-colindex="{column + 1}"]')
+
+    def select(self, first, last=None):
+        self.cell(*first).click()
+        if last:
+            self.cell(*last).click(modifiers=["Shift"])
+        return self
+
+    def text(self, selector):
+        return self.page.inner_text(selector)
+
+    def save(self, button, folder):
+        with self.page.expect_download() as coming:
+            self.button(button).click()
+        coming.value.save_as(path := Path(folder, coming.value.suggested_filename))
+        self.settle()
+        return path
+
+    @property
+    def work(self):
+        return self.page.evaluate("history.state.work")
