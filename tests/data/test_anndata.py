@@ -8,7 +8,8 @@ from anndata import AnnData
 from scipy import sparse
 from simulated_cells import MARKERS, blood
 
-from somlab import SOM, SomlabError, analyze, map_table
+from somlab import SOM, Sammon, SomlabError, analyze, map_table
+from somlab.data import as_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 CELLS = blood(np.random.default_rng(0), 600)[0].rename(index=str)
@@ -40,9 +41,15 @@ def test_imputing_gives_an_anndata_back():
     assert (np.isnan(filled.X).sum(), np.isnan(gappy.X).sum(), list(filled.obs)) == (0, 6, list(OBS))
 
 
-def test_a_large_sparse_one_is_refused():
-    with pytest.raises(SomlabError, match="sparse, and would be 5,000 x 20,000"):
-        SOM().fit(AnnData(sparse.csr_matrix((5000, 20_000))))
+def test_a_large_sparse_one_stays_sparse_and_is_matched_by_name():
+    counts = sparse.random_array((1100, 20_000), density=0.001, format="csr", rng=0)
+    adata = AnnData(counts)
+    assert as_dataset(adata, sparse=True).sparse
+    som = SOM((2, 2), epochs=3).fit(adata)
+    np.testing.assert_array_equal(som.codebook_, SOM((2, 2), epochs=3).fit(counts).codebook_)
+    np.testing.assert_array_equal(som.predict(adata[:, ::-1].copy()), som.labels_)
+    with pytest.raises(SomlabError, match="sparse matrix"):
+        Sammon().fit(adata)
 
 
 def test_anndata_is_not_imported_for_other_tables():

@@ -136,7 +136,7 @@ def test_bray_curtis_on_standardised_values_blames_the_scaling(table):
         np.empty((0, 3)),
         np.empty((3, 0)),
         np.ones((2, 2, 2)),
-        sparse.eye(3),
+        sparse.eye(3) * 1j,
         [[np.nan, np.nan]],
         [[1, np.nan], [2, np.nan]],
         pd.DataFrame(),

@@ -86,7 +86,7 @@ def test_a_model_of_format_1_still_loads():
 
 def test_the_file_holds_json_and_plain_arrays(path):
     with zipfile.ZipFile(path) as archive:
-        assert json.loads(archive.read("model.json"))["version"] == 1
+        assert json.loads(archive.read("model.json"))["version"] == 2
         for name in set(archive.namelist()) - {"model.json"}:
             assert np.load(io.BytesIO(archive.read(name)), allow_pickle=False).dtype.kind in "fi"
 
@@ -145,7 +145,7 @@ def test_a_model_that_would_not_load_is_not_saved(path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    rewrite(path, "model.json", lambda text: json.dumps({"format": "somlab model", "version": 2}))
+    rewrite(path, "model.json", lambda text: json.dumps({"format": "somlab model", "version": 3}))
     with pytest.raises(SomlabError, match="newer somlab"):
         load(path)
 

@@ -12,6 +12,8 @@ from somlab.data.dataset import Dataset, Request
 from somlab.data.fields.adapter import is_chunked_field, read_chunked_field, read_field
 from somlab.data.files import is_streamable, read_files, read_memory_map
 from somlab.data.frames import read_frame
+from somlab.data.sparse import ONLY_A_PLAIN_SOM
+from somlab.errors import SomlabError
 
 __all__ = ["Dataset", "as_dataset", "is_out_of_core"]
 
@@ -30,6 +32,7 @@ def as_dataset(
     layout: dict[str, Any] | None = None,
     sample_weight: Any = None,
     chunked: bool = False,
+    sparse: bool = False,
     many_passes: bool = False,
     threads: int = 1,
 ) -> Dataset:
@@ -38,7 +41,7 @@ def as_dataset(
     `absent_is_zero` fills in a column that it lacks. Columns that training `left_out` are ignored without a warning.
     `reading` is the record of a fitted map's table, by which FCS files are read, and `layout` that of its grid.
     With `chunked`, files, Dask collections and large memory maps are not loaded. They are read on `threads`, and
-    `many_passes` says that decoding them once is worth a temporary file.
+    `many_passes` says that decoding them once is worth a temporary file. Without `sparse`, a sparse X is refused.
     """
     names = None if columns is None else list(columns)
     request = Request(names, absent_is_zero, many_passes, threads, left_out, reading, layout)
@@ -48,6 +51,8 @@ def as_dataset(
     else:
         answers = (read(X, request) for read in (*(_CHUNKED_ADAPTERS if chunked else ()), *_ADAPTERS, read_array))
         data = next(answer for answer in answers if answer is not None)
+    if data.sparse and not sparse:
+        raise SomlabError(ONLY_A_PLAIN_SOM)
     if sample_weight is not None:
         data.set_weights(read_weights(sample_weight, data.index, len(data), "sample_weight"))
     return data

@@ -13,6 +13,8 @@ from somlab.core.rows import Rows, canonical
 from somlab.data.dataset import BackEnd, Dataset
 from somlab.errors import SomlabError
 
+ONLY_A_PLAIN_SOM = "X is a sparse matrix, which only a plain SOM on the CPU can train on or match: pass X.toarray()."
+
 
 class SparseDataset(Dataset):
     """`table` is a CSR array. It has no `values`, so whatever needs those refuses it."""
@@ -31,7 +33,7 @@ class SparseDataset(Dataset):
             raise SomlabError(f"{cell} is NaN, but sparse rows can have no gaps: replace it, or pass X.toarray().")
 
     def _converted(self) -> Array:
-        raise SomlabError("X is a sparse matrix, which only a plain SOM can train on or match: pass X.toarray().")
+        raise SomlabError(ONLY_A_PLAIN_SOM)
 
     def take(self, rows: Array) -> Dataset:
         return SparseDataset(self.table[rows], self.columns, None if self.index is None else self.index[rows])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from somlab.compute.compiler import Array
 from somlab.core.rows import to_host
+from somlab.data.alignment import in_row_order
 from somlab.data.dataset import Dataset
 from somlab.data.frames import as_frame
 from somlab.errors import SomlabError
@@ -38,12 +39,13 @@ def _in_order(given: Any, data: Dataset) -> Array:
         frame = pd.DataFrame([given])
     own = names if data.frame is None else [name for name in map(str, data.frame.columns) if name in set(names)]
     if frame is not None:
-        index = data.index
-        if index is not None and index.is_unique and len(frame) == len(index) and index.isin(frame.index).all():
-            frame = frame.loc[index]
+        frame, index = in_row_order(frame, data.index), data.index
+        same_rows = index is not None and len(frame) == len(index) and index.isin(frame.index).all()
+        if same_rows and not frame.index.equals(index):
+            raise SomlabError("errors numbers its rows in another order than X: pass errors.loc[X.index], or an array.")
         given = frame = frame.rename(columns=str)
-        if names and set(names) <= set(frame.columns) and list(frame.columns) != names:
-            given, own = frame[names], names
+        if names and set(names) <= set(frame.columns):
+            given, own = frame if list(frame.columns) == names else frame[names], names
     try:
         errors = to_host(given)
         errors = errors if errors.dtype == np.float32 else errors.astype(np.float64, copy=False)

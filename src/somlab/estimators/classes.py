@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from somlab.compute.compiler import Array
@@ -31,8 +30,10 @@ def coded_classes(labels: Array, learner: str) -> tuple[Array, Array]:
         held = "only one class" if len(classes) else "nothing but NaN"
         raise SomlabError(f"y holds {held}: {learner} needs two or more classes to tell apart.")
     # Any two labels will do, even 0.5 and 1.5; more of that kind are measurements.
-    if len(classes) > 2 and labels.dtype.kind in "fc":
-        check_classification_targets(labels[codes >= 0])
+    if labels.dtype.kind == "c" or np.isinf(classes if labels.dtype.kind == "f" else 0).any():
+        raise SomlabError("Complex data not supported, and nor is infinity: y must hold classes.")
+    if len(classes) > 2 and labels.dtype.kind == "f" and (classes % 1).any():
+        raise SomlabError(f"Unknown label type: y is continuous, and {learner} needs classes. Use SOMRegressor.")
     return np.asarray(classes, labels.dtype), np.asarray(codes)
 
 

@@ -82,9 +82,9 @@ class LVQ(ClassifierMixin, CodebookNetwork):  # type: ignore[misc]
             self._label(rows)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any, errors: Any = None) -> Array:
         """The class of each row's nearest unit. A row with no values gets the commonest class, with a warning."""
-        units = super().predict(X)
+        units = super().predict(X, errors)
         return np.asarray(self.classes_[np.append(self.unit_classes_, self.class_counts_.argmax())[units]])
 
     def fit_predict(self, X: Any, y: Any = None, **fit_params: Any) -> Array:

@@ -111,7 +111,7 @@ class SOMOutlierDetector(OutlierMixin, Storable):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags = SOM(metric=self.metric, scaling=self.scaling).__sklearn_tags__().input_tags
         return tags
 
 

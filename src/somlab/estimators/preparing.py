@@ -113,9 +113,9 @@ class RowPreparer(Storable):
                 "Only device='cpu' takes files or a Dask collection: use that, or pass an array or a memory map."
             )
         # The GPU streams a memory map by itself.
-        data = as_dataset(X, chunked=chunked and self.device == "cpu", threads=self._threads, **options)
-        if data.sparse and not (self._takes_chunks and self.device == "cpu"):
-            raise SomlabError("X is a sparse matrix, which only a SOM with device='cpu' takes: pass X.toarray().")
+        on_cpu = self.device == "cpu"
+        options |= {"chunked": chunked and on_cpu, "sparse": self._takes_chunks and on_cpu}
+        data = as_dataset(X, threads=self._threads, **options)
         return data if errors is None else with_errors(data, errors)
 
     def _check_fitted_state(self) -> None:

@@ -168,7 +168,4 @@ class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
 def _rows_of(X: Any) -> Dataset:
     """Only to count and name the rows: which columns take part is the map's business."""
     frame = as_frame(X)
-    data = as_dataset(X) if frame is None else Dataset(frame, index=frame.index)
-    if data.sparse:
-        raise SomlabError("X is a sparse matrix, which only a plain SOM can train on: pass X.toarray().")
-    return data
+    return as_dataset(X) if frame is None else Dataset(frame, index=frame.index)

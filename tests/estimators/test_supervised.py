@@ -1,0 +1,129 @@
+"""`SOMClassifier` and `SOMRegressor`."""
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from somlab import Layer, SOMClassifier, SomlabError, SomlabWarning, SOMRegressor, load
+
+FLOWERS, CLASSES = load_iris(return_X_y=True, as_frame=True)
+NAMES = CLASSES.map({0: "setosa", 1: "versicolor", 2: "virginica"})
+
+
+def held_out(model, X, y):
+    return cross_val_predict(model, X, y, cv=PredefinedSplit(np.arange(len(X)) % 5))
+
+
+@pytest.mark.parametrize("metric", oracle.METRICS)
+def test_the_units_vote_by_inverse_distance(metric):
+    model, new = SOMClassifier((4, 5), metric=metric).fit(FLOWERS, NAMES), FLOWERS.mask(np.eye(150, 4) > 0) + 0.05
+    say = oracle.distances(new, model.som_.codebook_, metric) ** -12
+    expected = say @ model.unit_targets_ / say.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-6)
+    np.testing.assert_array_equal(model.predict(new), model.classes_[expected.argmax(axis=1)])
+
+
+def test_an_epoch_treats_the_target_as_a_layer():
+    rows, target = FLOWERS.to_numpy()[:, :3], FLOWERS.to_numpy()[:, 3:]
+    before, after = (
+        SOMRegressor((3, 4), target_weight=0.3, algorithm="batch", radius=1, epochs=epochs).fit(rows, target)
+        for epochs in (1, 2)
+    )
+    units, weights = np.hstack([before.som_.codebook_, before.unit_targets_]), [0.7 / rows.var(axis=0).sum()] * 3
+    pulls = oracle.neighborhood(oracle.grid_distances((3, 4)), 1)
+    expected = oracle.batch_epoch(FLOWERS, units, pulls, weights=[*weights, 0.3 / target.var()])
+    np.testing.assert_allclose(np.hstack([after.som_.codebook_, after.unit_targets_]), expected, rtol=1e-9)
+
+
+def test_it_is_as_good_as_kohonen(reference_data):
+    """R kohonen 3.0.11's `supersom` on the same folds and shapes."""
+    wines, yeast, nir = (pd.read_csv(reference_data / f"{name}.csv") for name in ("wines", "yeast", "nir"))
+
+    def accuracy(shape, X, y, **settings):
+        return round(np.mean(held_out(SOMClassifier(shape, scaling="standardize", **settings), X, y) == y), 3)
+
+    assert accuracy((6, 6), wines.iloc[:, 1:-1], wines.iloc[:, -1]) >= 0.966
+    alpha = yeast.filter(regex="^alpha").dropna()
+    assert accuracy((8, 8), alpha, yeast["class"][alpha.index]) >= 0.675
+    layers = [Layer(yeast.filter(regex=f"^{name}").columns) for name in ("alpha", "cdc15", "cdc28", "elu")]
+    assert accuracy((8, 8), yeast, yeast["class"], layers=layers) >= 0.796
+    found = held_out(SOMRegressor((6, 6), scaling="standardize"), nir.iloc[:, :200], nir.ethanol)
+    assert np.sqrt(np.mean((found - nir.ethanol) ** 2)) <= 0.0782
+
+
+def test_with_nothing_to_learn_it_does_no_better_than_chance():
+    shuffled = np.random.default_rng(0).permutation(CLASSES)
+    assert np.mean(held_out(SOMClassifier((4, 5)), FLOWERS, shuffled) == shuffled) < 0.45
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        NAMES.to_list(),
+        NAMES.astype("category"),
+        CLASSES > 0,
+        CLASSES * 10 - 1,
+        pd.to_datetime((2000 + CLASSES).astype(str), format="%Y"),
+    ],
+    ids=["list", "category", "bool", "int", "date"],
+)
+def test_labels_come_back_as_they_were_given(labels, tmp_path):
+    SOMClassifier((4, 5)).fit(FLOWERS, labels).save(tmp_path / "model.somlab")
+    assert np.mean(load(tmp_path / "model.somlab").predict(FLOWERS) == np.asarray(labels)) > 0.93
+
+
+def test_unlabelled_rows_shape_the_map_and_every_unit_answers():
+    few = NAMES.where(np.arange(150) % 10 == 0)
+    model = SOMClassifier((8, 8)).fit(FLOWERS, few)
+    alone = SOMClassifier((8, 8)).fit(FLOWERS[::10], few[::10])
+    assert model.som_.quantization_error(FLOWERS) < 0.7 * alone.som_.quantization_error(FLOWERS)
+    assert list(model.classes_) == ["setosa", "versicolor", "virginica"]
+    assert model.score(FLOWERS, NAMES) > 0.85
+    on_units = model.predict_proba(model.som_.codebook_)
+    np.testing.assert_allclose(on_units, model.unit_targets_, atol=1e-9)
+    np.testing.assert_allclose(on_units.sum(axis=1), 1)
+
+
+def test_several_outputs_count_alike_whatever_their_units():
+    sepals, petals = FLOWERS.iloc[:, :2], FLOWERS.iloc[:, 2:]
+    small, large = (SOMRegressor((4, 5), algorithm="batch").fit(sepals, petals * [1, size]) for size in (1, 1e6))
+    np.testing.assert_allclose(large.predict(sepals), small.predict(sepals) * [1, 1e6], rtol=1e-9)
+    both = pd.DataFrame({"name": NAMES, "wide": FLOWERS.iloc[:, 1] > 3})
+    assert (
+        make_pipeline(StandardScaler(), SOMClassifier()).fit(FLOWERS, both).predict(FLOWERS) == both
+    ).mean().min() > 0.9
+
+
+def test_a_named_target_is_matched_to_the_rows():
+    rows, names = FLOWERS.rename(index=str), NAMES.rename(index=str)
+    expected = SOMClassifier((3, 3)).fit(rows, names).unit_targets_
+    np.testing.assert_array_equal(SOMClassifier((3, 3)).fit(rows, names[::-1]).unit_targets_, expected)
+
+
+def test_a_row_with_no_values_gets_the_prior():
+    model = SOMRegressor((3, 3)).fit(FLOWERS, 5 + CLASSES)
+    with pytest.warns(SomlabWarning, match="nothing to match on"):
+        assert model.predict(np.full((1, 4), np.nan)) == pytest.approx([6])
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "message"),
+    [
+        (SOMClassifier(), None, "requires y"),
+        (SOMClassifier(), CLASSES.to_numpy()[:9], "150 rows but y has 9"),
+        (SOMClassifier(), ["oak"] * 150, "only one class"),
+        (SOMClassifier(), FLOWERS.iloc[:, 0], "SOMRegressor"),
+        (SOMClassifier(target_weight=1), NAMES, "ignore X"),
+        (SOMClassifier(target_weight=2), NAMES, "target_weight"),
+        (SOMRegressor(), NAMES, "use SOMClassifier"),
+        (SOMRegressor(), np.full(150, np.nan), "all NaN"),
+    ],
+)
+def test_a_wrong_target_is_refused(model, target, message):
+    with pytest.raises(SomlabError, match=message):
+        model.fit(FLOWERS, target)
