@@ -13,7 +13,7 @@ from starlette.responses import StreamingResponse
 from somlab.serving.bodies import HEADERS
 
 Send = Callable[[dict[str, Any]], None]
-_PATIENCE_SECONDS = 0.1
+_PATIENCE_SECONDS, _AS_A_LINE = 0.1, orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 
 def job_response(request: Request, work: Callable[[Send, Event], None]) -> StreamingResponse:
@@ -26,7 +26,7 @@ def job_response(request: Request, work: Callable[[Send, Event], None]) -> Strea
 
     def run() -> None:
         try:
-            work(lambda event: put(orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)), abandoned)
+            work(lambda event: put(orjson.dumps(event, option=_AS_A_LINE)), abandoned)
         finally:
             put(b"")
 

@@ -26,7 +26,7 @@ class Asked(BaseModel):
     role: Role | None = None  # for the area's variables
     figure: str = ""
     format: Literal["page", "png", "svg", "pdf"] = "page"
-    millimetres: float | None = Field(None, ge=LEAST_MM, le=MOST_MM)
+    millimetres: float | None = Field(default=None, ge=LEAST_MM, le=MOST_MM)
 
 
 @dataclass(frozen=True)

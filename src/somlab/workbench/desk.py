@@ -89,7 +89,11 @@ class Desk:
         def analyse() -> MapResult:
             trained = self.kept("train", work.without(*_AFTER_TRAINING), file, watcher, train)
             watcher.progress("Clustering")
-            return analysis_stage(trained, sources, options, watcher, on_clusters=on_clusters)
+            result = analysis_stage(trained, sources, options, watcher, on_clusters=on_clusters)
+            watcher.progress("Comparing with the ordinations")
+            for part in result.analysis.suited:  # now, or each request's named copy would work them out again
+                getattr(result.analysis, part)
+            return result
 
         result = self.kept("analyse", work.without(*_AFTER_ANALYSIS), file, watcher, analyse)
         command = repeating_line(beside_the_user(sources), options)

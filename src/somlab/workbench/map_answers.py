@@ -12,6 +12,7 @@ import numpy as np
 from scipy.cluster.hierarchy import dendrogram
 
 from somlab.analysis.clusters import MOST_CLUSTERS
+from somlab.analysis.descriptors import is_measured
 from somlab.analysis.partitions import cut
 from somlab.analysis.result import Analysis
 from somlab.errors import SomlabError
@@ -37,10 +38,17 @@ _TITLES = {
     "variables": "The variables by cluster",
     "environment": "Environment on the map",
     "comparison": "Beside the ordinations",
+    "prediction": "Prediction",
+    "dendrogram": "Dendrogram of the clusters",
     "structuring": "Structuring index",
     "projection": "Sammon's projection",
     "training": "Training error",
+    "timeline": "Clusters through time",
+    "trajectories": "Paths across the map",
+    "sites": "The sites by their coordinates",
     "piper": "Piper diagram",
+    "heatmap": "Heat map of the populations",
+    "stars": "Star plots",
 }
 
 
@@ -50,13 +58,12 @@ def map_views(asking: Asking) -> Answer:
         asking.work, asking.watcher, lambda analysis: asking.send({"early": _about(analysis, render_map(analysis))})
     )
     analysis = result.analysis
-    asking.watcher.progress("Comparing with the ordinations")
     html, figures = render_views(analysis, result.shapes, asking.plain), all_figures(analysis)
     described = captions(analysis) | ({"overview": overview_caption(analysis)} if "overview" in figures else {})
     names = sorted(figures, key=lambda name: [*_TITLES, name].index(name))
     return _about(analysis, html) | {
         "figures": [{"name": name, "title": _title(name), "caption": described.get(name, "")} for name in names],
-        "decisions": [asking.plain(text) for text in result.decisions if text not in result.table.decisions],
+        "decisions": [asking.plain(text) for text in asking.watcher.decisions if text not in result.table.decisions],
         "command": result.command,
         "python": _python_lines(result),
     }
@@ -69,7 +76,7 @@ def _title(stem: str) -> str:
 
 
 def _about(analysis: Analysis, html: str) -> Answer:
-    som, count = analysis.som, analysis.n_clusters
+    som, count, descriptors = analysis.som, analysis.n_clusters, analysis.study.descriptors
     most = min(max(_SLIDER_CLUSTERS, count + count // 2), int(np.count_nonzero(analysis.study.hits)), MOST_CLUSTERS)
     return {
         "html": html,
@@ -78,7 +85,12 @@ def _about(analysis: Analysis, html: str) -> Answer:
         "clusters": count,
         "mostClusters": most,
         "tree": _top_of_tree(analysis, most),
-        "labels": list(map(str, analysis.labels.columns)),
+        "variables": analysis.table.shape[1],
+        "labels": [
+            {"name": str(name), "measured": is_measured(column), "identifier": name in descriptors.identifiers}
+            for name, column in analysis.labels.items()
+        ],
+        "predictedKind": analysis.target and analysis.target.kind,
         "whyNotWatch": why_not(som, len(analysis.table)),
     }
 
@@ -107,7 +119,8 @@ def _python_lines(result: MapResult) -> str:
         repr(str(sources.paths[0])),
         *(f"{name}={value!r}" for name, value in keywords.items() if value is not None),
     ]
-    return f"from somlab import map_table\n\nresult = map_table({', '.join(words)})\nresult.save()"
+    arguments = words[0] if len(words) == 1 else "".join(f"\n    {word}," for word in words) + "\n"
+    return f"from somlab import map_table\n\nresult = map_table({arguments})\nresult.save()"
 
 
 def figure(asking: Asking) -> Answer:

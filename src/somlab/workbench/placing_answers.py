@@ -2,31 +2,45 @@
 
 from collections.abc import Callable
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from somlab.errors import SomlabError, counted
+from somlab.errors import SomlabError, counted, listed, quiet
 from somlab.estimators import placing
+from somlab.estimators.predicting import environment_of
+from somlab.estimators.som import SOM
 from somlab.figures.export import Drawing
+from somlab.figures.maps import draw_hits
 from somlab.figures.names import MOST_NAMED_SAMPLES, draw_names
 from somlab.storage.safe_csv import csv_file
 from somlab.workbench.asking import Answer, Asking
 from somlab.workbench.map_answers import figure_file
 from somlab.workbench.saved import Saved, open_saved
 from somlab.workbench.work import read_options
-from somlab.workflow.placing import write_placements
+from somlab.workflow.placing import write_placed
 from somlab.workflow.sources import shell_line
 
-_MOST_LISTED = 500
+_MOST_LISTED_ROWS, _MOST_LISTED_COLUMNS = 500, 60
 _TITLES = {
     "placed": "The new samples on the map",
     "samples": "The map's own samples",
     "hits": "The map's own samples in each unit",
     "umatrix": "U-matrix",
     "planes": "Component planes",
+}
+# The columns of the CSV file that the page shows, before any predicted variables.
+_HEADINGS = {
+    "predicted": "Predicted",
+    "probability": "Probability",
+    "cluster": "Cluster",
+    "unit": "Unit",
+    "row": "Row",
+    "col": "Column",
+    "distance": "Distance",
+    "novelty": "Novelty",
 }
 
 
@@ -40,70 +54,109 @@ def _saved(asking: Asking) -> Saved:
     return Saved(result.som, result.title, "", result.analysis.cluster_names, units)
 
 
-def _figures(asking: Asking, saved: Saved) -> dict[str, Drawing]:
-    plot, units = saved.som.plot, saved.units
-
-    def placed(greyscale: bool) -> Any:
-        samples = _fresh(asking, saved)
-        draw: Callable[..., Any] = plot.samples if len(samples) <= MOST_NAMED_SAMPLES else plot.hits
-        return draw(samples, greyscale=greyscale)
-
-    def named(units: pd.Series, greyscale: bool) -> Any:
-        return draw_names(plot.lattice, units.to_numpy(), units.index, None, plot.palette(greyscale))
-
-    figures: dict[str, Drawing] = {"placed": placed} if asking.work.fresh else {}
-    figures |= {} if units is None else {"samples": partial(named, units)}
-    figures |= {"hits": plot.hits} if len(saved.som.labels_) else {}
-    return figures | {"umatrix": plot.umatrix, "planes": plot.planes}
+def _placed(asking: Asking, som: SOM, fresh: Path) -> pd.DataFrame:
+    asking.watcher.progress("Placing")
+    return placing.place(som, placing.read_for(som, fresh, read_options(asking.work.fresh_reading)))
 
 
-def _fresh(asking: Asking, saved: Saved) -> pd.DataFrame:
-    assert asking.work.fresh
-    path = asking.desk.store.path(asking.work.fresh.key)
-    return placing.read_for(saved.som, path, read_options(asking.work.fresh_reading))
+def _figures(saved: Saved, fresh_units: pd.Series | None) -> dict[str, Drawing]:
+    plot = saved.som.plot
+
+    def on_the_map(units: pd.Series, greyscale: bool) -> Any:
+        found, palette = units.to_numpy(np.intp), plot.palette(greyscale)
+        if len(found) <= MOST_NAMED_SAMPLES:
+            return draw_names(plot.lattice, found, units.index, None, palette)
+        return draw_hits(plot.lattice, np.bincount(found[found >= 0], minlength=saved.som.grid_.n_units), None, palette)
+
+    figures: dict[str, Callable[..., Any] | None] = {
+        "placed": None if fresh_units is None else partial(on_the_map, fresh_units),
+        "samples": None if saved.units is None else partial(on_the_map, saved.units),
+        "hits": plot.hits if len(saved.som.labels_) else None,
+        "umatrix": plot.umatrix,
+        "planes": None if saved.som.metric_.relational else plot.planes,
+    }
+    return {name: draw for name, draw in figures.items() if draw}
 
 
 def place(asking: Asking) -> Answer:
     """The map in a sentence, and if there are new samples, the command's own table of them."""
-    saved, work = _saved(asking), asking.work
-    som, told = saved.som, len(asking.watcher.decisions)
-    clusters = len(set(som.metadata_.get("unit_clusters", ())))
-    answer: Answer = {
-        "about": f"The map of {saved.title}: {som.shape_[0]} by {som.shape_[1]} units"
-        + f" in {counted(clusters, 'cluster')}" * bool(clusters)
-        + f", with {counted(som.n_features_in_, 'species' if som.is_for_communities else 'variable')}.",
-        "methods": saved.methods,
-        "names": saved.cluster_names,
-        "figures": [{"name": name, "title": _TITLES[name], "caption": ""} for name in _figures(asking, saved)],
-        "question": None,
-        "placed": None,
+    saved, work, store = _saved(asking), asking.work, asking.desk.store
+    answer: Answer = {"about": _about(saved), "methods": saved.methods, "question": None, "placed": None}
+    units, told = None, len(asking.watcher.decisions)
+    if work.fresh:
+        fresh = store.path(work.fresh.key)
+        try:
+            placed = _placed(asking, saved.som, fresh)
+        except SomlabError as trouble:
+            answer["question"] = asking.question(trouble, work.fresh_reading, {})
+        else:
+            with store.adding(f"{fresh.stem}-placed.csv") as (target, held), csv_file(target) as stream:
+                summary = write_placed(placed, stream)
+            model = store.path(work.saved.key).name if work.saved else f"{Path(saved.title).stem}-map"
+            flags, units = read_options(work.fresh_reading).flags(), placed["unit"]
+            words = ["somlab", "place", model.removesuffix(".zip"), fresh.name, *flags, "-o", held["name"]]
+            answer["placed"] = _listing(placed, saved.cluster_names) | {
+                "summary": summary,
+                "decisions": list(map(asking.plain, asking.watcher.decisions[told:])),
+                "file": held,
+                "command": shell_line(words),
+            }
+    figures = [{"name": name, "title": _TITLES[name], "caption": ""} for name in _figures(saved, units)]
+    return answer | {"figures": figures}
+
+
+def _about(saved: Saved) -> str:
+    som = saved.som
+    clusters, noun = len(set(som.metadata_.get("unit_clusters", ()))), "variable"
+    text = f"The map of {saved.title} has {som.shape_[0]} by {som.shape_[1]} units"
+    text += f" in {counted(clusters, 'cluster')}" * bool(clusters)
+    if som.metric_.relational:
+        text += f". Give each new sample's distances to its {counted(som.n_features_in_, 'sample')}."
+    else:
+        noun = "species" if som.is_for_communities else noun
+        text += f", for {counted(som.n_features_in_, noun)}."
+    if inputs := environment_of(som):
+        return f"{text} From a table of the new samples' {listed(inputs)} it predicts each {noun}."
+    target = som.metadata_.get("prediction", {}).get("target")
+    return f"{text} It predicts {target!r}." if target else text
+
+
+def _listing(placed: pd.DataFrame, cluster_names: tuple[str, ...]) -> Answer:
+    """The first rows and columns, as text."""
+    headings = {name: heading for name, heading in _HEADINGS.items() if name in placed}
+    headings |= {name: name.removeprefix("predicted_") for name in placed if name.startswith("predicted_")}
+    shown = placed[list(headings)].iloc[:_MOST_LISTED_ROWS, :_MOST_LISTED_COLUMNS]
+    named = {number: f"{number}: {name}" for number, name in enumerate(cluster_names, 1) if name}
+
+    def worded(column: str, value: Any) -> str:
+        if pd.isna(value) or (column == "unit" and value < 0):
+            return "\N{EN DASH}"
+        if isinstance(value, float):
+            return f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}" if abs(value) >= 0.1 else f"{value:.2g}"
+        return str(named.get(value, value) if column == "cluster" else value)
+
+    is_text = {name: name == "cluster" or not pd.api.types.is_numeric_dtype(shown[name]) for name in shown}
+    novel = placed.get("novel", pd.Series(False, placed.index)).iloc[: len(shown)]
+    return {
+        "samples": list(map(str, shown.index)),
+        "novel": novel.fillna(False).astype(bool).tolist(),
+        "columns": [
+            {"heading": headings[name], "isText": is_text[name], "cells": [worded(name, v) for v in column.tolist()]}
+            for name, column in shown.items()
+        ],
+        "hasNovelty": "novelty" in placed,
+        "cut": shown.shape != (len(placed), len(headings)),
     }
-    if not work.fresh:
-        return answer
-    path, reading = asking.desk.store.path(work.fresh.key), read_options(work.fresh_reading)
-    asking.watcher.progress("Placing")
-    try:
-        with asking.desk.store.adding(f"{path.stem}-placed.csv") as (target, held), csv_file(target) as stream:
-            summary = write_placements(som, [path], reading, stream)
-    except SomlabError as trouble:
-        return answer | {"question": asking.question(trouble, work.fresh_reading, {}), "figures": answer["figures"][1:]}
-    rows = pd.read_csv(BytesIO(target.read_bytes()), dtype=str, keep_default_na=False, nrows=_MOST_LISTED)
-    words = ["somlab", "place", f"{Path(saved.title).stem}-map", path.name, *reading.flags(), "-o", held["name"]]
-    placed = {
-        "summary": summary,
-        "decisions": list(map(asking.plain, asking.watcher.decisions[told:])),
-        "columns": list(rows.columns),
-        "rows": rows.to_numpy().tolist(),
-        "cut": len(rows) == _MOST_LISTED,
-        "file": held,
-        "command": shell_line(words),
-    }
-    return answer | {"placed": placed}
 
 
 def placing_figure(asking: Asking) -> Answer:
-    saved = _saved(asking)
-    names = [*getattr(saved.som, "feature_names_in_", ()), *(() if saved.units is None else saved.units.index)]
-    if asking.asked.figure == "placed" and asking.work.fresh:
-        names += list(_fresh(asking, saved).index[:MOST_NAMED_SAMPLES])
-    return figure_file(asking, _figures(asking, saved), names, saved.title)
+    saved, units, fresh = _saved(asking), None, asking.work.fresh
+    if asking.asked.figure == "placed" and fresh:
+        with quiet():  # the page has the decisions already
+            units = _placed(asking, saved.som, asking.desk.store.path(fresh.key))["unit"]
+    samples = saved.units if units is None else units
+    names = [
+        *getattr(saved.som, "feature_names_in_", ()),
+        *(() if samples is None else samples.index[:MOST_NAMED_SAMPLES]),
+    ]
+    return figure_file(asking, _figures(saved, units), names, saved.title)

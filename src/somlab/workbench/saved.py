@@ -56,6 +56,8 @@ def _as_map(path: Path, name: str) -> SOM:
         raise SomlabError(str(trouble).replace(str(path), name)) from None
     if not isinstance(model, SOM):
         raise SomlabError(f"{name} holds a {type(model).__name__}, which has no grid: give a self-organizing map.")
+    if "layout" in model.metadata_:
+        raise SomlabError(f"{name} is a map of gridded fields, and the workbench takes tables: use somlab place.")
     return model
 
 

@@ -1,5 +1,6 @@
 """A file's cells beside what the reader made of them: each cell's role, and the matrix."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ NAME, VARIABLE, LABEL, SKIPPED, UNKNOWN = "nvls?"
 _OF_ROLE = {"variable": VARIABLE, "label": LABEL, "category": LABEL, "unused": SKIPPED}
 _OF_THE_BLOCK = ("sheet", "range", "header", "separator", "encoding", "decimal")
 _MOST_LETTERS = 120
+_LONG_DECIMAL = re.compile(r"-?[0-9]{1,6}\.[0-9]{10,}")  # as a formula leaves it, and a spreadsheet would not show it
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Reading:
 
     @property
     def recipe(self) -> Recipe | None:
-        return self.table and self.table.recipe
+        return self.table.recipe if self.table else None
 
     @cached_property
     def sheets(self) -> list[str]:
@@ -80,7 +82,7 @@ class Reading:
         given = {name: value for name, value in self.options.keywords().items() if name in _OF_THE_BLOCK}
         try:
             with quiet():
-                options = ReadOptions(**given | {"sheet": self.dialect.sheet or None})
+                options = ReadOptions.of_keywords(given | {"sheet": self.dialect.sheet or None})
                 grid, recipe = propose(self.file, options, None, matrix=False)
                 return Sheet.cut(grid.cells, recipe)
         except SomlabError:
@@ -115,8 +117,10 @@ class Reading:
         height, width = cells.values.shape
         names = dict(zip(self.block.places.tolist(), self.block.names, strict=True)) if self.block else {}
         across = {} if self.is_turned else names
+        texts = cells.strings() if height * width else []
+        texts = [f"{float(text):.7g}" if _LONG_DECIMAL.fullmatch(text) else text for text in texts]
         return {
-            "text": np.array(_short(cells.strings() if height * width else []), object).reshape(height, width).tolist(),
+            "text": np.array(_short(texts), object).reshape(height, width).tolist(),
             "roles": ["".join(row) for row in (roles.T if self.is_turned else roles)],
             "rows": [str(number + 1) for number in range(area.top, area.top + height)],
             "columns": _short(

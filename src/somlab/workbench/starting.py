@@ -30,11 +30,15 @@ def new_desk(given: Path | None = None) -> Iterator[Desk]:
 
 def _work_on(path: Path, store: Store) -> Work:
     if (path / MODEL).is_file():
-        with failure_explained(path), store.adding(f"{path.resolve().name}.zip") as (target, held):
-            with ZipFile(target, "w") as archive:
-                for part in (path / name for name in PARTS):
-                    if part.is_file() and (part.name == MODEL or part.stat().st_size <= MOST_FILE_BYTES):
-                        archive.writestr(part.name, part.read_bytes())
+        parts = [part for name in PARTS if (part := path / name).is_file()]
+        with (
+            failure_explained(path),
+            store.adding(f"{path.resolve().name}.zip") as (target, held),
+            ZipFile(target, "w") as archive,
+        ):
+            for part in parts:
+                if part.name == MODEL or part.stat().st_size <= MOST_FILE_BYTES:
+                    archive.writestr(part.name, part.read_bytes())
         return Work(saved=Upload(**held))
     if not path.is_file():
         cause = "is neither a file nor a result" if path.exists() else "does not exist"

@@ -14,6 +14,7 @@ from somlab.workbench.asking import Answer, Asking
 from somlab.workbench.pointing import with_role, without_samples
 from somlab.workbench.sheet import Reading
 from somlab.workbench.work import read_options
+from somlab.workflow.field_mapping import holds_fields
 
 _MOST_WINDOW_CELLS, _MOST_OFFERED_COLUMNS, _MOST_UNMATCHED = 20_000, 100, 200
 _ROW = "somlab's own count of the rows"
@@ -21,6 +22,8 @@ _ROW = "somlab's own count of the rows"
 
 def _reading(asking: Asking) -> Reading:
     desk, options, path = asking.desk, read_options(asking.work.reading), asking.desk.table_path(asking.work)
+    if holds_fields([path]):
+        raise SomlabError(f"{path.name} holds a gridded field, and the workbench takes tables: use somlab map.")
     file = desk.kept("file", None, path, asking.watcher, lambda: TableFile(path))
 
     def read() -> Reading:
@@ -48,8 +51,8 @@ def table(asking: Asking) -> Answer:
         records = recipe.sample_names, recipe.long_variable, recipe.long_value
         answer["matrix"] = {
             "size": read.variables.shape,
-            "community": read.community,
-            "cells": bool(recipe.events),
+            "kind": "cells" if recipe.events else "community" if read.community else recipe.kind,
+            "variables": list(map(str, read.variables.columns[:_MOST_OFFERED_COLUMNS])),
             "layout": recipe.layout,
             "long": [[tokens.get(name, name) for name in part] for part in records],
             "decisions": list(map(asking.plain, read.decisions)),
@@ -87,15 +90,14 @@ def environment(asking: Asking) -> Answer:
         env = read_environment(sources.environment, sheet=sources.env_sheet)
         if read is None:
             return answer
+        numbered = env.assign(**{_ROW: np.arange(len(env))})
         with quiet():
-            rows = describe(read.labels, env.assign(**{_ROW: np.arange(len(env))}), None, read.sample_names).labels[
-                _ROW
-            ]
+            rows = describe(read.labels, numbered, None, read.sample_names).labels[_ROW]
     except SomlabError as trouble:
         return answer | {"trouble": asking.question(trouble, controls={"env_sheet": "Its sheet"})["message"]}
     lacking, unused = rows.index[rows.isna().to_numpy()], env.index[~np.isin(np.arange(len(env)), rows)]
     match = {
-        "columns": list(map(str, env.columns[:_MOST_OFFERED_COLUMNS])),
+        "columns": env.shape[1],
         "samples": len(rows),
         "lacking": {"count": len(lacking), "names": list(map(str, lacking[:_MOST_UNMATCHED]))},
         "unused": {"count": len(unused), "names": list(map(str, unused[:_MOST_UNMATCHED]))},

@@ -46,6 +46,7 @@ MAP_CONTROLS = {
     "seed": "Seed",
     "subject": "Subject",
     "time": "Time",
+    "predict": "Predict",
     "ion_units": "Units of the ions",
     "greyscale": "Greyscale",
 }

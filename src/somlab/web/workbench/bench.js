@@ -93,11 +93,11 @@ export class Bench {
     for (const listener of this.#listeners) listener();
   }
 
-  /** @param {Partial<Work>} changes @param {Step} step */
-  change(changes, step = this.step) {
+  /** @param {Partial<Work>} changes @param {Step} step @param {boolean} changesMap where the work does not show it */
+  change(changes, step = this.step, changesMap = false) {
     const work = { ...this.work, ...changes };
     // Cluster 2 of another map is another cluster.
-    const losesNames = work.options.cluster_names && clustersKey(work) !== clustersKey(this.work);
+    const losesNames = work.options.cluster_names && (changesMap || clustersKey(work) !== clustersKey(this.work));
     if (losesNames) work.options = without(work.options, "cluster_names");
     if (JSON.stringify(work) === JSON.stringify(this.work)) return this.go(step);
     this.#push({ work, step, past: [...this.#entry.past, this.work].slice(-MOST_UNDONE), future: [] });
@@ -105,8 +105,8 @@ export class Bench {
   }
 
   /** @param {"reading" | "options"} part @param {import("./types").Keywords} keywords */
-  set(part, keywords) {
-    this.change({ [part]: stated({ ...this.work[part], ...keywords }) });
+  set(part, keywords, changesMap = false) {
+    this.change({ [part]: stated({ ...this.work[part], ...keywords }) }, this.step, changesMap);
   }
 
   /** @param {Step} step */

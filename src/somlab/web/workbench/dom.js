@@ -31,3 +31,9 @@ export function setValue(input, value) {
   if (input.dataset.set !== text || input !== document.activeElement) input.value = text;
   input.dataset.set = text;
 }
+
+/** Lines break between words, and not at a flag's hyphens. @param {HTMLElement} block @param {string} code */
+export function fillCode(block, code) {
+  if (block.textContent !== code)
+    block.replaceChildren(...code.split(/(\s+)/).map((word) => (word.trim() ? make("span", {}, word) : word)));
+}

@@ -19,7 +19,7 @@ function sentences({ trouble, match }) {
   const { samples, lacking, unused, columns } = match;
   const matched = lacking.count ? `${whole(samples - lacking.count)} of ${whole(samples)}` : `All ${whole(samples)}`;
   return [
-    make("p", {}, `${matched} samples matched, with ${counted(columns.length, "column")}.`),
+    make("p", {}, `${matched} samples matched, with ${counted(columns, "column")}.`),
     ...names("No row for", lacking),
     ...names("No sample for", unused),
   ];

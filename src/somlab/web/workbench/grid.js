@@ -5,12 +5,17 @@ import { Selection } from "somlab/workbench/selection.js";
 /** @typedef {import("somlab/workbench/tiles.js").Tiles} Tiles */
 
 /** In pixels. The heights are those of steps.css. Browsers limit an element's height, so a vast sheet scrolls faster. */
-const [ROW, HEAD, STEP, LETTER, NARROWEST, WIDEST, TALLEST] = [26, 28, 72, 7, 52, 170, 8_000_000];
+const [ROW, HEAD, STEP, PADDING, NARROWEST, WIDEST, TALLEST] = [26, 28, 72, 17, 48, 190, 8_000_000];
 const ROLES = /** @type {Record<string, string>} */ ({ n: "name", v: "variable", l: "label", s: "skipped" });
 
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+ruler.font = "600 13px system-ui, sans-serif";
+
 /** @param {(string | undefined)[]} texts */
-const widthFor = (texts) =>
-  Math.min(WIDEST, Math.max(NARROWEST, ...texts.map((text = "") => LETTER * text.length + 18)));
+function widthFor(texts) {
+  const widths = texts.map((text = "") => Math.ceil(ruler.measureText(text).width) + PADDING);
+  return Math.min(WIDEST, Math.max(NARROWEST, ...widths));
+}
 
 export class Grid {
   /** @type {Tiles | undefined} */ tiles;
@@ -113,7 +118,7 @@ export class Grid {
       const { tile, across } = tiles.at(row, column);
       if (!tile) return STEP;
       // A title or a note runs on in a spreadsheet, and must not widen its column here.
-      const read = tile.text.filter((_, down) => tile.roles[down][across] !== "s").map((cells) => cells[across]);
+      const read = tile.text.filter((_, down) => /[^s]/.test(tile.roles[down])).map((cells) => cells[across]);
       this.#widths.set(column, widthFor([...read, tile.columns[across]?.split("\t")[1]]));
     }
     return this.#widths.get(column) ?? STEP;

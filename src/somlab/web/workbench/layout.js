@@ -26,7 +26,8 @@ export function connectLayout(bench, table) {
   byId("layout").addEventListener("change", ({ target }) => {
     const { value } = /** @type {HTMLInputElement} */ (target);
     mark(value);
-    if (value !== "long") lay(value === "wide" ? { as_is: true } : { transpose: true });
+    if (value === "wide") lay({ as_is: true });
+    if (value === "transposed") lay({ transpose: true });
   });
   byId("pivot").addEventListener("submit", (event) => {
     event.preventDefault();
@@ -56,8 +57,10 @@ export function connectLayout(bench, table) {
     const joined = variable.length > 1 ? [[variable.join("+"), variable.join(" and ")]] : [];
     fillMenu(byId("pivot-variable"), [...joined, ...options], variable.join("+"));
     fillMenu(byId("pivot-value"), [["", "None: count the rows"], ...options], value[0] ?? "");
-    mark(matrix?.layout ?? (reading.long ? "long" : reading.transpose ? "transposed" : reading.as_is && "wide"));
-    byId("layout").hidden = Boolean(matrix?.cells);
+    const asked = reading.long ? "long" : reading.transpose ? "transposed" : reading.as_is && "wide";
+    byId("of-distances").hidden = matrix?.kind !== "distances";
+    mark(matrix?.kind === "distances" ? matrix.kind : (matrix?.layout ?? asked));
+    byId("layout").hidden = matrix?.kind === "cells";
   }
 
   return () => table.current && table.current !== shown && show((shown = table.current));

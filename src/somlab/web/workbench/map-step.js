@@ -5,6 +5,7 @@ import { connectClusters } from "somlab/workbench/clusters.js";
 import { byId, every, fillList, fillMenu, setValue } from "somlab/workbench/dom.js";
 import { run } from "somlab/workbench/jobs.js";
 import { drawThumbnail } from "somlab/workbench/map-views.js";
+import { connectPredict } from "somlab/workbench/predict.js";
 import { ask } from "somlab/workbench/server.js";
 
 /** @typedef {import("somlab/workbench/map-views.js").PreparedMap} PreparedMap */
@@ -31,6 +32,12 @@ function explain(name, found) {
   byId(`${name}-line`).textContent = (chosen === usual ? (meant ?? usual) : chosen)?.dataset.line ?? "";
 }
 
+/** @param {PreparedMap} map @param {number} columns of the matrix */
+function summary({ shape, clusters, variables }, columns) {
+  const unused = columns > variables ? ` Its settings leave out ${counted(columns - variables, "column")}.` : "";
+  return `A map of ${shape.join(" × ")} units, in ${counted(clusters, "cluster")}.${unused}`;
+}
+
 /** @param {import("somlab/workbench/bench.js").Bench} bench */
 function connectSize(bench) {
   const sides = [byId("rows"), byId("cols")];
@@ -40,17 +47,17 @@ function connectSize(bench) {
     side.addEventListener("change", () => {
       if (sides.every((each) => each.value && each.reportValidity())) resize(sides.map(({ value }) => value).join("x"));
     });
-  byId("search-shape").addEventListener("click", () => resize("search"));
-  byId("usual-shape").addEventListener("click", () => {
-    resize(null);
-    sides[0].focus();
-  });
+  for (const [id, shape] of Object.entries({ "search-shape": "search", "usual-shape": null }))
+    byId(id).addEventListener("click", () => {
+      resize(shape);
+      sides[0].focus();
+    });
   return (/** @type {PreparedMap | undefined} */ map) => {
     const { shape } = bench.work.options;
     const given = shape && shape !== "search" ? shape.split("x") : map?.shape;
     sides.forEach((side, axis) => setValue(side, given?.[axis]));
     byId("usual-shape").hidden = !shape;
-    byId("search-shape").ariaPressed = String(shape === "search");
+    byId("search-shape").hidden = shape === "search";
   };
 }
 
@@ -61,6 +68,9 @@ function connectSize(bench) {
  */
 export function mapStep(bench, table, map, showViews) {
   const [showClusters, showSize] = [connectClusters(bench), connectSize(bench)];
+  /** The work whose prediction was just asked for, and is to be brought into sight. @type {object | undefined} */
+  let predicting;
+  const showPredict = connectPredict(bench, () => (predicting = bench.work));
   /** @type {(PreparedMap | undefined)[]} */
   let [drawn, mounted] = [];
   const wide = matchMedia("(width > 56rem)"); // where frame.css puts the settings beside the map
@@ -75,19 +85,21 @@ export function mapStep(bench, table, map, showViews) {
     const [{ current, answer }, { options }, matrix] = [map, bench.work, table.current?.matrix];
     if (current && current !== drawn) drawThumbnail((drawn = current).data);
     if (current && current !== mounted && bench.step === "map") showViews((mounted = current));
+    if (map.state === "done" && predicting === bench.work) byId("prediction")?.scrollIntoView();
+    if (map.state === "done") predicting = undefined;
     byId("views").classList.toggle("stale", !current);
     byId("views").hidden = !current && !map.request;
     byId("thumbnail").classList.toggle("stale", !current);
     byId("thumbnail").hidden = !drawn || !matrix || map.state === "refused";
     every("#outcome button")[0].hidden = !matrix;
     byId("map-summary").textContent = current
-      ? `A map of ${current.shape.join(" × ")} units, in ${counted(current.clusters, "cluster")}.`
+      ? summary(current, matrix?.size[1] ?? 0)
       : !matrix
         ? "The map follows once the table can be read."
         : ({ refused: map.refusal, cancelled: "The map was cancelled." }[String(map.state)] ?? "Making the map…");
 
     for (const [name, first] of Object.entries(OF_LABELS)) {
-      const named = [...(answer?.labels ?? []), options[name]];
+      const named = [...(answer?.labels ?? []).map((label) => label.name), options[name]];
       const columns = new Set(named.filter((column) => column && !first.some(([value]) => value === column)));
       fillMenu(menu(name), [...first, ...[...columns].map((column) => [column, column])], options[name] ?? "");
     }
@@ -96,7 +108,11 @@ export function mapStep(bench, table, map, showViews) {
     explain("clustering");
     showClusters(current);
     showSize(answer);
-    byId("rare").hidden = !matrix?.community && options.min_occurrences === undefined;
+    showPredict(matrix, current ?? answer);
+    if (matrix) {
+      byId("rare").hidden = matrix.kind !== "community" && options.min_occurrences === undefined;
+      byId("of-variables").hidden = matrix.kind === "distances" && !options.scaling && !options.metric;
+    }
     byId("watch").disabled = !current || Boolean(current.whyNotWatch);
     byId("why-not").textContent = answer?.whyNotWatch ?? "";
     if (map.state === "done") fillList(byId("map-decisions"), answer?.decisions ?? []);

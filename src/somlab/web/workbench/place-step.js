@@ -1,41 +1,23 @@
 // New samples on this table's map, or on a saved one.
 import { showQuestion } from "somlab/questions.js";
 import { make } from "somlab/report/dom.js";
-import { byId, every, fillList } from "somlab/workbench/dom.js";
+import { byId, every, fillCode, fillList } from "somlab/workbench/dom.js";
 import { Picker } from "somlab/workbench/picker.js";
 import { download } from "somlab/workbench/server.js";
 
 /** @typedef {import("./types").Placing} Placing */
 
-/** The columns of the CSV file that the page shows, after the samples' names. @type {Record<string, string>} */
-const HEADINGS = {
-  cluster: "Cluster",
-  unit: "Unit",
-  row: "Row",
-  col: "Column",
-  distance: "Distance",
-  novelty: "Novelty",
-};
-
-/** @param {NonNullable<Placing["placed"]>} placed @param {string[]} names of the clusters */
-function fillTable({ columns, rows }, names) {
-  const shown = Object.keys(HEADINGS).filter((name) => columns.includes(name));
-  /** @param {string} name @param {string} text */
-  const worded = (name, text) => {
-    if (!text || text === "-1") return "–";
-    if (name === "cluster") return [text, names[Number(text) - 1]].filter(Boolean).join(": ");
-    return name === "distance" || name === "novelty" ? Number(text).toPrecision(3) : text;
-  };
-  /** @param {string} tag @param {string} first @param {(name: string) => string} textOf */
-  const line = (tag, first, textOf) => [
+/** @param {NonNullable<Placing["placed"]>} placed */
+function fillTable({ samples, novel, columns }) {
+  /** @param {string} tag @param {string} first @param {(column: (typeof columns)[0]) => string} textOf */
+  const cells = (tag, first, textOf) => [
     make(tag, { className: "long" }, first),
-    ...shown.map((name) => make(tag, { className: name === "cluster" ? "" : "number" }, textOf(name))),
+    ...columns.map((column) => make(tag, { className: column.isText ? "" : "number" }, textOf(column))),
   ];
-  const body = rows.map((row) => {
-    const className = row[columns.indexOf("novel")] === "True" ? "lit" : "";
-    return make("tr", { className }, ...line("td", row[0], (name) => worded(name, row[columns.indexOf(name)])));
-  });
-  const head = make("tr", {}, ...line("th", "Sample", (name) => HEADINGS[name]));
+  const head = make("tr", {}, ...cells("th", "Sample", ({ heading }) => heading));
+  const body = samples.map((sample, row) =>
+    make("tr", { className: novel[row] ? "lit" : "" }, ...cells("td", sample, (column) => column.cells[row])),
+  );
   byId("placed-table").replaceChildren(make("thead", {}, head), make("tbody", {}, ...body));
 }
 
@@ -51,16 +33,17 @@ export function placeStep(bench, placing) {
   function show(answer) {
     const placed = answer?.placed;
     showQuestion(byId("place-question"), answer?.question, (reading) => bench.change({ fresh_reading: reading }));
-    for (const id of ["placed", "placed-rows", "placed-csv", "place-code"]) byId(id).hidden = !placed;
+    for (const id of ["placed", "placed-csv", "place-code"]) byId(id).hidden = !placed;
     byId("saved-methods").hidden = !answer?.methods;
     every("#saved-methods pre")[0].textContent = answer?.methods ?? "";
     picker.choose("");
     if (!placed) return;
     byId("placed-summary").textContent = placed.summary;
     byId("placed-cut").hidden = !placed.cut;
-    byId("place-command").textContent = placed.command;
+    byId("novelty-line").hidden = !placed.hasNovelty;
+    fillCode(byId("place-command"), placed.command);
     fillList(byId("placed-decisions"), placed.decisions);
-    fillTable(placed, answer.names);
+    fillTable(placed);
   }
 
   show(undefined);

@@ -59,7 +59,9 @@ export function connectPointing(bench, table, selection) {
     byId("legend").hidden = Boolean(area) || !layout;
     const lines = hasRoles ? ofVariables : kind;
     byId("selected").textContent = !area
-      ? `Click a ${ofVariables.slice(0, -1)} to change its role, or drag out the block to read.`
+      ? layout === "long"
+        ? "Drag out a block to read only that."
+        : `Click a ${ofVariables.slice(0, -1)} to change its role, or drag out the block to read.`
       : lines === "cells"
         ? areaName(area)
         : lines === "rows"

@@ -1,6 +1,6 @@
 // Taking the work away: a figure, the whole folder, and the lines that repeat it.
 import { ofTheMap } from "somlab/workbench/bench.js";
-import { byId, every } from "somlab/workbench/dom.js";
+import { byId, every, fillCode } from "somlab/workbench/dom.js";
 import { notify, run } from "somlab/workbench/jobs.js";
 import { ask, download } from "somlab/workbench/server.js";
 
@@ -40,7 +40,7 @@ export function saveStep(bench, map, picker) {
     byId("take-away").classList.toggle("stale", !done);
     byId("take-away").hidden = !map.request;
     byId("folder").disabled = !done;
-    byId("command").textContent = done?.command ?? "…";
-    byId("python").textContent = done?.python ?? "…";
+    fillCode(byId("command"), done?.command ?? "…");
+    fillCode(byId("python"), done?.python ?? "…");
   };
 }

@@ -15,8 +15,9 @@ import { Tiles } from "somlab/workbench/tiles.js";
 function sizeOf(matrix) {
   if (!matrix) return "No matrix yet";
   const [samples, variables] = matrix.size;
-  const across = matrix.community ? `${whole(variables)} species` : counted(variables, "variable");
-  return `${counted(samples, matrix.cells ? "cell" : "sample")} × ${across}`;
+  if (matrix.kind === "distances") return `Distances between ${counted(samples, "sample")}`;
+  const across = matrix.kind === "community" ? `${whole(variables)} species` : counted(variables, "variable");
+  return `${counted(samples, matrix.kind === "cells" ? "cell" : "sample")} × ${across}`;
 }
 
 /** @param {import("somlab/workbench/bench.js").Bench} bench @param {import("somlab/workbench/jobs.js").Follower<Table>} table */
@@ -51,7 +52,7 @@ export function tableStep(bench, table) {
     byId("matrix").hidden = !matrix;
     if (matrix) matrixGrid.show(new Tiles(matrix.size, (area) => ask("matrix-cells", { ...request, area })), true);
     byId("matrix-size").textContent = sizeOf(matrix);
-    byId("for-cells").hidden = !matrix?.cells;
+    byId("for-cells").hidden = matrix?.kind !== "cells";
     const decisions = matrix?.decisions ?? [];
     fillList(byId("decisions"), matrix && !decisions.length ? ["As it stands."] : decisions);
   }

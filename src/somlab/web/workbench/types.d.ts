@@ -38,8 +38,9 @@ export type Table = {
   question: Question | null;
   matrix: {
     size: [number, number];
-    community: boolean;
-    cells: boolean;
+    kind: "community" | "measurements" | "distances" | "cells";
+    /** The first names. */
+    variables: string[];
     layout: "wide" | "transposed" | "long";
     /** The columns of the samples, the variable and the value. */
     long: string[][];
@@ -54,7 +55,7 @@ type Unmatched = { count: number; names: string[] };
 export type Environment = {
   sheets: string[];
   trouble: string;
-  match: { columns: string[]; samples: number; lacking: Unmatched; unused: Unmatched } | null;
+  match: { columns: number; samples: number; lacking: Unmatched; unused: Unmatched } | null;
 };
 
 export type Figure = { name: string; title: string; caption: string };
@@ -68,7 +69,10 @@ export type MapAnswer = {
   clusters: number;
   mostClusters: number;
   tree: Tree | null;
-  labels: string[];
+  /** How many the map uses. */
+  variables: number;
+  labels: { name: string; measured: boolean; identifier: boolean }[];
+  predictedKind: "classes" | "numbers" | "variables" | null;
   whyNotWatch: string | null;
   figures?: Figure[];
   decisions?: string[];
@@ -79,14 +83,15 @@ export type MapAnswer = {
 export type Placing = {
   about: string;
   methods: string;
-  names: string[];
   figures: Figure[];
   question: Question | null;
   placed: {
     summary: string;
     decisions: string[];
-    columns: string[];
-    rows: string[][];
+    samples: string[];
+    novel: boolean[];
+    columns: { heading: string; isText: boolean; cells: string[] }[];
+    hasNovelty: boolean;
     cut: boolean;
     file: Held;
     command: string;
