@@ -8,6 +8,7 @@ from somlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from somlab.analysis.analyze import analyze as analyze
+    from somlab.analysis.fields import occurrence as occurrence
     from somlab.analysis.group_statistics import indval as indval
     from somlab.analysis.ordination import ordinate as ordinate
     from somlab.analysis.training import compare_shapes as compare_shapes
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from somlab.tables.recipe import Recipe as Recipe
     from somlab.workflow.events import Decision as Decision
     from somlab.workflow.events import Progress as Progress
+    from somlab.workflow.field_mapping import map_field as map_field
+    from somlab.workflow.field_result import FieldResult as FieldResult
     from somlab.workflow.mapping import map_table as map_table
     from somlab.workflow.result import MapResult as MapResult
 
@@ -73,6 +76,9 @@ _HOMES = {
     "read_table": "somlab.tables.reading",
     "map_table": "somlab.workflow.mapping",
     "MapResult": "somlab.workflow.result",
+    "map_field": "somlab.workflow.field_mapping",
+    "FieldResult": "somlab.workflow.field_result",
+    "occurrence": "somlab.analysis.fields",
     "Progress": "somlab.workflow.events",
     "Decision": "somlab.workflow.events",
     "Cancelled": "somlab.errors",

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 from simulated_fields import naive_distances, simulated_pressure
 
-from somlab import SOM, SomlabError, load, map_table
+from somlab import SOM, SomlabError, load, map_field, map_table
 from somlab.data.fields import netcdf
 from somlab.workflow import field_result
 
@@ -72,14 +72,14 @@ def test_real_sea_temperatures_keep_their_land_and_put_the_great_ninos_together(
 
 def test_folds_are_stretches_of_time():
     field = simulated_pressure(50)
-    result = map_table(field, shape=(2, 2))
+    result = map_field(field, shape=(2, 2))
     twin = SOM(**result.som.get_params()).fit(field[10:])
     expected = naive_distances(field[:10], twin.patterns()).min(axis=1)
     np.testing.assert_allclose(result.tables["samples"]["held_out_distance"][:10], expected, rtol=1e-6)
     squares = naive_distances(field, field.mean("time").expand_dims("unit")) ** 2
     explained = 1 - (result.tables["samples"]["distance"] ** 2).sum() / squares.sum()
     assert result.analysis.quality.loc["training", "explained"] == pytest.approx(explained)
-    assert result.command == "somlab.map_table(field, shape=(2, 2))"
+    assert result.command == "somlab.map_field(field, shape=(2, 2))"
 
 
 @pytest.fixture

@@ -90,3 +90,20 @@ def test_the_plot_shows_the_statistic(case):
     np.testing.assert_allclose(ax.collections[0].get_array().filled(np.nan), som.unit_stats(rows, values, "iqr"))
     assert ax.child_axes[0].get_ylabel().startswith("Interquartile range")
     plt.close("all")
+
+
+def test_errors_decide_the_unit_in_the_statistic_and_the_plots(case):
+    som, rows, values, plain = (case[0], *(each[3:] for each in case[1:]))
+    errors = np.random.default_rng(0).lognormal(0, 1, rows.shape).astype(np.float32)
+    units = (((rows[:, None] - som.codebook_) / errors[:, None]) ** 2).sum(axis=2).argmin(axis=1)
+    assert np.mean(units == plain) < 0.8
+    expected = [*(np.median(values[units == unit]) for unit in range(3)), np.nan]
+    np.testing.assert_allclose(som.unit_stats(rows, values, "median", errors=errors), expected)
+    plt.switch_backend("agg")
+    ax = som.plot.overlay(values, rows, statistic="median", errors=errors)
+    np.testing.assert_allclose(ax.collections[0].get_array().filled(np.nan), expected)
+    counts = {text.get_text() for text in som.plot.hits(rows, errors=errors).findobj(plt.Text)}
+    assert set(map(str, np.bincount(units))) <= counts
+    plt.close("all")
+    with pytest.raises(SomlabError, match="pass the table as X"):
+        som.unit_stats(None, values, errors=errors)

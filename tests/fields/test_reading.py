@@ -243,3 +243,19 @@ def test_new_months_lose_the_training_climatology_and_unknown_months_are_refused
         som.predict(field)
     with pytest.raises(SomlabError, match="month 3 is only in 2000"):
         training_field(field[:14], anomalies=True)
+
+
+def test_a_field_of_errors_is_matched_by_its_coordinates_and_times(som, field):
+    errors = field.copy(data=np.random.default_rng(0).lognormal(0, 1.5, field.shape))
+    expected = naive_distances(field / errors, som.patterns() / errors).argmin(axis=1)
+    assert np.mean(expected == som.labels_) < 0.9
+    for given in (errors, errors[::-1, ::-1].T, errors.values):
+        np.testing.assert_array_equal(som.predict(field, errors=given), expected)
+    np.testing.assert_array_equal(som.predict(field[:, ::-1], errors=errors.values[:, ::-1]), expected)
+    steady = errors.isel(time=0, drop=True)
+    np.testing.assert_array_equal(
+        SOM((2, 3), epochs=2).fit(field, errors=steady).codebook_,
+        SOM((2, 3), epochs=2).fit(field, errors=steady.broadcast_like(field)).codebook_,
+    )
+    with pytest.raises(SomlabError, match="each time of X once"):
+        som.predict(field, errors=errors[1:])

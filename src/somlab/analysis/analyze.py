@@ -80,7 +80,12 @@ def analyze(
         getattr(som, "feature_names_in_", None),
         absent_is_zero=som.is_for_communities,
         left_out=som._rare_species,
+        layout=som.metadata_.get("layout"),
     )
+    if data.in_time:
+        raise SomlabError(
+            "analyze tests independent samples, which a field's time steps are not: use somlab.occurrence(som, field)."
+        )
     values = data.to_numpy()
     variables = pd.DataFrame(values, data.index, data.columns or variable_names(som, values.shape[1]), copy=False)
     descriptors = env if isinstance(env, Descriptors) else _described(data, variables, env, subject, time)

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 from scipy.stats import spearmanr
-from sklearn.base import clone
 
 from somlab.analysis.occurrence import Occurrence
 from somlab.core.measures import quantization_error, topographic_error
 from somlab.core.rows import Match, Rows
 from somlab.data import Dataset
+from somlab.data.fields.axes import is_field, time_of
 from somlab.errors import SomlabError, quiet
 from somlab.estimators.fields import layout_of
-from somlab.estimators.held_out import FOLDS
+from somlab.estimators.held_out import FOLDS, cross_validate
 from somlab.estimators.placing import placement_table
 from somlab.estimators.som import SOM
 
@@ -74,9 +74,22 @@ def analyze_field(som: SOM, data: Dataset, time: Any, progress: Callable[[str, i
     with quiet():  # the fit has said it all
         rows = som._scaled_rows(data)
     match = rows.match(som.codebook_, distance=True, second=True)
-    held_out = None if data.lazy else _held_out(som, rows, match, progress)
-    occurrence = Occurrence(match.unit.astype(np.intp), len(som.codebook_), time)
-    return FieldAnalysis(som, match, held_out, _total_squares(som, rows), occurrence, data.index)
+    held_out = None if data.lazy else _held_out(som, data, match, progress)
+    counts = Occurrence(match.unit.astype(np.intp), len(som.codebook_), time)
+    return FieldAnalysis(som, match, held_out, _total_squares(som, rows), counts, data.index)
+
+
+def occurrence(som: SOM, field: Any) -> Occurrence:
+    """How often each of a map's patterns occurs in a field, how long it lasts, and what follows it."""
+    layout_of(som)
+    if not is_field(field):
+        raise SomlabError(f"occurrence takes an xarray field, not a {type(field).__name__}.")
+    units = som.predict(field).compute()
+    if units.size > 1 and (time := time_of(units)) is not None:
+        if not pd.Index(time.values).dropna().unique().size == time.size:
+            raise SomlabError(f"Each step needs its own {time.name!r}: give one run, with each step once.")
+        units = units.sortby(time)
+    return Occurrence(units.values.astype(np.intp), len(som.codebook_), time_of(units))
 
 
 def order_of(som: SOM) -> float:
@@ -94,19 +107,11 @@ def _total_squares(som: SOM, rows: Rows) -> float:
     return float(np.nansum(from_mean**2)) or np.nan
 
 
-def _held_out(som: SOM, rows: Rows, own: Match, progress: Callable[[str, int, int], object]) -> Match | None:
-    """The folds are unbroken stretches of time. In random ones, a day's neighbours would stay in the training."""
+def _held_out(som: SOM, data: Dataset, own: Match, progress: Callable[[str, int, int], object]) -> Match | None:
     placed = np.flatnonzero(own.unit >= 0)
     if len(placed) < 2 * FOLDS:
         return None
-    held = Match(own.unit.copy(), own.distance.copy(), own.second.copy())
-    twin = clone(som).set_params(scaling=None, feature_weights=som.metric_.weights, callback=None, device="cpu")
-    for number, stretch in enumerate(np.array_split(placed, FOLDS)):
-        try:
-            with quiet():
-                match = twin.fit(rows.take(np.setdiff1d(placed, stretch))).match(rows.take(stretch))
-        except SomlabError:  # as when a cell has values in this stretch alone
-            return None
-        held.unit[stretch], held.distance[stretch], held.second[stretch] = match.unit, match.distance, match.second
-        progress("Cross-validating", number + 1, FOLDS)
-    return held
+    scaled, twin = Dataset(som._scale(data).values), som._in_scaled_space().set_params(device="cpu")
+    scaled.in_time = True
+    match, used = cross_validate(twin, scaled, placed, own, lambda done: progress("Cross-validating", done, FOLDS))
+    return match if len(used) == FOLDS else None  # a fit fails if a cell has values in one stretch alone

@@ -12,7 +12,7 @@ from somlab.core.measures import quantization_error
 from somlab.data import Dataset, as_dataset
 from somlab.errors import SomlabError, quiet
 from somlab.estimators import parameters
-from somlab.estimators.held_out import FOLDS, cross_validate
+from somlab.estimators.held_out import FOLDS, cross_validate, folds_of
 from somlab.estimators.saving import TrainingRun
 from somlab.estimators.som import SOM
 from somlab.training.runs import Epoch
@@ -87,11 +87,14 @@ def _shapes_around(som: SOM) -> set[tuple[int, int]]:
 def _scores(som: SOM, data: Dataset) -> dict[str, float]:
     match, used = cross_validate(som, data, np.arange(len(data)))
     grid = parameters.grid(som.shape, som.grid, som.toroidal, 1)
+    independent = pd.Series(match.distance)
+    if data.in_time:
+        independent = independent.groupby(folds_of(len(data), True)).mean()
     return {
         "rows": grid.rows,
         "cols": grid.cols,
         "held_out_error": np.nanmean(match.distance),
-        "standard_error": np.nanstd(match.distance, ddof=1) / np.sqrt(len(data)),
+        "standard_error": independent.sem(),
         "topographic_error": np.mean(~grid.touching(match.unit, np.maximum(match.second, 0))),
         "empty_share": np.mean(1 - np.array(used) / grid.n_units),
     }

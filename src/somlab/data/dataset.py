@@ -41,6 +41,7 @@ class Dataset:
     column_weights: Array | None = None  # that the type implies, such as the areas of a grid's cells
     errors: Array | None = None  # a standard error for each value
     sparse = False
+    in_time = False  # whether the rows are successive time steps, which are not independent
     on_device = False  # whether the values are on a GPU
     lazy = False  # whether results for its rows should come from `map_blocks`
     _values: DeviceArray = None
@@ -84,9 +85,18 @@ class Dataset:
         """One answer for each row, in the type that suits what the user gave."""
         return answers
 
+    def as_columns(self, errors: Any) -> Any:
+        """Standard errors that are laid out as the user's values were, as rows of these columns."""
+        return errors
+
     def take(self, rows: Array) -> "Dataset":
         """Some rows of the chosen columns, unweighted."""
-        return Dataset(self.values[rows], self.columns, None if self.index is None else self.index[rows])
+        return self._part(self.values[rows], rows)
+
+    def _part(self, values: DeviceArray, rows: Array) -> "Dataset":
+        part = Dataset(values, self.columns, None if self.index is None else self.index[rows])
+        part.layout, part.column_weights, part.in_time = self.layout, self.column_weights, self.in_time
+        return part
 
     def held(self, most_rows: int) -> Array:
         """The rows in main memory: all, or of a chunked table a random `most_rows`."""
@@ -152,7 +162,7 @@ class ChunkedDataset(Dataset):
         return self.take(np.sort(rows)).to_numpy()
 
     def take(self, rows: Array) -> Dataset:
-        return Dataset(self.values.take(rows), self.columns)
+        return self._part(self.values.take(rows), rows)
 
     def mapped(self, function: Callable[..., Any], threads: int, keeps_width: bool) -> Dataset:
         width = self.n_features if keeps_width else function(self.values.take(np.arange(1)), 1).shape[1]

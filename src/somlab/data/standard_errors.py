@@ -17,8 +17,8 @@ _LEAST, _GREATEST = 1e-50, 1e50  # beyond the greatest, an error is as good as i
 
 def with_errors(data: Dataset, given: Any) -> Dataset:
     """A copy of `data` with its `errors`, in which a value with an infinite error is a gap."""
-    values, errors = data.to_numpy(), _in_order(given, data)
-    if not (errors.min() >= _LEAST and errors.max() <= _GREATEST):
+    values, errors = data.to_numpy(), _in_order(data.as_columns(given), data)
+    if not (float(errors.min()) >= _LEAST and float(errors.max()) <= _GREATEST):
         errors = errors.astype(np.float64)
         for row, column in np.argwhere(~(errors >= _LEAST) & ~np.isnan(values))[:1]:
             raise SomlabError(

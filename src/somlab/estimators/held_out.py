@@ -3,6 +3,8 @@
 A map sits closer to its training rows than to new ones. An outlier can draw a unit most of the way to itself.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from sklearn.base import clone
 
@@ -16,7 +18,14 @@ FOLDS = 5
 _AMPLE_ROWS_PER_UNIT = 50
 
 
-def cross_validate(som: SOM, data: Dataset, rows: Array, own: Match | None = None) -> tuple[Match, list[int]]:
+def folds_of(count: int, in_time: bool) -> Array:
+    """Each row's fold. Time steps go in unbroken stretches, or a day's neighbours would stay in the training."""
+    return np.arange(count) * FOLDS // count if in_time else np.random.default_rng(0).permutation(count) % FOLDS
+
+
+def cross_validate(
+    som: SOM, data: Dataset, rows: Array, own: Match | None = None, done: Callable[[int], object] = lambda folds: None
+) -> tuple[Match, list[int]]:
     """Each row's match on a copy of `som` that was trained without its fold, and how many units each copy used.
 
     Only `rows` take part. The others keep their `own` match, as do those of a fold whose fit fails, as it does when a
@@ -24,10 +33,7 @@ def cross_validate(som: SOM, data: Dataset, rows: Array, own: Match | None = Non
     """
     start = own or Match(np.full(len(data), -1), np.full(len(data), np.nan), np.full(len(data), -1))
     whole, used = Match(start.unit.copy(), start.distance.copy(), start.second.copy()), []
-    twin, folds = (
-        clone(som).set_params(callback=None, progress=False),
-        np.random.default_rng(0).permutation(len(rows)) % FOLDS,
-    )
+    twin, folds = clone(som).set_params(callback=None, progress=False), folds_of(len(rows), data.in_time)
     for fold in range(FOLDS):
         held = rows[folds == fold]
         try:
@@ -39,6 +45,7 @@ def cross_validate(som: SOM, data: Dataset, rows: Array, own: Match | None = Non
             continue
         whole.unit[held], whole.distance[held], whole.second[held] = match.unit, match.distance, match.second
         used.append(len(np.union1d(twin.labels_, match.unit)))
+        done(fold + 1)
     return whole, used
 
 
@@ -47,7 +54,7 @@ def needs_refits(som: SOM, rows: int) -> bool:
     return rows < _AMPLE_ROWS_PER_UNIT * len(som.codebook_)
 
 
-def held_out_match(som: SOM, scaled: Array, own: Match) -> Match:
+def held_out_match(som: SOM, scaled: Array, own: Match, in_time: bool = False) -> Match:
     """Each scaled row's cross-validated match, or its `own` if the rows are so many that it makes no difference.
 
     The scaling is not refitted: without an outlier it would stretch, and that fold's distances with it.
@@ -55,8 +62,9 @@ def held_out_match(som: SOM, scaled: Array, own: Match) -> Match:
     placed = np.flatnonzero(own.unit >= 0)
     if len(placed) < FOLDS or not needs_refits(som, len(placed)):
         return own
-    twin = som._in_scaled_space()
-    return cross_validate(twin, Dataset(scaled), placed, own)[0]
+    data = Dataset(scaled)
+    data.in_time = in_time
+    return cross_validate(som._in_scaled_space(), data, placed, own)[0]
 
 
 def far_out(distances: Array) -> Array:

@@ -43,7 +43,8 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
         return som
     scaled = prepared.take(np.arange(prepared.n_rows))
     if held_out is None:
-        held_out = np.where(placed, (held_out_match(som, scaled, match) if flattered else match).distance, np.nan)
+        fair = held_out_match(som, scaled, match, data.in_time) if flattered else match
+        held_out = np.where(placed, fair.distance, np.nan)
     distances = held_out[~np.isnan(held_out)]
     limits = NoveltyLimits(distance=_limit(distances), samples=len(distances))
     if (outliers := far_out(held_out)).any() and flattered:

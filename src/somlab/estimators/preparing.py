@@ -110,7 +110,8 @@ class RowPreparer(Storable):
         chunked = self._takes_chunks and not whole and errors is None
         if chunked and self.device != "cpu" and is_out_of_core(X):
             raise SomlabError(
-                "Only device='cpu' takes files or a Dask collection: use that, or pass an array or a memory map."
+                "Only device='cpu' takes files or a Dask collection: use that, or pass an array, a memory map or "
+                "a loaded field."
             )
         # The GPU streams a memory map by itself.
         data = as_dataset(X, chunked=chunked and self.device == "cpu", threads=self._threads, **options)

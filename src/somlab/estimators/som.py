@@ -217,9 +217,9 @@ class SOM(LayeredNetwork, RelationalNetwork):
         """The units of a map of gridded fields, on the grid and in the field's own units."""
         return field_patterns(self)
 
-    def unit_stats(self, X: Any, values: Any, statistic: Any = "mean", **matching: Any) -> Any:
-        """A statistic of `values` over each unit's rows of X. Other keywords go to `predict`."""
-        return unit_statistics(self, X, values, statistic, **matching)
+    def unit_stats(self, X: Any, values: Any, statistic: Any = "mean", errors: Any = None) -> Any:
+        """A statistic of `values` over each unit's rows of X. `errors` are those of X, as in `predict`."""
+        return unit_statistics(self, X, values, statistic, errors)
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()

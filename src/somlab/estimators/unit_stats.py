@@ -33,20 +33,20 @@ STATISTICS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 _ZERO_IF_EMPTY = ("sum", "count")
 
 
-def unit_statistics(network: Any, X: Any, values: Any, statistic: Any, **matching: Any) -> Any:
+def unit_statistics(network: Any, X: Any, values: Any, statistic: Any, errors: Any = None) -> Any:
     """One number a unit, or for a table of values a row a unit, in the type of `values`."""
     title_of(statistic)  # a mistake is refused before the search
-    units, names = units_and_names(network, X, **matching)
+    units, names = units_and_names(network, X, errors)
     return statistic_by_unit(units, len(network.codebook_), in_order_of(values, names), statistic)
 
 
-def units_and_names(network: Any, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
+def units_and_names(network: Any, X: Any, errors: Any = None) -> tuple[Array, pd.Index | None]:
     """Each row's unit, and the rows' names if they are known. Without X, of the training rows."""
     if X is not None:
-        data = network._dataset(X)
-        return np.asarray(network.predict(data, **matching)), data.index
-    if any(value is not None for value in matching.values()):
-        raise SomlabError(f"{listed(matching)} can only be used with the rows: pass the table as X.")
+        data = network._dataset(X, errors=errors)
+        return np.asarray(network.predict(data)), data.index
+    if errors is not None:
+        raise SomlabError("errors can only be used with their rows: pass the table as X.")
     if not len(network.labels_):
         raise SomlabError("This map has no training rows to show: pass a table as X.")
     return network.labels_, None

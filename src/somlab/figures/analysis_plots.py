@@ -92,13 +92,13 @@ class AnalysisPlots(ResultPlots):
             self.analysis.training_curve, self.analysis.quality.quantization_error, ax, self.palette(greyscale)
         )
 
-    def _place(self, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
-        if X is None and not matching:
+    def _place(self, X: Any, errors: Any = None) -> tuple[Array, pd.Index | None]:
+        if X is None and errors is None:
             return self.analysis.study.match.unit, self.analysis.table.index
-        return super()._place(X, **matching)
+        return super()._place(X, errors)
 
-    def _aligned(self, values: Any, X: Any, **matching: Any) -> tuple[Array, pd.Series]:
-        return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X, **matching)
+    def _aligned(self, values: Any, X: Any, errors: Any = None) -> tuple[Array, pd.Series]:
+        return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X, errors)
 
 
 def _as_many_as_fit(names: pd.Index, letters: int = 40) -> str:

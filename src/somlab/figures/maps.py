@@ -26,16 +26,22 @@ def draw_umatrix(lattice: Lattice, full: NDArray[np.float64], ax: Axes | None, p
 
 
 def draw_values(
-    lattice: Lattice, values: NDArray[np.float64], name: str, label: str, ax: Axes | None, palette: Palette
+    lattice: Lattice,
+    values: NDArray[np.float64],
+    name: str,
+    label: str,
+    ax: Axes | None,
+    palette: Palette,
+    blank: str = "No samples",
 ) -> Axes:
-    """One number a unit. Units without one stay white."""
+    """One number a unit. Units without one stay white, and the key calls them `blank`."""
     ax = lattice.axes(ax)
     cells = lattice.draw_cells(ax, array=np.ma.masked_invalid(values), cmap=palette.ramp(), edgecolors=FAINT)
     lattice.draw_borders(ax)
     lattice.number_clusters(ax)
     add_colorbar(ax, cells, label, name, palette.slant(name))
     if np.isnan(values).any():
-        add_empty_key(ax)
+        add_empty_key(ax, blank)
     return ax
 
 

@@ -39,7 +39,7 @@ _MOST_SLICES = 12
 class MapPlots:
     """Each method draws on `ax`, or on a new figure, and returns the axes. `greyscale=True` suits print.
 
-    `X` is a table to place on the map; without it the training rows are shown.
+    `X` is a table to place on the map; without it the training rows are shown. `errors` are X's, as in `predict`.
     A map that `somlab map` wrote shows its clusters.
     """
 
@@ -60,16 +60,16 @@ class MapPlots:
         """The distances between neighbouring units: dark ridges part unlike regions."""
         return draw_umatrix(self.lattice, full_umatrix(self.som), ax, self.palette(greyscale))
 
-    def samples(self, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+    def samples(self, X: Any = None, ax: Axes | None = None, *, errors: Any = None, greyscale: bool = False) -> Axes:
         """Each sample's name in its unit; where they do not all fit, their count."""
-        units, names = self._place(X)
+        units, names = self._place(X, errors)
         return draw_names(
             self.lattice, units, pd.RangeIndex(len(units)) if names is None else names, ax, self.palette(greyscale)
         )
 
-    def hits(self, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+    def hits(self, X: Any = None, ax: Axes | None = None, *, errors: Any = None, greyscale: bool = False) -> Axes:
         """The number of samples in each unit."""
-        units = self._place(X)[0]
+        units = self._place(X, errors)[0]
         hits = np.bincount(units[units >= 0], minlength=self.som.grid_.n_units)
         return draw_hits(self.lattice, hits, ax, self.palette(greyscale))
 
@@ -101,20 +101,21 @@ class MapPlots:
         ax: Axes | None = None,
         *,
         statistic: Any = "mean",
+        errors: Any = None,
         greyscale: bool = False,
-        **matching: Any,
     ) -> Axes:
         """Each unit's mean, or any `statistic` of `unit_stats`, of a number that each sample has, such as its altitude.
 
-        Empty units stay white. Other keywords, such as `errors`, go to `predict`.
+        Units that have too few values stay white.
         """
-        label = f"{title_of(statistic)} of the unit's samples"
-        units, column = self._aligned(values, X, **matching)
+        label = title_of(statistic)
+        units, column = self._aligned(values, X, errors)
         if not is_measured(column):
             raise SomlabError("An overlay needs numbers: draw classes with plot.pies.")
         found = statistic_by_unit(units, self.som.grid_.n_units, column, statistic).to_numpy(float)
         name = "" if column.name is None else str(column.name)
-        return draw_values(self.lattice, found, name, label, ax, self.palette(greyscale))
+        blank = "Too few values" if np.isnan(found[units[units >= 0]]).any() else "No samples"
+        return draw_values(self.lattice, found, name, label, ax, self.palette(greyscale), blank)
 
     def patterns(
         self,
@@ -145,9 +146,11 @@ class MapPlots:
         hits = np.bincount(units[units >= 0], minlength=self.som.grid_.n_units)
         return draw_patterns(self.som.grid_, patterns, hits, label, ax, self.palette(greyscale), lines)
 
-    def pies(self, classes: Any, X: Any = None, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
+    def pies(
+        self, classes: Any, X: Any = None, ax: Axes | None = None, *, errors: Any = None, greyscale: bool = False
+    ) -> Axes:
         """The classes of each unit's samples. Past twelve classes, the rarest share a slice."""
-        units, column = self._aligned(classes, X)
+        units, column = self._aligned(classes, X, errors)
         counts = counts_by(units, self.som.grid_.n_units, column)
         if counts.shape[1] > _MOST_SLICES:
             rare = counts.sum().sort_values(ascending=False, kind="stable").index[_MOST_SLICES - 1 :]
@@ -167,11 +170,11 @@ class MapPlots:
         if self.som.metric_.relational:
             raise SomlabError("A map of precomputed distances has no variables to draw: use plot.overlay or plot.pies.")
 
-    def _place(self, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
-        return units_and_names(self.som, X, **matching)
+    def _place(self, X: Any, errors: Any = None) -> tuple[Array, pd.Index | None]:
+        return units_and_names(self.som, X, errors)
 
-    def _aligned(self, values: Any, X: Any, **matching: Any) -> tuple[Array, pd.Series]:
-        units, names = self._place(X, **matching)
+    def _aligned(self, values: Any, X: Any, errors: Any = None) -> tuple[Array, pd.Series]:
+        units, names = self._place(X, errors)
         values = in_order_of(values, names)
         if np.shape(values) != units.shape:
             raise SomlabError(

@@ -169,6 +169,6 @@ def add_legend(ax: Axes, entries: Mapping[str, Artist], title: str = "", **place
         text.set(text=shortened(name, 40), parse_math=False)
 
 
-def add_empty_key(ax: Axes, **place: Any) -> None:
+def add_empty_key(ax: Axes, label: str = "No samples", **place: Any) -> None:
     foot: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (1, 0), "borderaxespad": 0.2}
-    add_legend(ax, {"No samples": swatch(facecolor="white")}, **foot | place)
+    add_legend(ax, {label: swatch(facecolor="white")}, **foot | place)

@@ -1,9 +1,11 @@
 """`somlab map` and `somlab place` for gridded fields."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -25,8 +27,8 @@ from somlab.estimators.som import SOM
 from somlab.figures.geography import view_of
 from somlab.figures.patterns import MOST_PATTERNS
 from somlab.training.runs import Epoch
-from somlab.workflow.events import Watcher
-from somlab.workflow.field_options import FieldOptions
+from somlab.workflow.events import Listener, Watcher
+from somlab.workflow.field_options import FieldOptions, shared_options, take_field_options
 from somlab.workflow.field_result import FieldResult, field_folder
 from somlab.workflow.options import MapOptions
 from somlab.workflow.sources import Sources, not_absolute, shell_line
@@ -66,19 +68,33 @@ def som_for_fields(options: MapOptions, grid: str = "rect") -> SOM:
 
 
 def map_field(
-    sources: Sources, choices: FieldOptions, options: MapOptions, grid: str | None, output: Any, watcher: Watcher
+    field: Any,
+    *,
+    output: str | PathLike[str] | bool = False,
+    on_event: Listener | None = None,
+    cancel: Event | None = None,
+    **keywords: Any,
 ) -> FieldResult:
-    """`grid` is None unless the user chose it, since fields have their own default."""
-    som = som_for_fields(options, grid or "rect")
-    _check_shape(parameters.grid(som.shape, som.grid, som.toroidal, 1))
-    with field_folder(sources, choices, None if output is True else output) if output else nullcontext() as saved:
-        watcher.progress("Reading")
-        with _field(sources.tables, choices) as field:
-            analysis = _analysis(som, field, choices, options, watcher)
-        command = _repeating_line(sources, choices, options, grid)
-        result = FieldResult(analysis, sources, choices, options, list(watcher.decisions), command)
-        if saved:
-            result.write(saved.folder, watcher)
+    """Everything that `somlab map` does with NetCDF files, a DataArray or a Dataset.
+
+    The keywords are the command's flags, such as `variable="slp"`, `shape=(3, 4)` or `anomalies=True`.
+    `output`, `on_event` and `cancel` are as in `map_table`.
+    """
+    sources, choices, watcher = Sources.of(field), take_field_options(keywords), Watcher(on_event, cancel)
+    if not holds_fields(sources.tables):
+        raise SomlabError("map_field takes NetCDF files or an xarray field: give a table to map_table.")
+    with closing(watcher), watcher.listening():
+        options, grid = shared_options(keywords), keywords.get("grid")  # fields have their own default grid
+        som = som_for_fields(options, grid or "rect")
+        _check_shape(parameters.grid(som.shape, som.grid, som.toroidal, 1))
+        with field_folder(sources, choices, None if output is True else output) if output else nullcontext() as saved:
+            watcher.progress("Reading")
+            with _field(sources.tables, choices) as chosen:
+                analysis = _analysis(som, chosen, choices, options, watcher)
+            command = _repeating_line(sources, choices, options, grid)
+            result = FieldResult(analysis, sources, choices, options, list(watcher.decisions), command)
+            if saved:
+                result.write(saved.folder, watcher)
     return replace(result, folder=saved.folder) if saved else result
 
 
@@ -180,4 +196,4 @@ def _repeating_line(sources: Sources, choices: FieldOptions, options: MapOptions
         return shell_line(["somlab", "map", *sources.shareable().words(), *flags])
     keywords = choices.keywords() | options.keywords() | hexagons
     words = [f"{name}={str(value) if isinstance(value, Path) else value!r}" for name, value in keywords.items()]
-    return f"somlab.map_table({', '.join(['field', *words])})"
+    return f"somlab.map_field({', '.join(['field', *words])})"

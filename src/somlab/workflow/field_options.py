@@ -46,13 +46,12 @@ def take_field_options(keywords: dict[str, Any]) -> FieldOptions:
     return FieldOptions.of_keywords(**{each.name: keywords.pop(each.name, None) for each in fields(FieldOptions)})
 
 
-def shared_options(keywords: Mapping[str, Any], **of_tables: Any) -> MapOptions:
+def shared_options(keywords: Mapping[str, Any]) -> MapOptions:
     """A table's options, of which a field refuses those that it would not use."""
     options, reading = split_keywords(keywords)
     if options.scheduler:
         raise SomlabError("--scheduler cannot take a field: in Python, fit a chunked one while a Dask client is open.")
-    given = {name: value for name, value in of_tables.items() if value is not None}
-    refuse_for_field([name for name in given | options.keywords() | reading.keywords() if name not in _SHARED])
+    refuse_for_field([name for name in options.keywords() | reading.keywords() if name not in _SHARED])
     if options.shape == "search":
         raise SomlabError("--shape search cannot apply to a field: give a shape, and compare the held-out errors.")
     return options

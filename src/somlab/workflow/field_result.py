@@ -1,4 +1,4 @@
-"""What `map_table` returns for a gridded field, and the folder that it saves."""
+"""What `map_field` returns, and the folder that it saves."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

@@ -34,7 +34,7 @@ from somlab.tables.table import Table
 from somlab.workflow.distance_matrix import as_distances, holds_distances
 from somlab.workflow.events import Listener, Watcher
 from somlab.workflow.field_mapping import holds_fields, map_field
-from somlab.workflow.field_options import shared_options, take_field_options
+from somlab.workflow.field_options import refuse_for_field, take_field_options
 from somlab.workflow.loading import load_sources
 from somlab.workflow.options import MapOptions, split_keywords
 from somlab.workflow.rare_species import without_rare_species
@@ -76,7 +76,7 @@ def map_table(
     Parameters
     ----------
     table : a file, a folder, a list of files, a data frame or an array.
-        NetCDF files and xarray fields give a `FieldResult`, which has patterns in the place of clusters.
+        NetCDF files and xarray fields go to `map_field`.
     env : a file or a data frame of columns that describe the samples, joined by name.
     output : a folder to save in, which is checked before any work; True for the table's name and "-map".
         By default nothing is written until `save`.
@@ -85,14 +85,13 @@ def map_table(
     processes : above 1, on Linux, refits and figures go to forks of this process. Leave it at 1 beside other threads.
     **options : the command's flags, such as `shape=(6, 4)`, `clusters=3` or `sheet="counts"`.
     """
-    several = isinstance(table, list | tuple) and all(isinstance(each, str | PathLike) for each in table)
-    sources, of_fields = Sources(list(table) if several else [table]), take_field_options(options)
+    sources = Sources.of(table)
+    if holds_fields(sources.tables):
+        refuse_for_field([name for name, value in (("env", env), ("env_sheet", env_sheet)) if value is not None])
+        return cast(MapResult, map_field(table, output=output, on_event=on_event, cancel=cancel, **options))
+    take_field_options(options).refuse_for_table()
     watcher = Watcher(on_event, cancel)
     with closing(watcher), watcher.listening():
-        if holds_fields(sources.tables):
-            chosen = shared_options(options, env=env, env_sheet=env_sheet)
-            return cast(MapResult, map_field(sources, of_fields, chosen, options.get("grid"), output, watcher))
-        of_fields.refuse_for_table()
         chosen, reading = split_keywords(options)
         sources = Sources(sources.tables, reading, env, env_sheet)
         if not output:

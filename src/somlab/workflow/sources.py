@@ -33,6 +33,12 @@ class Sources:
         if self.env_sheet and self.env is None and not one_workbook:
             raise SomlabError("--env-sheet names a sheet of the environment workbook: give that file with --env.")
 
+    @classmethod
+    def of(cls, given: Any) -> Self:
+        """Of one table, or a list of paths."""
+        several = isinstance(given, list | tuple) and all(isinstance(each, str | os.PathLike) for each in given)
+        return cls(list(given) if several else [given])
+
     @property
     def paths(self) -> list[Path]:
         """The tables' files and folders; none for a table in memory."""

@@ -34,11 +34,6 @@ class _OfField(Dataset):
         scalars = [name for name, each in along.coords.items() if not each.ndim]
         return xr.DataArray(answers, along.drop_vars(scalars).coords, [samples], "unit")
 
-    def take(self, rows: Array) -> Dataset:
-        part = super().take(rows)
-        part.index, part.layout, part.column_weights = self.index[rows], self.layout, self.column_weights
-        return part
-
     def column_names(self, columns: Iterable[int]) -> str:
         return ", ".join(self.grids.column_name(int(column)) for column in list(columns)[:3])
 
@@ -51,6 +46,20 @@ class _Loaded(_OfField):
         scaled = copy(self)  # so that a bad value is still named by its cell
         scaled.table = scaled._values = plain.values
         return scaled
+
+    def as_columns(self, errors: Any) -> Any:
+        own = [source.field for source in self.sources]
+        if len(own) == 1 and not is_field(errors) and np.shape(errors) == own[0].shape:
+            errors = own[0].copy(data=errors)
+        if not is_field(errors):
+            return errors
+        given = {each.name: each for each in variables_of(errors)}
+        if len(own) == len(given) == 1:
+            given = {own[0].name: given.popitem()[1]}
+        if absent := [field.name for field in own if field.name not in given]:
+            raise SomlabError(f"errors must be a Dataset with the names of X's variables, and lacks {listed(absent)}.")
+        pairs = zip(self.sources, self.grids.variables, strict=True)
+        return np.hstack([source.errors(unstacked(given[source.field.name]), known) for source, known in pairs])
 
     def filled(self, values: Array) -> Any:
         import xarray as xr
@@ -173,4 +182,5 @@ def _dataset(layout: Layout, sources: list[Columns], terms: Any, lazy: bool = Tr
     data = _Lazy(*blocks_of(rows)) if lazy and not isinstance(rows, np.ndarray) else _Loaded(np.asarray(rows))
     data.grids, data.sources, data.terms = layout, sources, terms
     data.index = sources[0].field.get_index(sources[0].samples)
+    data.in_time = sources[0].samples == "time" or time_of(sources[0].field) is not None
     return data

@@ -1,6 +1,6 @@
 """One variable of a field as rows of a map's columns, and back. A chunked field stays lazy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from somlab.compute.compiler import Array
 from somlab.data.fields.layout import Variable
 from somlab.data.fields.matching import locate_cells
+from somlab.errors import SomlabError
 
 _BLOCK_VALUES = (2**20, 2**24)  # in a chunk of time steps: smaller ones cost more to schedule than to search
 
@@ -53,6 +54,17 @@ class Columns:
             concatenate=True,
             meta=np.empty((0, 0), dtype),
         )
+
+    def errors(self, field: Any, variable: Variable) -> Array:
+        """A field of standard errors as rows like these. One with no time holds for every step."""
+        steps = self.field.get_index(self.samples)
+        if self.samples not in field.dims:
+            field = field.expand_dims({self.samples: steps})
+        elif not (own := field.get_index(self.samples)).equals(steps):
+            if not own.is_unique or (places := own.get_indexer(steps)).min() < 0:
+                raise SomlabError(f"errors does not have each {self.samples} of X once: align the two.")
+            field = field.isel({self.samples: places})
+        return np.asarray(self.matched(field, self.samples, variable).rows(replace(variable, climatology=None)))
 
     def filled(self, rows: Array, variable: Variable, terms: Array | None) -> Any:
         """A copy of the field, with its gaps in the map's cells taken from `rows`."""
