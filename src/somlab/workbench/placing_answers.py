@@ -24,6 +24,7 @@ from somlab.workflow.placing import write_placed
 from somlab.workflow.sources import shell_line
 
 _MOST_LISTED_ROWS, _MOST_LISTED_COLUMNS = 500, 60
+_NOVELTY = "A novelty above 1 means that a sample lies further from the map than its own samples do."
 _TITLES = {
     "placed": "The new samples on the map",
     "samples": "The map's own samples",
@@ -95,7 +96,7 @@ def place(asking: Asking) -> Answer:
             model = store.path(work.saved.key).name if work.saved else f"{Path(saved.title).stem}-map"
             flags, units = read_options(work.fresh_reading).flags(), placed["unit"]
             words = ["somlab", "place", model.removesuffix(".zip"), fresh.name, *flags, "-o", held["name"]]
-            answer["placed"] = _listing(placed, saved.cluster_names) | {
+            answer["placed"] = _listing(placed, saved) | {
                 "summary": summary,
                 "decisions": list(map(asking.plain, asking.watcher.decisions[told:])),
                 "file": held,
@@ -116,36 +117,45 @@ def _about(saved: Saved) -> str:
         noun = "species" if som.is_for_communities else noun
         text += f", for {counted(som.n_features_in_, noun)}."
     if inputs := environment_of(som):
-        return f"{text} From a table of the new samples' {listed(inputs)} it predicts each {noun}."
+        return f"{text} Given the new samples' environment ({listed(inputs)}), it predicts each {noun}."
     target = som.metadata_.get("prediction", {}).get("target")
     return f"{text} It predicts {target!r}." if target else text
 
 
-def _listing(placed: pd.DataFrame, cluster_names: tuple[str, ...]) -> Answer:
+def _listing(placed: pd.DataFrame, saved: Saved) -> Answer:
     """The first rows and columns, as text."""
-    headings = {name: heading for name, heading in _HEADINGS.items() if name in placed}
-    headings |= {name: name.removeprefix("predicted_") for name in placed if name.startswith("predicted_")}
+    variables = {name: name.removeprefix("predicted_") for name in placed if name.startswith("predicted_")}
+    headings = {name: heading for name, heading in _HEADINGS.items() if name in placed} | variables
     shown = placed[list(headings)].iloc[:_MOST_LISTED_ROWS, :_MOST_LISTED_COLUMNS]
-    named = {number: f"{number}: {name}" for number, name in enumerate(cluster_names, 1) if name}
+    shown = shown.assign(unit=shown["unit"].astype("Int64").replace(-1, pd.NA))
+    if "cluster" in shown:
+        named = {str(number): f"{number}: {name}" for number, name in enumerate(saved.cluster_names, 1) if name}
+        shown["cluster"] = shown["cluster"].astype("string").replace(named)
+    # Species share one unit, so a rare one's tiny predictions are shown as the zeros that they are.
+    largest = shown.select_dtypes("floating").abs().max()
+    if saved.som.is_for_communities:
+        largest[largest.index.isin(variables)] = largest[largest.index.isin(variables)].max()
 
-    def worded(column: str, value: Any) -> str:
-        if pd.isna(value) or (column == "unit" and value < 0):
-            return "\N{EN DASH}"
-        if isinstance(value, float):
-            return f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}" if abs(value) >= 0.1 else f"{value:.2g}"
-        return str(named.get(value, value) if column == "cluster" else value)
+    def cells(name: str) -> list[str]:
+        form = f".{max(0, 2 - int(np.floor(np.log10(largest[name]))))}f" if largest.get(name, 0) > 0 else ""
+        return ["\N{EN DASH}" if pd.isna(value) else format(value, form) for value in shown[name].tolist()]
 
-    is_text = {name: name == "cluster" or not pd.api.types.is_numeric_dtype(shown[name]) for name in shown}
-    novel = placed.get("novel", pd.Series(False, placed.index)).iloc[: len(shown)]
+    columns = [
+        {"heading": headings[name], "isText": not pd.api.types.is_numeric_dtype(shown[name]), "cells": cells(name)}
+        for name in shown
+    ]
+    novel = placed.get("novel", pd.Series(False, placed.index)).iloc[: len(shown)].fillna(False)
+    notes = [_NOVELTY] * ("novelty" in placed) + [f"The predictions are in {saved.som.scaler_.units}."] * bool(
+        variables
+    )
+    notes += ["This is the start of the table; the CSV file has all of it."] * (
+        shown.size < len(placed) * len(headings)
+    )
     return {
         "samples": list(map(str, shown.index)),
-        "novel": novel.fillna(False).astype(bool).tolist(),
-        "columns": [
-            {"heading": headings[name], "isText": is_text[name], "cells": [worded(name, v) for v in column.tolist()]}
-            for name, column in shown.items()
-        ],
-        "hasNovelty": "novelty" in placed,
-        "cut": shown.shape != (len(placed), len(headings)),
+        "novel": novel.tolist(),
+        "columns": columns,
+        "note": " ".join(notes),
     }
 
 

@@ -66,5 +66,6 @@ function describe(lab, { title, text, variants }, run) {
   [...buttons.children].forEach((button, i) => (button.ariaPressed = String(i === address.variant)));
   if (!address.changes.samples) byId("columns").hidden = true;
   byId("setup").hidden = Boolean(address.fit);
+  byId("to-workbench").hidden = !address.fit;
   showSettings(lab, run);
 }

@@ -113,7 +113,7 @@ export class Maps {
     const numbers = this.state.data.clusterNumbers;
     const { scale, width, height } = this.large;
     const isShrunk = one("#samples-map").clientWidth < 400 && !this.isCrowded; // as on a phone
-    const radius = isShrunk ? 28 : Math.max(15, Math.min(24, 0.16 * scale));
+    const radius = isShrunk ? 28 : Math.max(15, Math.min(24, 0.125 * scale));
     const font = `bold ${1.3 * radius}px system-ui, sans-serif`;
     Object.assign(context, { font, textAlign: "center", textBaseline: "middle", strokeStyle: "#fff", lineWidth: 2 });
     for (const [point, cluster] of numbers) {

@@ -50,7 +50,8 @@ export class Bench {
 
   /** @param {Work} start */
   constructor(start) {
-    const step = start.saved && !start.table ? "place" : "table";
+    const isFromLab = document.referrer.startsWith(new URL("lab/", location.href).href);
+    const step = start.saved && !start.table ? "place" : isFromLab ? "map" : "table";
     this.#entry = history.state?.work ? history.state : { work: start, step, past: [], future: [] };
     history.replaceState(this.#entry, "");
     window.addEventListener("popstate", ({ state }) => state?.work && this.#become(state));

@@ -78,7 +78,6 @@ export function connectClusters(bench) {
     if (current) shownKey = clustersKey(bench.work);
     const count = options.clusters ?? shown?.clusters ?? 1;
     if (count !== settled || !slider.matches(":active")) preview((settled = count));
-    byId("cluster-settings").hidden = !shown;
     byId("usual-clusters").hidden = !options.clusters;
     byId("names").inert = shownKey !== clustersKey(bench.work);
     every("#names input").forEach((input, index) => setValue(input, options.cluster_names?.[index]));

@@ -73,6 +73,8 @@ export function mapStep(bench, table, map, showViews) {
   const showPredict = connectPredict(bench, () => (predicting = bench.work));
   /** @type {(PreparedMap | undefined)[]} */
   let [drawn, mounted] = [];
+  /** @type {WeakMap<PreparedMap, string | undefined>} */
+  const fileOf = new WeakMap();
   const wide = matchMedia("(width > 56rem)"); // where frame.css puts the settings beside the map
   const fold = () => byId("settings-fold").toggleAttribute("open", wide.matches);
   wide.addEventListener("change", fold);
@@ -82,15 +84,23 @@ export function mapStep(bench, table, map, showViews) {
   );
 
   return () => {
-    const [{ current, answer }, { options }, matrix] = [map, bench.work, table.current?.matrix];
+    const [{ current }, { options, table: file }, matrix] = [map, bench.work, table.current?.matrix];
+    if (current) fileOf.set(current, file?.key);
     if (current && current !== drawn) drawThumbnail((drawn = current).data);
-    if (current && current !== mounted && bench.step === "map") showViews((mounted = current));
+    if (current && current !== mounted && bench.step === "map") {
+      byId("views").hidden = false; // its tables are measured as they are shown
+      showViews((mounted = current));
+    }
+    // An earlier map stays in sight, faded, unless it is of another file.
+    const [answer, isMounted] = [map.answer, mounted].map((each) =>
+      each && fileOf.get(each) === file?.key ? each : undefined,
+    );
     if (map.state === "done" && predicting === bench.work) byId("prediction")?.scrollIntoView();
     if (map.state === "done") predicting = undefined;
     byId("views").classList.toggle("stale", !current);
-    byId("views").hidden = !current && !map.request;
+    byId("views").hidden = !isMounted || (Boolean(table.current) && !matrix);
     byId("thumbnail").classList.toggle("stale", !current);
-    byId("thumbnail").hidden = !drawn || !matrix || map.state === "refused";
+    byId("thumbnail").hidden = !answer || !matrix || map.state === "refused";
     every("#outcome button")[0].hidden = !matrix;
     byId("map-summary").textContent = current
       ? summary(current, matrix?.size[1] ?? 0)
@@ -103,18 +113,19 @@ export function mapStep(bench, table, map, showViews) {
       const columns = new Set(named.filter((column) => column && !first.some(([value]) => value === column)));
       fillMenu(menu(name), [...first, ...[...columns].map((column) => [column, column])], options[name] ?? "");
     }
-    explain("scaling", options.scaling ? "" : (current ?? answer)?.scaling);
+    explain("scaling", options.scaling ? "" : answer?.scaling);
     explain("metric");
     explain("clustering");
     showClusters(current);
+    byId("cluster-settings").hidden = !answer;
     showSize(answer);
-    showPredict(matrix, current ?? answer);
+    showPredict(matrix, answer);
     if (matrix) {
       byId("rare").hidden = matrix.kind !== "community" && options.min_occurrences === undefined;
       byId("of-variables").hidden = matrix.kind === "distances" && !options.scaling && !options.metric;
     }
     byId("watch").disabled = !current || Boolean(current.whyNotWatch);
     byId("why-not").textContent = answer?.whyNotWatch ?? "";
-    if (map.state === "done") fillList(byId("map-decisions"), answer?.decisions ?? []);
+    if (map.state === "done" || !answer) fillList(byId("map-decisions"), answer?.decisions ?? []);
   };
 }

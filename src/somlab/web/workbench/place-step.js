@@ -39,8 +39,7 @@ export function placeStep(bench, placing) {
     picker.choose("");
     if (!placed) return;
     byId("placed-summary").textContent = placed.summary;
-    byId("placed-cut").hidden = !placed.cut;
-    byId("novelty-line").hidden = !placed.hasNovelty;
+    byId("placed-note").textContent = placed.note;
     fillCode(byId("place-command"), placed.command);
     fillList(byId("placed-decisions"), placed.decisions);
     fillTable(placed);

@@ -91,8 +91,7 @@ export type Placing = {
     samples: string[];
     novel: boolean[];
     columns: { heading: string; isText: boolean; cells: string[] }[];
-    hasNovelty: boolean;
-    cut: boolean;
+    note: string;
     file: Held;
     command: string;
   } | null;
