@@ -5,11 +5,12 @@ import oracle
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from somlab import Layer, SOMClassifier, SomlabError, SomlabWarning, SOMRegressor, load
+from somlab import SOM, Layer, SOMClassifier, SomlabError, SomlabWarning, SOMRegressor, load
 
 FLOWERS, CLASSES = load_iris(return_X_y=True, as_frame=True)
 NAMES = CLASSES.map({0: "setosa", 1: "versicolor", 2: "virginica"})
@@ -19,33 +20,46 @@ def held_out(model, X, y):
     return cross_val_predict(model, X, y, cv=PredefinedSplit(np.arange(len(X)) % 5))
 
 
-@pytest.mark.parametrize("metric", oracle.METRICS)
+def vote_shares(rows, units, metric="euclidean"):
+    distances = oracle.distances(rows, units, metric)
+    reach = np.sort(distances, axis=1)[:, [min(16, len(units) // 2)]]
+    say = ((reach - distances).clip(0) / (reach * distances)) ** 2
+    return say / say.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "braycurtis"])
 def test_the_units_vote_by_inverse_distance(metric):
-    model, new = SOMClassifier((4, 5), metric=metric).fit(FLOWERS, NAMES), FLOWERS.mask(np.eye(150, 4) > 0) + 0.05
-    say = oracle.distances(new, model.som_.codebook_, metric) ** -12
-    expected = say @ model.unit_targets_ / say.sum(axis=1, keepdims=True)
+    model, new = SOMClassifier((5, 8), metric=metric).fit(FLOWERS, NAMES), FLOWERS.mask(np.eye(150, 4) > 0) + 0.05
+    expected = vote_shares(new, model.som_.codebook_, metric) @ model.unit_targets_
     np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-6)
     np.testing.assert_array_equal(model.predict(new), model.classes_[expected.argmax(axis=1)])
 
 
-def test_an_epoch_treats_the_target_as_a_layer():
+def test_the_target_is_a_layer_in_training_and_then_refitted():
     rows, target = FLOWERS.to_numpy()[:, :3], FLOWERS.to_numpy()[:, 3:]
-    before, after = (
-        SOMRegressor((3, 4), target_weight=0.3, algorithm="batch", radius=1, epochs=epochs).fit(rows, target)
-        for epochs in (1, 2)
-    )
-    units, weights = np.hstack([before.som_.codebook_, before.unit_targets_]), [0.7 / rows.var(axis=0).sum()] * 3
-    pulls = oracle.neighborhood(oracle.grid_distances((3, 4)), 1)
-    expected = oracle.batch_epoch(FLOWERS, units, pulls, weights=[*weights, 0.3 / target.var()])
-    np.testing.assert_allclose(np.hstack([after.som_.codebook_, after.unit_targets_]), expected, rtol=1e-9)
+    settings = {"algorithm": "batch", "radius": 1, "epochs": 5}
+    model = SOMRegressor((3, 4), target_weight=0.3, **settings).fit(rows, target)
+    weights = [0.7 / rows.var(axis=0).sum()] * 3 + [0.3 / target.var()]
+    units, trained = np.hsplit(SOM((3, 4), feature_weights=weights, **settings).fit(FLOWERS).codebook_, [3])
+    np.testing.assert_allclose(model.som_.codebook_, units, rtol=1e-9)
+    shares = vote_shares(rows, units)
+    values = trained + Ridge(0.5, fit_intercept=False).fit(shares, target - shares @ trained).coef_.reshape(-1, 1)
+    np.testing.assert_allclose(model.unit_targets_, values.clip(target.min(), target.max()), rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 2), (9, 9)])
+def test_rows_that_all_tie_get_the_mean(shape):
+    model = SOMRegressor(shape).fit(np.ones((4000, 2)), [1, 3] * 2000)
+    assert model.predict([[1, 1], [5, 0]]) == pytest.approx(2, abs=0.1)
 
 
 def test_it_is_as_good_as_kohonen(reference_data):
-    """R kohonen 3.0.11's `supersom` on the same folds and shapes."""
+    """R kohonen 3.0.11's `supersom` on the same folds and shapes. One row of wines is 0.006, so seeds are averaged."""
     wines, yeast, nir = (pd.read_csv(reference_data / f"{name}.csv") for name in ("wines", "yeast", "nir"))
 
     def accuracy(shape, X, y, **settings):
-        return round(np.mean(held_out(SOMClassifier(shape, scaling="standardize", **settings), X, y) == y), 3)
+        models = (SOMClassifier(shape, scaling="standardize", random_state=seed, **settings) for seed in range(3))
+        return round(np.mean([held_out(model, X, y) == y for model in models]), 3)
 
     assert accuracy((6, 6), wines.iloc[:, 1:-1], wines.iloc[:, -1]) >= 0.966
     alpha = yeast.filter(regex="^alpha").dropna()

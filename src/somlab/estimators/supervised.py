@@ -15,7 +15,7 @@ from somlab.core.column_summary import summarize
 from somlab.core.layers import balanced
 from somlab.core.metrics import metric_named, side_by_side
 from somlab.core.scaler import NamedScaler
-from somlab.core.voting import vote
+from somlab.core.voting import refitted, vote_shares
 from somlab.data import Dataset, as_dataset
 from somlab.data.frames import as_frame
 from somlab.data.layers import MOST_LEVELS, indicators
@@ -25,12 +25,14 @@ from somlab.estimators.classes import coded_classes, measurements, target_column
 from somlab.estimators.saving import Storable
 from somlab.estimators.som import SOM
 
+_LAST_RADIUS = 0.45  # below a plain map's, so that neighbours blur the border between two classes less
+
 
 @dataclass(repr=False, eq=False)
 class _SupervisedMap(Storable):
     shape: tuple[int, int] | None = None
     _: KW_ONLY
-    target_weight: float = 0.5
+    target_weight: float = 0.4
     grid: str = "hex"
     toroidal: bool = False
     metric: str = "euclidean"
@@ -60,18 +62,19 @@ class _SupervisedMap(Storable):
         joined = np.hstack([rows.data, targets], dtype=rows.data.dtype)
         joined[rows.flagged()[0]] = np.nan  # a label alone says nothing of where it belongs
         trainer = som._first_trainer(CpuRows(joined, metric, None, rows.threads))
+        trainer.last_radius = _LAST_RADIUS
         codebook, unit_targets = np.hsplit(trainer.train(None, None), [rows.n_features])
         som._keep(trainer.grid, codebook.copy(), rows)
         self.som_: SOM = som
         self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
         self.prior_: Array = np.nanmean(targets, axis=0)
-        return unit_targets.copy()
+        return refitted(rows, som.codebook_, unit_targets, targets)
 
     def _votes(self, X: Any) -> Array:
         check_is_fitted(self)
         self._check_fitted_state()
         rows = self.som_._rows(X)
-        votes = vote(rows, self.som_.codebook_, self.unit_targets_)
+        votes: Array = vote_shares(rows, self.som_.codebook_) @ self.unit_targets_
         votes[rows.flagged()[0]] = self.prior_
         return votes
 
@@ -100,7 +103,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """A row whose label is None or NaN shapes the map, but does not vote."""
+        """A row labelled None or NaN takes part all the same: it shapes the map, and smooths the vote."""
         with serial_blas(), self._refitting():
             columns, _ = target_columns(y, _rows_of(X), "SOMClassifier")
             classes, codes = zip(*(coded_classes(column, "SOMClassifier") for column in columns), strict=True)
@@ -150,7 +153,7 @@ class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """A row whose value is NaN shapes the map, but does not vote."""
+        """A row whose value is NaN takes part all the same: it shapes the map, and smooths the vote."""
         with serial_blas(), self._refitting():
             columns, self.flat_output_ = target_columns(y, _rows_of(X), "SOMRegressor")
             values = measurements(columns)

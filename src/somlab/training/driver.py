@@ -48,6 +48,8 @@ class Settings:
 
 
 class Trainer:
+    last_radius: float | None = None  # in place of the usual one, where the user gave none
+
     def __init__(self, rows: Rows, settings: Settings, rng: np.random.Generator) -> None:
         self.rows, self.settings, self.rng = rows, settings, rng
         given = settings.shape is not None and not isinstance(settings.init, str)
@@ -72,6 +74,7 @@ class Trainer:
     ) -> Schedule:
         """The user's schedule, with these values where it is open. `reach` is the first radius over the long side."""
         given, (last_radius, rate) = self.settings, _SMALL if small else _USUAL
+        last_radius = self.last_radius or last_radius
         if given.neighborhood == "bubble":  # a disc pulls about as far as a Gaussian of half its radius
             reach, last_radius = 0.5, 2 * last_radius
         radius = given.radius or (max(reach * max(self.grid.shape), 1.0), last_radius)
