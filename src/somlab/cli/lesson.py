@@ -12,7 +12,7 @@ from somlab.errors import SomlabError
 
 def lesson(
     name: Annotated[str | None, typer.Argument(help="The lesson to run. Without one, all are listed.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="For the data, the start and the order [2001].")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="For the data, the start and the order.")] = None,
     order: Annotated[str | None, typer.Option(metavar="sequential|random", help="The order of the samples.")] = None,
     steps: Annotated[int | None, typer.Option(metavar="T", help="How many samples are presented.")] = None,
     variant: Annotated[int, typer.Option(metavar="N", help="One of the runs listed to compare with.")] = 0,
@@ -33,5 +33,5 @@ def lesson(
     chosen = find(name)
     scenario = replace(chosen.variant(variant).scenario, **changes)  # type: ignore[arg-type]
     with compilation_notice():
-        summary = summarize(chosen, Run(scenario))
+        summary = summarize(chosen, Run(scenario), variant)
     return typer.echo(json.dumps(summary)) if as_json else print_lesson(chosen, variant, summary)

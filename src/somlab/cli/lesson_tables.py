@@ -17,6 +17,8 @@ _COLUMNS = {
     "lambda": ("lambda", ".3f"),
     "winner": ("winner", "d"),
     "moved_to": ("moves to", "z.4f"),
+    "pull": ("pull", ".4f"),
+    "push": ("push", ".4f"),
     "angle_before": ("angle before", ".2f"),
     "angle_after": ("angle after", ".2f"),
     "sum": ("sum", "z.4f"),
@@ -37,14 +39,14 @@ def print_lesson(lesson: Lesson, variant: int, summary: dict[str, Any]) -> None:
     settings = "Data: {data}; {steps:,} steps; {order} order; seed {seed}.".format(**scenario)
     parts = [f"{lesson.name}: {lesson.title}", *map(_wrapped, [lesson.text, settings])]
     if variant:
-        parts.append(_wrapped("{0.caption}: {0.watch}".format(lesson.variant(variant))))
+        parts.append(f"Variant {variant}: {lesson.variant(variant).caption}")
     for name, end in summary["networks"].items():
         parts.append(f"{name}\n{_table([_row(step, name, end) for step in summary['iterations']])}")
         if "streak" not in end and name != "sammon" and len(end["wins"]) <= _MOST_NEURONS_LISTED:
             neurons = enumerate(zip(end["weights"], end["wins"], strict=True))
             parts.append(_table([{"neuron": n, "wins": wins, "ends at": _cell(w, "z.4f")} for n, (w, wins) in neurons]))
     verdict = "The effect appeared." if effect["appeared"] else "The effect did not appear."
-    watch = f"The lesson's effect: {lesson.watch}"
+    watch = f"Watch for: {effect['watch']}"
     parts.append(f"{_wrapped(watch)}\n{_wrapped(verdict + ' ' + effect['evidence'])}")
     if others := [f"  --variant {n}  {other.caption}" for n, other in enumerate(lesson.variants) if n != variant]:
         parts.append("\n".join(["Compare with:", *others]))
@@ -62,6 +64,8 @@ def _row(step: dict[str, Any], name: str, end: dict[str, Any]) -> dict[str, Any]
         row["neurons"] = len(facts["wins"])
     if "streak" in end:
         row |= {"(b, w) after": _cell(facts["weights"][0], "z.4f"), "mistakes": facts["wins"][0]}
+        return {**row, "wrong": f"{facts['error']:.0%}"}
+    if "classes" in end:
         return {**row, "wrong": f"{facts['error']:.0%}"}
     return {**row, "stress" if name == "sammon" else "mean error": f"{facts['error']:.4f}"}
 

@@ -32,6 +32,7 @@ class State:
     errors: Array | None = None  # what each neuron of a growing gas has gathered
     pending: Array | None = None  # the corrections that a batch perceptron has summed in this pass
     streak: int | None = None  # a perceptron's right answers since its last mistake
+    classes: Array | None = None  # of LVQ's neurons
     umatrix: Array | None = None  # one value a unit, where the picture shows it
 
 
@@ -67,6 +68,9 @@ class Phase(StrEnum):
     CORRECTION = "correction"  # vectors: old, correction
     ADD_CORRECTION = "add-correction"  # vectors: old, correction, new; a batch perceptron adds to `pending`
     TURN = "turn"  # changes; vectors: old, new
+    RIVALS = "rivals"  # LVQ; scores; the winner is the nearest of the sample's class, and second the nearest other
+    ATTRACT = "attract"  # changes; vectors: old, new; numbers: pull
+    REPEL = "repel"  # the same, of the second
     MEASURE = "measure"  # Sammon; numbers: stress
     FLATTEN = "flatten"  # changes; numbers: stress
 

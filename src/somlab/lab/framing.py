@@ -19,8 +19,13 @@ def framing(run: Run) -> dict[str, Array]:
     width = samples.shape[1]
     later = [run.data(edit.after).samples for edit in edits]
     later += [np.array(points)[:, -width:] for edit in edits for points in edit.neurons.values()]
-    shown = [samples, *_marks(run), *(points for points in later if points.shape[1] == width)]
-    return {"extent": _box(np.vstack(shown)), "focus": samples.mean(axis=0)}
+    later = [points for points in later if points.shape[1] == width]
+    frames = {"extent": _box(np.vstack([samples, *_marks(run), *later])), "focus": samples.mean(axis=0)}
+    if "dot" in run.layers:  # where no phase is shown, there is no construction to leave room for
+        neurons = [state.weights for state in run.state(0).values()]
+        neurons.append(samples / np.maximum(np.linalg.norm(samples, axis=1, keepdims=True), 1e-12))  # where they go
+        frames["closeUp"] = _box(np.vstack([samples, np.zeros(width), *neurons, *later]))
+    return frames
 
 
 def sheet_extent(run: Run) -> Array:

@@ -163,6 +163,7 @@ REPLAY = Lesson(
     "The units sort themselves while the radius is wide, then settle, and end as those of your map.",
     Scenario("kohonen"),
     _ends_on_the_map,
+    for_any_run=True,
 )
 
 

@@ -12,7 +12,7 @@ from somlab.lab import limits, setting_up
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers import LAYERS
 from somlab.lab.layers.kohonen import MapLayer
-from somlab.lab.layers.layer import Layer
+from somlab.lab.layers.layer import CodebookLayer, Layer
 from somlab.lab.layouts import DATA_LAYOUTS
 from somlab.lab.picking import pick
 from somlab.lab.scenario import NETWORKS, Scenario
@@ -108,6 +108,13 @@ class Run:
     def errors(self, t: int) -> dict[str, float]:
         """Each layer's quantization error, share of wrong outputs, or stress."""
         return {name: self.layers[name].error(state, self.data(t)) for name, state in self.state(t).items()}
+
+    def unseen_errors(self, t: int) -> dict[str, float]:
+        """The quantization error on the layout's unseen samples, where it has some, of the layer if it is alone."""
+        (name, layer), data = next(iter(self.layers.items())), self.data(t)
+        if data.unseen is None or len(self.layers) > 1 or not isinstance(layer, CodebookLayer):
+            return {}
+        return {name: layer.error(self.state(t)[name], Data(data.unseen))}
 
     def _layer(self, name: str) -> Layer:
         return LAYERS[name](name, self.scenario)

@@ -21,6 +21,7 @@ NETWORKS = {
     "batch-perceptron": ("batch-perceptron",),
     "both-perceptrons": ("perceptron", "batch-perceptron"),
     "two-layers": ("or", "nand", "output"),
+    "lvq": ("lvq",),
     "sammon": ("sammon",),
 }
 ORDERS = ("random", "sequential")

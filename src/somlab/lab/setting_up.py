@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from somlab.compute.compiler import Array
 from somlab.core.metrics import metric_named
-from somlab.errors import SomlabError, listed
+from somlab.errors import SomlabError, counted
 from somlab.estimators.parameters import choice
 from somlab.lab import limits
 from somlab.lab.events import Data, State
+from somlab.lab.layers import LAYERS
 from somlab.lab.layers.layer import Layer
-from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.layouts import DATA_LAYOUTS, STARTS
 from somlab.lab.scenario import NETWORKS, Edit, Scenario
 from somlab.lab.stream import Stream
@@ -49,29 +50,28 @@ def _given_data(scenario: Scenario, samples: Any, classes: Any) -> Data:
 
 
 def _suitable(scenario: Scenario, data: Data) -> Data:
-    if data.classes is None and NETWORKS[scenario.network][0] in PERCEPTRONS:
-        labelled = [name for name, layout in DATA_LAYOUTS.items() if layout.labelled]
-        raise SomlabError(f"A perceptron needs a class for each sample: give classes, or use {listed(labelled)}.")
+    if data.classes is None and LAYERS[NETWORKS[scenario.network][0]].needs_classes:
+        raise SomlabError("This network needs a class for each sample: give classes, or choose data that have them.")
     _refuse_negative(scenario, "samples", data.samples)
     return data
 
 
 def _refuse_negative(scenario: Scenario, what: str, points: Array) -> None:
     if (metric := metric_named(scenario.metric)).non_negative and (points < 0).any():
-        raise SomlabError(f"Some {what} are negative, which {metric.title} cannot take: choose another metric.")
+        raise SomlabError(f"Some {what} are negative, which {metric.title} cannot take: choose another distance.")
 
 
 def start_name(layer: Layer) -> str:
     scenario = layer.scenario
     name = scenario.dot_start if (scenario.network, layer.name) == ("both", "dot") else scenario.start
     suitable = [name for name, start in STARTS.items() if layer.name in start.layers]
-    return layer.usual_start if name == "auto" else choice(f"The start of {layer.name}", name, suitable)
+    return layer.usual_start if name == "auto" else choice("The start", name, suitable)
 
 
 def first_state(layer: Layer, data: Data, stream: Stream) -> State:
     neurons: Any = layer.scenario.neurons.get(layer.name)
     if neurons is None:
-        neurons = STARTS[start_name(layer)].make(stream, layer.inputs(data), layer.starting_count(data))
+        neurons = layer.first_weights(partial(STARTS[start_name(layer)].make, stream), data)
     return layer.begin(checked_neurons(layer, data, neurons))
 
 
@@ -79,12 +79,11 @@ def checked_neurons(layer: Layer, data: Data, neurons: Any) -> Array:
     weights, (count, width) = limits.points("neurons", neurons, limits.MOST_NEURONS), layer.shape(data)
     if weights.shape[1] != width:
         raise SomlabError(
-            f"The neurons of {layer.name} have {weights.shape[1]} coordinates where these data need {width}: "
-            "choose another start."
+            f"The neurons have {weights.shape[1]} coordinates where these data need {width}: choose another start."
         )
     if count is not None and len(weights) != count:
         raise SomlabError(
-            f"{layer.name} has exactly {count:,} here: its neurons can be moved, but not added or deleted."
+            f"This network has exactly {counted(count, 'neuron')}, which can be moved, but not added or deleted."
         )
     if layer.name != "sammon":
         _refuse_negative(layer.scenario, "neurons", weights)

@@ -31,12 +31,12 @@ def iteration(run: Run, t: int) -> dict[str, Any]:
     return {"t": t, "sample": events[0].sample, "networks": to_json(layers)}
 
 
-def summarize(lesson: Lesson, run: Run) -> dict[str, Any]:
+def summarize(lesson: Lesson, run: Run, variant: int = 0) -> dict[str, Any]:
     errors = run.errors(run.steps)
     return {
         "lesson": lesson.name,
         "scenario": run.scenario.to_json(),
         "networks": {name: {**to_json(state), "error": errors[name]} for name, state in run.state().items()},
-        "effect": {"watch": lesson.watch, **to_json(lesson.judge(run))},
+        "effect": {"watch": lesson.variant(variant).watch, **to_json(lesson.judge(run, variant))},
         "iterations": [iteration(run, t) for t in shown_iterations(run.steps)],
     }

@@ -4,6 +4,7 @@ from somlab.lab.layers.batch_map import BatchMapLayer
 from somlab.lab.layers.gases import GrowingGasLayer, NeuralGasLayer
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.layers.layer import Layer
+from somlab.lab.layers.lvq import LvqLayer
 from somlab.lab.layers.perceptron import PERCEPTRONS, PerceptronLayer
 from somlab.lab.layers.sammon import SammonLayer
 from somlab.lab.layers.winner_only import DotLayer, HardLayer
@@ -15,6 +16,7 @@ LAYERS: dict[str, type[Layer]] = {
     "batch-map": BatchMapLayer,
     "neural-gas": NeuralGasLayer,
     "growing-gas": GrowingGasLayer,
+    "lvq": LvqLayer,
     "sammon": SammonLayer,
     **dict.fromkeys(PERCEPTRONS, PerceptronLayer),
 }

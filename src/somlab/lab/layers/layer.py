@@ -24,6 +24,7 @@ Engine = TypeVar("Engine", bound=Learner)
 class Layer(ABC):
     usual_start = "random"
     takes_samples = True  # one in each iteration
+    needs_classes = False
     grows = False  # up to the scenario's `units`
 
     def __init__(self, name: str, scenario: Scenario) -> None:
@@ -35,6 +36,10 @@ class Layer(ABC):
     def starting_count(self, data: Data) -> int:
         """How many neurons a generated start has."""
         return self.scenario.units
+
+    def first_weights(self, make: Callable[[Array, int], Array], data: Data) -> Array:
+        """`make` is the chosen start: from inputs and a number of neurons, their weights."""
+        return make(self.inputs(data), self.starting_count(data))
 
     def shape(self, data: Data) -> tuple[int | None, int]:
         """What the weights' shape must be; None where any number of neurons will do."""

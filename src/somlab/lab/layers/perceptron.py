@@ -25,6 +25,7 @@ def _hidden_targets(samples: Array) -> dict[str, Array]:
 
 class PerceptronLayer(Layer):
     usual_start = "first"
+    needs_classes = True
 
     @property
     def batch(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from somlab.compute.compiler import Array
 from somlab.lab.events import Data
 from somlab.lab.layers.kohonen import KohonenLayer
 from somlab.lab.layouts.shapes import cut_ball, discs, polar, triples, two_classes
@@ -67,14 +68,27 @@ def _folded_map(stream: Stream) -> Data:
     return Data(trained.weights, links=trained.edges)
 
 
-def _community(stream: Stream) -> Data:
-    """Relative abundances of five species, each with a bell-shaped response, at twelve sites down a stream."""
-    site, optimum = np.linspace(0, 1, 12)[:, None], np.linspace(0, 1, 5)
-    counts = np.round(20 * np.exp(-((site - optimum) ** 2) / 0.06) * (0.6 + 0.8 * stream.draw(12, 5)))
+def _moons(stream: Stream) -> Data:
+    groups = np.arange(200) % 2
+    classes = 1 - 2 * groups
+    arcs = classes[:, None] * (polar(0.56, 180 * stream.draw(200)[:, 0]) - (0.28, 0.1))
+    return Data(arcs + 0.12 * stream.ball(200), classes=classes, groups=groups)
+
+
+def _noisy_curve(stream: Stream) -> Data:
+    x = np.append(np.linspace(-0.85, 0.85, 10), 1.5 * stream.draw(150)[:, 0] - 0.75)
+    points = np.column_stack([x, 0.3 - 0.6 * (x / 0.85) ** 2]) + stream.ball(len(x)) * (0.03, 0.15)
+    return Data(points[:10], unseen=points[10:])
+
+
+def _fish(stream: Stream, places: Array) -> Data:
+    """Relative abundances of five species, each with a bell-shaped response, at sites in three reaches of a stream."""
+    response, each = np.exp(-((places[:, None] - np.linspace(0, 1, 5)) ** 2) / 0.06), len(places) // 3
+    counts = np.round(20 * response * (0.6 + 0.8 * stream.draw(len(places), 5)))
     return Data(
         counts / counts.sum(axis=1, keepdims=True),
-        groups=np.arange(12) // 4,
-        names=[f"{reach} {number}" for reach in ("upper", "middle", "lower") for number in range(1, 5)],
+        groups=np.arange(len(places)) // each,
+        names=[f"{reach} {number}" for reach in ("upper", "middle", "lower") for number in range(1, each + 1)],
         features=["trout", "minnow", "grayling", "barbel", "bream"],
     )
 
@@ -95,6 +109,10 @@ DATA_LAYOUTS = {
     ),
     "moving-cloud": DataLayout("A moving cloud", _moving_cloud, window=0.08),
     "ring-and-islands": DataLayout("A ring and two islands", _ring_and_islands),
+    "three-discs": DataLayout(
+        "Three discs", lambda stream: discs(stream, [(-0.6, -0.4), (0.6, -0.4), (0, 0.6)], 0.22, 100)
+    ),
+    "noisy-curve": DataLayout("A few samples along a curve", _noisy_curve),
     "six-points": DataLayout("Six points in two classes", _few_points, labelled=True),
     "two-classes": DataLayout("Two classes", lambda stream: cut_ball(stream, 30, (-0.6, 0.8), 0.06), labelled=True),
     "off-centre": DataLayout(
@@ -112,6 +130,7 @@ DATA_LAYOUTS = {
         lambda stream: two_classes(stream, CLASS_CENTRE, [-value for value in CLASS_CENTRE], CLASS_RADIUS, 100),
         labelled=True,
     ),
+    "moons": DataLayout("Two classes that curl round each other", _moons, labelled=True),
     "xor": DataLayout("Exclusive or", lambda _: Data(_CORNERS, classes=_XOR), labelled=True),
     "xor-lifted": DataLayout(
         "Exclusive or, with x1 x2 as a third axis",
@@ -127,5 +146,10 @@ DATA_LAYOUTS = {
     ),
     "bowl": DataLayout("A bowl in space", _bowl, features=3),
     "folded-map": DataLayout("The codebook of a folded map", _folded_map, features=3),
-    "community": DataLayout("Simulated fish at twelve sites", _community, features=5),
+    "community": DataLayout(
+        "Simulated fish at twelve sites", lambda stream: _fish(stream, np.linspace(0, 1, 12)), features=5
+    ),
+    "habitats": DataLayout(
+        "Simulated fish in three habitats", lambda stream: _fish(stream, np.repeat([0.05, 0.5, 0.95], 20)), features=5
+    ),
 }

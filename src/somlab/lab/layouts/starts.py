@@ -13,6 +13,7 @@ from somlab.lab.stream import Stream
 
 _FREE = ("hcl", "dot", "neural-gas")  # layers that can start with any number of neurons
 _COMPETING = (*_FREE, "kohonen", "batch-map", "growing-gas")
+_AMONG_SAMPLES = (*_COMPETING, "lvq")  # for starts that follow the samples, and so can follow each class's
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ def _samples(stream: Stream, samples: Array, count: int) -> Array:
 
 
 STARTS = {
-    "random": Start("At random among the data", _in_box(0, 1)),
-    "samples": Start("On random samples", _samples),
+    "random": Start("At random among the data", _in_box(0, 1), _AMONG_SAMPLES),
+    "samples": Start("On random samples", _samples, _AMONG_SAMPLES),
     "unit-square": Start("At random in the unit square", lambda stream, _, count: stream.draw(count, 2)),
-    "centre": Start("Huddled in the centre", _in_box(0.45, 0.55)),
+    "centre": Start("Huddled in the centre", _in_box(0.45, 0.55), _AMONG_SAMPLES),
     "corner": Start("Huddled in a corner", _in_box(0, 0.1)),
     "circle": Start("Evenly round the unit circle", lambda _, __, count: polar(1, np.arange(count) * 360 / count)),
     "short-and-long": Start(

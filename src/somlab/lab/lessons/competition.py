@@ -13,6 +13,7 @@ _HCL_ORDER = Scenario("hcl", "ring", "near-and-far", steps=360, order="sequentia
 _DOT_ORDER = Scenario("dot", "ring", "opposed", steps=360, order="sequential")
 _FOUR_REGIONS = Scenario("hcl", "four-discs", "unit-square", steps=800, units=4)
 _FAR_START = Scenario("hcl", "unequal", "circle", steps=400, units=8)
+_SETTLES = "The jumps shrink, and the neuron comes to rest between the two samples."
 _ONE_AND_FIVE = "One neuron takes the whole left disc, while five share the right."
 _THREE_EACH = "Each disc ends with three neurons, and all of them win."
 _RING_SHARED = "Both neurons win from early on, and each takes about half of the samples."
@@ -24,7 +25,7 @@ LESSONS = [
         "In hard competitive learning the neuron nearest to a sample moves part of the way towards it. The part is the "
         "rate, which falls from 1 to 0. At first the neuron jumps right onto each sample and forgets the other; as the "
         "rate falls, it holds an average of more and more of them.",
-        "The jumps shrink, and the neuron comes to rest between the two samples.",
+        _SETTLES,
         _HCL_INTRO,
         verdicts.settles_between,
         [
@@ -32,8 +33,12 @@ LESSONS = [
                 "100 steps",
                 "The rate falls more slowly, so the jumps take longer to shrink.",
                 replace(_HCL_INTRO, steps=100),
-            )
+                verdicts.jumps_for_longer,
+            ),
+            Variant("Taking turns", _SETTLES, replace(_HCL_INTRO, order="sequential"), verdicts.settles_between),
         ],
+        caption="Random order",
+        opening=2,  # the published run picks the same sample in 11 of its first 12 steps, so little moves
     ),
     Lesson(
         "dot-intro",
@@ -47,13 +52,13 @@ LESSONS = [
     ),
     Lesson(
         "poor-start",
-        "A poor start is never mended",
+        "A poor start is never fixed",
         "The two discs hold equally many samples, but five neurons start in the right one. Only a winner moves, and "
         "the single neuron on the left is nearest to every sample there, so none of the five is ever drawn across.",
         _ONE_AND_FIVE,
         POOR_START,
-        verdicts.one_takes_a_disc,
-        [Variant("A good start", _THREE_EACH, _GOOD_START)],
+        verdicts.discs_hold(1, 5),
+        [Variant("A good start", _THREE_EACH, _GOOD_START, verdicts.discs_hold(3, 3))],
     ),
     Lesson(
         "good-start",
@@ -62,8 +67,8 @@ LESSONS = [
         "a part of it. What this network finds depends on where it starts.",
         _THREE_EACH,
         _GOOD_START,
-        verdicts.discs_shared_evenly,
-        [Variant("A poor start", _ONE_AND_FIVE, POOR_START)],
+        verdicts.discs_hold(3, 3),
+        [Variant("A poor start", _ONE_AND_FIVE, POOR_START, verdicts.discs_hold(1, 5))],
     ),
     Lesson(
         "hcl-order",
@@ -74,7 +79,7 @@ LESSONS = [
         "One neuron wins every step and ends near the centre, where there are no samples; the other never moves.",
         _HCL_ORDER,
         verdicts.one_wins_all,
-        [Variant("Random order", _RING_SHARED, replace(_HCL_ORDER, order="random"))],
+        [Variant("Random order", _RING_SHARED, replace(_HCL_ORDER, order="random"), verdicts.ring_shared)],
     ),
     Lesson(
         "dot-order",
@@ -87,8 +92,13 @@ LESSONS = [
         _DOT_ORDER,
         verdicts.second_waits,
         [
-            Variant("Random order", _RING_SHARED, replace(_DOT_ORDER, order="random")),
-            Variant("The second of length 1", _RING_SHARED, replace(_DOT_ORDER, start="opposed-normalised")),
+            Variant("Random order", _RING_SHARED, replace(_DOT_ORDER, order="random"), verdicts.ring_shared),
+            Variant(
+                "The second of length 1",
+                _RING_SHARED,
+                replace(_DOT_ORDER, start="opposed-normalised"),
+                verdicts.ring_shared,
+            ),
         ],
     ),
     Lesson(
@@ -105,6 +115,7 @@ LESSONS = [
                 "An unlucky seed",
                 "One neuron ends between two discs, and neither has one of its own.",
                 replace(_FOUR_REGIONS, seed=8),
+                verdicts.one_between_two_discs,
             )
         ],
     ),
@@ -113,7 +124,7 @@ LESSONS = [
         "Two networks, two views of the same data",
         "Six discs lie along two rays from the origin, and both networks see the same samples in the same order. "
         "Distance tells all six apart. The dot product of a neuron of length 1 sees only direction, so to it there are "
-        "two groups. Neither is wrong: the measure of likeness decides what a cluster is.",
+        "two groups. Neither is wrong: the measure of similarity decides what a cluster is.",
         "Competitive learning puts a neuron in each disc, and the dot-product SOM points one along each ray.",
         Scenario("both", "two-triples", "two-rays", "two-vectors", steps=900),
         verdicts.discs_and_rays,
@@ -123,18 +134,22 @@ LESSONS = [
         "Dead neurons",
         "Eight neurons start on a circle round the data. The first to win move in among the samples, and are then "
         "nearer to all of them than the rest are. A neuron that never wins never moves, so it is dead: it stands for "
-        "nothing. Two mends are to start each neuron on a sample, and to let the losers learn too.",
+        "nothing. Two fixes are to start each neuron on a sample, and to let the losers learn too.",
         "Half of the neurons never win, and end where they began.",
         _FAR_START,
-        verdicts.some_never_win,
+        verdicts.half_never_win,
         [
             Variant(
-                "Start on samples", "Every neuron wins, and the error ends lower.", replace(_FAR_START, start="samples")
+                "Start on samples",
+                "Every neuron wins, and the error ends lower.",
+                replace(_FAR_START, start="samples"),
+                verdicts.all_win,
             ),
             Variant(
                 "Neural gas",
                 "The losers move too, so all are drawn in and come to win.",
                 replace(_FAR_START, network="neural-gas"),
+                verdicts.all_win,
             ),
         ],
     ),

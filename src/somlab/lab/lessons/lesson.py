@@ -14,6 +14,10 @@ MOST_STEPS_SEARCHED = 400  # one by one, for a verdict; the lessons' effects sho
 class Verdict:
     appeared: bool
     evidence: str  # what was measured, as a sentence
+    judged: bool = True  # False where the run is not one that the sentence is about
+
+
+Measure = Callable[[Run], Verdict]
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Variant:
     caption: str
     watch: str  # what happens in this run
     scenario: Scenario
+    measure: Measure  # whether a run does what `watch` says
 
 
 @dataclass(frozen=True)
@@ -30,26 +35,29 @@ class Lesson:
     text: str  # what is set up, and why it turns out as it does
     watch: str  # the effect to watch for
     scenario: Scenario
-    measure: Callable[[Run], Verdict]
+    measure: Measure
     comparisons: list[Variant] = field(default_factory=list)
-    view: str = "plane"  # "flow" and "angle" give a perceptron a second pane; all else follows from the run
+    view: str = "plane"  # "flow", "angle" and "planes" ask for a second pane; all else follows from the run
+    caption: str = "As described"  # of its own run
+    opening: int = 0  # the variant that the course shows first
+    for_any_run: bool = False  # whether `measure` takes other networks and samples than the lesson's
 
     @property
     def variants(self) -> list[Variant]:
         """The lesson's own run, and then those to compare it with."""
-        return [Variant("As described", self.watch, self.scenario), *self.comparisons]
+        return [Variant(self.caption, self.watch, self.scenario, self.measure), *self.comparisons]
 
     def variant(self, number: object) -> Variant:
         if not isinstance(number, int) or not 0 <= number <= len(self.comparisons):
-            mend = f"use 1 to {len(self.comparisons)}" if self.comparisons else "it has only its own run"
-            raise SomlabError(f"{self.name} has no variant {number!r}: {mend}.")
+            fix = f"use 1 to {len(self.comparisons)}" if self.comparisons else "it has only its own run"
+            raise SomlabError(f"{self.name} has no variant {number!r}: {fix}.")
         return self.variants[number]
 
-    def judge(self, run: Run) -> Verdict:
-        """Whether the effect appeared in this run, which may differ from the lesson's own in any setting."""
-        given = run.scenario
-        own = [(variant.scenario.network, variant.scenario.data) for variant in self.variants]
+    def judge(self, run: Run, variant: int = 0) -> Verdict:
+        """Whether this run, whose settings may be any, does what the variant's own sentence says."""
+        given, chosen = run.scenario, self.variant(variant)
         redrawn = given.samples is not None or any(edit.samples or edit.classes for edit in given.edits)
-        if redrawn or (given.network, given.data) not in own:
-            return Verdict(False, "This run has another network or other samples than the lesson is about.")
-        return self.measure(run)
+        same = not redrawn and (given.network, given.data) == (chosen.scenario.network, chosen.scenario.data)
+        if same or self.for_any_run:
+            return chosen.measure(run)
+        return Verdict(False, "This run has another network or other samples than the lesson is about.", judged=False)

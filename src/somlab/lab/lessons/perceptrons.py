@@ -1,4 +1,4 @@
-"""Lessons on the perceptron, seen as geometry, in the manner of Project Neuron."""
+"""Lessons on the perceptron, seen as geometry, in the manner of Project Neuron, and one on LVQ."""
 
 from dataclasses import replace
 
@@ -9,8 +9,9 @@ from somlab.lab.scenario import Scenario
 _IN_ORDER = Scenario("perceptron", "two-classes", order="sequential", steps=120)
 _THROUGH_ORIGIN = replace(_IN_ORDER, data="six-points", steps=24, bias=False)
 _OFF_CENTRE = replace(_IN_ORDER, data="off-centre", steps=240)
-_DISCS = replace(_IN_ORDER, data="mirrored-discs", steps=200, bias=False, start="zeros", train=5)
+_DISCS = replace(_IN_ORDER, data="mirrored-discs", steps=200, bias=False, start="zeros", train=5, seed=77)
 _XOR = replace(_IN_ORDER, data="xor", steps=60)
+_LVQ = Scenario("lvq", "moons", "random", steps=600, units=8)
 
 LESSONS = [
     Lesson(
@@ -48,22 +49,24 @@ LESSONS = [
     Lesson(
         "perceptron-bias",
         "Why there is a bias",
-        "Both classes lie in the same direction from the origin, so no line through the origin can part them. The "
+        "Both classes lie in the same direction from the origin, so no line through the origin can separate them. The "
         "bias b frees the line, which then runs at |b| / |w| from the origin. Moving the origin to between the "
         "classes does the same.",
         "With a bias the line leaves the origin and separates the classes; without one it never does.",
         _OFF_CENTRE,
-        verdicts.bias_mends,
+        verdicts.bias_frees_the_line,
         [
             Variant(
                 "No bias",
                 "The line swings about the origin, and the mistakes never stop.",
                 replace(_OFF_CENTRE, bias=False),
+                verdicts.keeps_erring,
             ),
             Variant(
                 "No bias, but the origin shifted",
-                "With the origin between the classes, a line through it separates them.",
-                replace(_OFF_CENTRE, data="re-centred", bias=False),
+                "With the origin between the classes, a line through it turns until it separates them.",
+                replace(_OFF_CENTRE, data="re-centred", bias=False, start="random-weights"),
+                verdicts.separates_through_the_origin,
             ),
         ],
     ),
@@ -82,20 +85,23 @@ LESSONS = [
         "Margins and unseen samples",
         "Two equal discs lie equally far from a line, and that distance is the margin. From zero weights the "
         "perceptron makes at most (R / margin)² mistakes, where R is the length of the longest sample. Here it is "
-        "trained on the first five of each class only, so its line can be right on those and wrong on the rest.",
-        "The training samples are separated within the bound; more of them leave fewer of the rest wrong.",
+        "trained on the first five of each class only, so its line can be right on those and wrong on the rest. "
+        "How many depends on the draw: try other seeds.",
+        "The training samples are separated within the bound, yet a few of the unseen ones are wrong.",
         _DISCS,
-        verdicts.within_bound,
+        verdicts.within_bound(1, 15),
         [
             Variant(
                 "One of each class",
-                "The line is right on its two samples, and wrong on some of the rest.",
+                "The line is right on its two samples, and wrong on many of the rest.",
                 replace(_DISCS, train=1),
+                verdicts.within_bound(16, 200),
             ),
             Variant(
                 "Fifty of each class",
                 "The line ends in the gap, and is right on the unseen samples too.",
                 replace(_DISCS, train=50, steps=600),
+                verdicts.within_bound(0, 0),
             ),
         ],
     ),
@@ -111,7 +117,7 @@ LESSONS = [
     Lesson(
         "xor",
         "XOR: what one line cannot do",
-        "Exclusive or is +1 when just one of two inputs is positive, and no line parts those corners from the rest. "
+        "Exclusive or is +1 when just one of two inputs is positive, and no line separates those corners from the rest. "
         "The corrections cancel, so the weights come back to where they were, though mistakes go on. With the product "
         "x1 x2 as a third axis a plane separates the classes. So do two layers: one perceptron is taught 'or', one "
         "'not both', and a third to combine their answers.",
@@ -123,12 +129,33 @@ LESSONS = [
                 "x1 x2 as a third axis",
                 "The product lifts one class above the other, and a plane slips between them.",
                 replace(_XOR, data="xor-lifted"),
+                verdicts.separates,
             ),
             Variant(
                 "Two layers",
                 "Two lines enclose the corners of class +1, and in the second layer one line is enough.",
-                replace(_XOR, network="two-layers"),
+                replace(_XOR, network="two-layers", start="random-weights"),
+                verdicts.two_lines_enclose,
             ),
         ],
+    ),
+    Lesson(
+        "lvq",
+        "LVQ: neurons that know their class",
+        "In learning vector quantization each neuron belongs to a class, and a sample gets the class of the nearest. "
+        "The nearest neuron of the sample's own class is drawn towards it, and the nearest of the other is pushed "
+        "away. Samples near the border count most, so the neurons go where they draw it best, not where samples are.",
+        "The border bends round both arcs, until hardly a sample is on the wrong side.",
+        _LVQ,
+        verdicts.border_bends,
+        [
+            Variant(
+                "One neuron a class",
+                "Two neurons can only draw a straight border: it improves, but the tips of the arcs stay wrong.",
+                replace(_LVQ, units=2),
+                verdicts.border_stays_straight,
+            )
+        ],
+        caption="Four neurons a class",
     ),
 ]

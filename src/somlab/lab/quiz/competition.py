@@ -117,7 +117,9 @@ def who_follows(step: Iteration) -> Question | None:
         near = "is near the sample, but " if i == second else ""
         return f"Unit {i} {near}gets {pulls[i] / pulls[winner]:.0%} of the winner's pull. {rule}"
 
-    text = "A Kohonen chain has found its best unit. Click another unit that is pulled hardest along with it."
+    text = (
+        "A Kohonen chain has found its best unit. Click another unit, in either pane, that is pulled hardest with it."
+    )
     return Question(text, "neuron", Phase.WINNER, Phase.NEIGHBOURHOOD, _neurons(step, right, why))
 
 
