@@ -47,7 +47,7 @@ def _record(site: Path, lesson: Lesson) -> Iterator[int]:
     for number, variant in enumerate(lesson.variants):
         name, run = f"{lesson.name}.{number}", Run(variant.scenario)
         opening = overview(run, [0, 1], lesson.view)
-        _pack(site, name, {"run": opening, "history": history(run, lesson), "framesAFile": FRAMES_A_FILE})
+        _pack(site, name, {"run": opening, "history": history(run, lesson, number), "framesAFile": FRAMES_A_FILE})
         every = -(-run.steps // MOST_SAVED)
         _pack(site, f"{name}.csv", {"text": run_table(run, every), "every": every})
         for part, first in enumerate(range(0, run.steps + 1, FRAMES_A_FILE)):

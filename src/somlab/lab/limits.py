@@ -1,5 +1,6 @@
 """What a scenario may ask for. Anything else is refused before any work is done."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,15 @@ MOST_ROW_BYTES = 50_000  # thousands of columns; a million would take minutes to
 LARGEST_COORDINATE = 1e12
 
 
-def check_settings(scenario: Scenario) -> None:
+def check_settings(scenario: Scenario, labels: Mapping[str, str] | None = None) -> None:
+    """A message calls a number by its label, where it has one."""
+
+    def called(name: str) -> str:
+        return f"“{labels[name]}”" if labels and name in labels else name
+
+    def whole(name: str, least: int = 1) -> int:
+        return count(called(name), getattr(scenario, name), least)
+
     for name, options in {
         "network": list(NETWORKS),
         "data": list(DATA_LAYOUTS),
@@ -40,17 +49,17 @@ def check_settings(scenario: Scenario) -> None:
         choice(name, getattr(scenario, name), options)
     for name in ("bias", "toroidal"):
         flag(name, getattr(scenario, name))
-    at_most("seed", count("seed", scenario.seed, least=0), 2**32 - 1)
-    at_most("steps", count("steps", scenario.steps), MOST_STEPS)
-    at_most("units", count("units", scenario.units), MOST_NEURONS)
-    at_most("rows x cols", count("rows", scenario.rows) * count("cols", scenario.cols), MOST_NEURONS)
+    at_most(called("seed"), whole("seed", least=0), 2**32 - 1)
+    at_most(called("steps"), whole("steps"), MOST_STEPS)
+    at_most(called("units"), whole("units"), MOST_NEURONS)
+    at_most("The number of the map's units", whole("rows") * whole("cols"), MOST_NEURONS)
     if scenario.train is not None:
-        count("train", scenario.train)
+        whole("train")
     largest = LARGEST_DOT_RATE if scenario.network == "dot" else 1
     ranges = {"rate": largest, "last_rate": largest, "dot_rate": LARGEST_DOT_RATE}
     for name, most in {**ranges, "radius": MOST_NEURONS, "last_radius": MOST_NEURONS}.items():
         if getattr(scenario, name) is not None:
-            number(name, getattr(scenario, name), most)
+            number(called(name), getattr(scenario, name), most)
     at_most("The number of edits", len(scenario.edits), MOST_EDITS)
     for edit in scenario.edits:
         count("An edit's `after`", edit.after, least=0)
@@ -63,7 +72,7 @@ def check_settings(scenario: Scenario) -> None:
 
 def at_most(what: str, value: int, most: int) -> None:
     if value > most:
-        raise SomlabError(f"{what} is {value:,}, and a traced run takes {most:,} at most.")
+        raise SomlabError(f"{what} is {value:,}, and the lab takes {most:,} at most.")
 
 
 def check_work(steps: int, work: int) -> None:

@@ -48,6 +48,7 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
         "data": data,
         "layers": list(run.layers),
         "supervised": supervised,
+        "needsClasses": layer.needs_classes,
         "view": shown,
         **framing(run),
         "tools": _tools(run) if shown not in ("table", "space") and layer.name != "sammon" else [],
@@ -63,7 +64,7 @@ def overview(run: Run, times: list[int], view: str = "plane") -> dict[str, Any]:
         payload["spread"] = np.nan_to_num(pd.DataFrame(data.samples).std(ddof=0).to_numpy())
     if layer.name == "sammon":
         payload["sheet"] = sheet_extent(run)
-    if supervised and scenario.train and not payload["redrawn"]:
+    if layer.needs_classes and scenario.train and not payload["redrawn"]:
         payload["trained"] = on_offer(data, scenario.train)
     if "output" in run.layers:
         payload["hidden"] = Data(run.layers["output"].inputs(data), data.classes)
@@ -101,5 +102,5 @@ def _usual_rates(run: Run) -> dict[str, float]:
 def _tools(run: Run) -> list[str]:
     layer = next(iter(run.layers.values()))
     any_number = layer.shape(run.data())[0] is None
-    second_class = ["draw-negative"] if layer.name in PERCEPTRONS else []
+    second_class = ["draw-negative", "relabel"] if layer.needs_classes else []
     return ["move", "draw", *second_class, "erase", *(["add", "delete"] if any_number else [])]

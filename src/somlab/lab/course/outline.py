@@ -9,11 +9,12 @@ from somlab.lab.scenario import Scenario
 PLAYGROUND = Lesson(
     "playground",
     "Your own experiment",
-    "Choose a network and some data, draw samples of your own, or load two columns of a CSV. You can drag, add and "
-    "delete neurons at any iteration, and the run goes on from there.",
+    "Choose a network and some data, draw samples of your own, or load two columns of a table. You can drag, add and "
+    "delete neurons at any iteration. Your samples and neurons stay when you change the network.",
     "What does each network make of the same data, and how much depends on the seed?",
     Scenario("neural-gas", "spiral", steps=1000, units=30),
-    lambda _: Verdict(False, ""),
+    lambda _: Verdict(False, "", judged=False),
+    for_any_run=True,
 )
 RUNNABLE = {**LESSONS, PLAYGROUND.name: PLAYGROUND}
 
@@ -23,10 +24,11 @@ class Stop:
     kind: str  # "page" or "lesson"
     name: str
     title: str
+    variant: int = 0
 
     @property
     def link(self) -> str:
-        return f"#{self.kind}={self.name}"
+        return f"#{self.kind}={self.name}" + (f"&variant={self.variant}" if self.variant else "")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Chapter:
 
 
 def _lessons(lessons: list[Lesson]) -> list[Stop]:
-    return [Stop("lesson", lesson.name, lesson.title) for lesson in lessons]
+    return [Stop("lesson", lesson.name, lesson.title, lesson.opening) for lesson in lessons]
 
 
 CHAPTERS = [
@@ -53,12 +55,12 @@ CHAPTERS = [
     Chapter(
         "Maps and gases",
         [Stop("page", "maps", "Theory: maps and gases"), *_lessons(maps.LESSONS)],
-        "Neighbours learn too. Kohonen's map, a map of sites and species, two gases and Sammon's mapping.",
+        "Neighbours learn too. Kohonen's map, how to train and read it, two gases and Sammon's mapping.",
     ),
     Chapter(
-        "The perceptron",
+        "Learning classes",
         [Stop("page", "perceptron", "Theory: the perceptron"), *_lessons(perceptrons.LESSONS)],
-        "One neuron draws a line between two classes, and learns from nothing but its mistakes.",
+        "A perceptron draws a line between two classes, and learns only from its mistakes. LVQ can bend the line.",
     ),
     Chapter(
         "Go further",

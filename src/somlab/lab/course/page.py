@@ -1,6 +1,5 @@
 """The lab's one HTML page, with its styles, modules and reading pages inside it."""
 
-from dataclasses import asdict
 from functools import cache
 from html import escape
 from typing import Any, Literal
@@ -11,8 +10,9 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from somlab.lab import limits
-from somlab.lab.course.controls import controls, fixed_starts
+from somlab.lab.course.controls import controls, fixed_starts, traits
 from somlab.lab.course.outline import CHAPTERS, RUNNABLE, chapters_with
+from somlab.lab.layouts import DATA_LAYOUTS
 from somlab.lab.replay import REPLAY
 from somlab.lab.run_table import MOST_ROWS
 from somlab.lab.scenario import NETWORKS
@@ -31,7 +31,7 @@ def lab_page(mode: Mode, lessons: tuple[str, ...] = tuple(RUNNABLE)) -> str:
         chapters=chapters_with(lessons),
         pages={name: _reading_page(name) for name in reading if name != "quiz"},
         catalogue=_catalogue(lessons),
-        styles="".join(source(f"lab/{name}.css") for name in ("base", "layout", "projector")),
+        styles="".join(source(f"lab/{name}.css") for name in ("base", "layout", "phone", "projector")),
         scripts=module_scripts("lab/main.js"),
     )
 
@@ -41,14 +41,19 @@ def _catalogue(names: tuple[str, ...]) -> dict[str, Any]:
         name: {
             "title": lesson.title,
             "text": lesson.text,
-            "variants": [asdict(variant) for variant in lesson.variants],
+            "variants": [
+                {"caption": variant.caption, "watch": variant.watch, "scenario": variant.scenario.to_json()}
+                for variant in lesson.variants
+            ],
+            "opening": lesson.opening,
         }
         for name, lesson in [*((name, RUNNABLE[name]) for name in RUNNABLE if name in names), (REPLAY.name, REPLAY)]
     }
     return {
         "lessons": lessons,
-        "controls": {network: controls(network) for network in NETWORKS},
+        "networks": {network: {"controls": controls(network), **traits(network)} for network in NETWORKS},
         "fixedStarts": fixed_starts(),
+        "flatLayouts": [name for name, layout in DATA_LAYOUTS.items() if layout.features == 2],
         "mostFileBytes": limits.MOST_FILE_BYTES,
     }
 
@@ -79,7 +84,7 @@ def _limits() -> str:
         "Neurons": limits.MOST_NEURONS,
         "Iterations, and fewer for a large network": limits.MOST_STEPS,
         "Changes made by hand": limits.MOST_EDITS,
-        "Bytes in a loaded CSV": limits.MOST_FILE_BYTES,
+        "Bytes in a loaded table": limits.MOST_FILE_BYTES,
         "Bytes in one of its rows": limits.MOST_ROW_BYTES,
         "Rows in a saved run": MOST_ROWS,
     }

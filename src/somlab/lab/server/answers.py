@@ -8,8 +8,10 @@ import orjson
 
 from somlab.errors import SomlabError
 from somlab.estimators.parameters import choice, count
+from somlab.lab.course.controls import labels
 from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.lessons import Lesson, find
+from somlab.lab.limits import check_settings
 from somlab.lab.payloads import encoded, frame, overview
 from somlab.lab.quiz.questions import questions
 from somlab.lab.replay import REPLAY, Replay, Replays
@@ -53,7 +55,9 @@ def as_json(settings: Mapping[str, Any]) -> bytes:
 
 @lru_cache(maxsize=8)
 def _run(settings: bytes) -> Run:
-    run = Run(Scenario.from_json(orjson.loads(settings)))
+    scenario = Scenario.from_json(orjson.loads(settings))
+    check_settings(scenario, labels(scenario.network))  # first in the form's words; `Run` would use Python's
+    run = Run(scenario)
     if run.data().samples.shape[1] < 2:
         raise SomlabError("A picture needs samples with two coordinates or more.")
     last_edit = max((edit.after for edit in run.scenario.edits), default=0)
@@ -83,11 +87,11 @@ def _csv(request: Request, _: Lesson, run: Run) -> Any:
 _OF_A_RUN: dict[str, Callable[[Request, Lesson, Run], Any]] = {
     "run": _overview,
     "frames": _frames,
-    "history": lambda request, lesson, run: history(run, lesson),
+    "history": lambda request, lesson, run: history(run, lesson, request.get("variant", 0)),
     "csv": _csv,
 }
 _OTHERS: dict[str, Callable[[Request], Any]] = {
     "quiz": lambda request: {"questions": questions(count("seed", request.get("changes", {}).get("seed", 0), least=0))},
-    "columns": lambda request: own_columns(request.get("content")),
+    "columns": lambda request: own_columns(request.get("content"), request.get("reading", {})),
     "pulse": lambda _: {},
 }

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from somlab.lab.course.outline import PLAYGROUND
 from somlab.lab.layers.kohonen import MapLayer
 from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.lessons import Lesson
@@ -15,11 +14,11 @@ _MOST_DISTANCES = 100_000_000  # over all points of a curve
 _ERRORS = {
     "dot": "Cosine error",
     "sammon": "Stress",
-    **dict.fromkeys(PERCEPTRONS, "Share wrong"),
+    **dict.fromkeys((*PERCEPTRONS, "lvq"), "Share wrong"),
 }
 
 
-def history(run: Run, lesson: Lesson) -> dict[str, Any]:
+def history(run: Run, lesson: Lesson, variant: int) -> dict[str, Any]:
     neurons = max(len(state.weights) for state in run.state().values())
     count = int(np.clip(_MOST_DISTANCES // (neurons * len(run.data(run.steps).samples)), 9, _MOST_POINTS))
     times = np.unique(np.linspace(0, run.steps, count).round().astype(int)).tolist()
@@ -33,6 +32,8 @@ def history(run: Run, lesson: Lesson) -> dict[str, Any]:
             plots.setdefault("Rate", {}).setdefault(name, []).append(rate)
         for name, error in run.errors(t).items():
             plots.setdefault(_ERRORS.get(name, "Quantization error"), {}).setdefault(name, []).append(error)
+        for name, error in run.unseen_errors(t).items():
+            plots[_ERRORS.get(name, "Quantization error")].setdefault("unseen", []).append(error)
         for name, state in run.state(t).items():
             if name in trails:
                 trails[name].append(state.weights)
@@ -40,11 +41,4 @@ def history(run: Run, lesson: Lesson) -> dict[str, Any]:
                 plots.setdefault("Radius", {}).setdefault(name, []).append(layer.radius(t))
             if name in PERCEPTRONS:
                 plots.setdefault("Mistakes", {}).setdefault(name, []).append(int(state.wins[0]))
-    return {"times": times, "plots": plots, "trails": trails, "verdict": _verdict(run, lesson)}
-
-
-def _verdict(run: Run, lesson: Lesson) -> str:
-    if lesson is PLAYGROUND:
-        return ""
-    verdict = lesson.judge(run)
-    return f"The lesson's effect {'appears' if verdict.appeared else 'does not appear'}. {verdict.evidence}"
+    return {"times": times, "plots": plots, "trails": trails, "verdict": lesson.judge(run, variant)}

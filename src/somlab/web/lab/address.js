@@ -1,7 +1,8 @@
 // The whole state of the page, as the part of its address after "#".
 import { catalogue } from "somlab/lab/catalogue.js";
+import { keyOf } from "somlab/lab/keeping.js";
 
-/** What the page itself reads, each with the value at which it is left out. All other keys change the scenario. */
+/** What the page itself reads, each with the value at which it is left out. All other keys are the visitor's changes. */
 const USUAL = {
   page: "",
   lesson: "",
@@ -46,17 +47,17 @@ export function readAddress(hash, kept = {}) {
     else if (typeof address[key] === "boolean") address[key] = Boolean(parsed(text));
     else if (Number.isFinite(Number(text))) address[key] = Math.round(Number(text));
   }
-  if (!address.page) address.lesson ||= FIRST_LESSON;
-  return address;
+  if (address.page || address.lesson) return address;
+  return { ...address, lesson: FIRST_LESSON, variant: address.variant || catalogue.lessons[FIRST_LESSON].opening };
 }
 
-/** @param {Address} address */
-export function writeAddress({ changes, ...own }) {
+/** @param {Address} address @param {boolean} whole with bulky work written out, so that it opens in any browser */
+export function writeAddress({ changes, ...own }, whole = false) {
   const unusual = Object.entries(own).filter(
     ([key, value]) => value !== USUAL[/** @type {keyof typeof USUAL} */ (key)],
   );
   const pairs = [...unusual.slice(0, 1), ...Object.entries(changes), ...unusual.slice(1)].map(([key, value]) => {
-    const text = encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value));
+    const text = encodeURIComponent(typeof value === "string" ? value : (!whole && keyOf(value)) || JSON.stringify(value));
     // Escaping these would double the length of a drawing.
     return `${encodeURIComponent(key)}=${text.replace(/%(5B|5D|2C|3A)/g, decodeURIComponent)}`;
   });

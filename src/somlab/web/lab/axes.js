@@ -24,6 +24,14 @@ export function drawPaper(pen) {
   }
 }
 
+/** @param {Pen} pen @param {string[]} names across and up */
+export function drawAxisNames({ context, view: { box } }, [across, up]) {
+  const pen = new Pen(context, pixelView(box));
+  const most = 0.6 * box.width;
+  pen.text([box.width - 10, box.height - 26], `${across} →`, { bold: true, align: "right", most });
+  pen.text([40, 32], `↑ ${up}`, { bold: true, align: "left", most });
+}
+
 /** The twelve edges of a box. @param {Extent} extent */
 export function boxEdges(extent) {
   /** @param {number} bits */

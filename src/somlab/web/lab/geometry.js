@@ -17,6 +17,9 @@ export const between = (a, b, share) => a.map((value, axis) => value + (b[axis] 
 /** @param {number} value @param {number} low @param {number} high */
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
+/** Finer than a pixel, and short in an address. @param {Point} point */
+export const rounded = (point) => point.map((value) => Number(value.toFixed(4)));
+
 /** The signed angle that turns `a` onto `b`, the short way. @param {Point} a @param {Point} b */
 export const angle = (a, b) => Math.atan2(a[0] * b[1] - a[1] * b[0], a[0] * b[0] + a[1] * b[1]);
 

@@ -13,9 +13,9 @@ offerOwnTable(lab);
 addEventListener("hashchange", () => lab.follow());
 lab.follow();
 
-/** Tells the visitor that the server has gone before they next need it. */
-async function takePulse() {
-  if (!document.hidden) await lab.ask("pulse", {});
-  setTimeout(() => takePulse().catch(lab.failed), 3000);
+/** Tells the visitor that the server has gone before they next need it, and notices its return. */
+async function watchServer() {
+  if (!document.hidden) await lab.takePulse();
+  setTimeout(watchServer, lab.serverGone ? 1000 : 3000);
 }
-if (document.body.dataset.mode === "served") takePulse().catch(lab.failed);
+if (document.body.dataset.mode === "served") watchServer();

@@ -1,12 +1,39 @@
 // The frame around the stage: which part of the page shows, the course's links, and the colours.
-import { FIRST_LESSON, readAddress } from "somlab/lab/address.js";
+import { FIRST_LESSON, readAddress, writeAddress } from "somlab/lab/address.js";
 import { catalogue } from "somlab/lab/catalogue.js";
 import { all, byId } from "somlab/lab/dom.js";
+import { recall, remember } from "somlab/lab/keeping.js";
 import { forgetColours } from "somlab/lab/pen.js";
 
 const stops = /** @type {HTMLAnchorElement[]} */ (all("#course a"));
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+/** The course's links to these lead back to where the visitor left them. */
+const RESUMED = ["#lesson=playground", "#page=quiz"];
+const links = stops.map((stop) => stop.hash.split("&")[0]);
 let shown = "";
+
+/** @param {import("somlab/lab/address.js").Address} address */
+const linkTo = ({ page, lesson }) => (page ? `#page=${page}` : `#lesson=${lesson}`);
+
+/** @param {import("somlab/lab/address.js").Address} address */
+export function leavePlace(address) {
+  if (!shown) return;
+  if (address.page && address.page !== "quiz") remember(`scroll ${shown}`, scrollY);
+  if (RESUMED.includes(shown)) remember(`left ${shown}`, writeAddress({ ...address, projector: false }));
+}
+
+/** A cookie, unlike the browser's other stores, is still there when the server starts on another port.
+ * A page opened from a file has none. @param {string} [theme] the one to keep */
+function chosenTheme(theme) {
+  try {
+    if (theme) document.cookie = `somlab-theme=${theme}; path=/; max-age=31536000; samesite=strict`;
+    if (location.protocol !== "file:") return document.cookie.match(/somlab-theme=(dark|light)/)?.[1];
+    if (theme) localStorage.setItem("somlab-theme", theme);
+    return localStorage.getItem("somlab-theme") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** @param {import("somlab/lab/address.js").Address} address */
 export function showSize({ projector }) {
@@ -25,12 +52,13 @@ export function showPlace(address) {
   byId("quiz").hidden = byId("marking").hidden = !quizzing;
   byId("lesson").hidden = byId("experiment").hidden = quizzing;
 
-  const link = page ? `#page=${page}` : `#lesson=${address.lesson}`;
-  const place = stops.findIndex((stop) => stop.hash === link);
+  const link = linkTo(address);
+  const place = links.indexOf(link);
+  stops.forEach((stop, i) => RESUMED.includes(links[i]) && (stop.href = recall(`left ${links[i]}`) ?? links[i]));
   stops.forEach((stop, i) => (stop.ariaCurrent = i === place ? "page" : null));
   for (const [id, stop, words] of /** @type {const} */ ([
     ["previous-stop", stops[place - 1], "← $"],
-    ["next-stop", stops[place + 1], "$ →"],
+    ["next-stop", stops[place + 1 || -1], "$ →"],
   ])) {
     Object.assign(byId(id), { hidden: !stop, href: stop?.hash, textContent: words.replace("$", stop?.text) });
   }
@@ -41,8 +69,8 @@ export function showPlace(address) {
   if (shown && shown !== link) {
     byId("menu").ariaExpanded = "false";
     byId("main").focus({ preventScroll: true });
-    scrollTo(0, 0);
   }
+  if (shown !== link) scrollTo(0, recall(`scroll ${link}`) ?? 0);
   shown = link;
 }
 
@@ -55,9 +83,15 @@ export function connectFrame(redraw) {
     forgetColours();
     redraw();
   }
-  paint(darkSystem.matches);
-  darkSystem.addEventListener("change", () => paint(darkSystem.matches));
-  byId("theme").addEventListener("click", () => paint(byId("theme").ariaPressed !== "true"));
+  const preferred = () => paint((chosenTheme() ?? (darkSystem.matches ? "dark" : "light")) === "dark");
+  preferred();
+  darkSystem.addEventListener("change", preferred);
+  byId("theme").addEventListener("click", () => {
+    const dark = byId("theme").ariaPressed !== "true";
+    chosenTheme(dark ? "dark" : "light");
+    paint(dark);
+  });
+  history.scrollRestoration = "manual";
   byId("menu").addEventListener(
     "click",
     () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")),

@@ -1,13 +1,13 @@
-// Two columns of the visitor's own CSV, as the samples of a run.
+// Loading the visitor's own table, and the pickers that choose its columns. What they show is in the address.
 import { catalogue } from "somlab/lab/catalogue.js";
-import { byId, write } from "somlab/lab/dom.js";
-import { withSetting } from "somlab/lab/settings.js";
-import { rounded } from "somlab/lab/sketch.js";
+import { byId, notify, write } from "somlab/lab/dom.js";
 import { Refusal } from "somlab/lab/sources.js";
+import { describeRows, usableRows, withTable } from "somlab/lab/table-samples.js";
+import { showQuestion } from "somlab/questions.js";
 
-/** @typedef {{name: string, values: (number | null)[], meaning?: string}} Column */
+/** @typedef {import("somlab/lab/table-samples.js").Table} Table */
 
-const HALF_WIDTH = 0.9;
+const PICKERS = ["across", "up", "classes"];
 
 /** @param {File} file @returns {Promise<string>} */
 function base64(file) {
@@ -19,61 +19,66 @@ function base64(file) {
   });
 }
 
-/** @param {number[]} values */
-function fitted(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  return values.map((value) => (high > low ? HALF_WIDTH * ((2 * (value - low)) / (high - low) - 1) : 0));
+/** @param {Settings} changes @param {Overview} run */
+export function showTable({ table, columns }, { needsClasses }) {
+  showQuestion(byId("reading"), null, () => {});
+  byId("columns").hidden = !table;
+  if (!table) return;
+  /** @type {Table} */
+  const { numbers, classes } = table;
+  [numbers, numbers, classes].forEach((offered, i) => {
+    const options = offered.map(({ name }, place) => new Option(name, String(place)));
+    if (i === 2 && (!needsClasses || columns[2] < 0)) options.push(new Option("None", "-1"));
+    byId(PICKERS[i]).replaceChildren(...options);
+    byId(PICKERS[i]).value = String(columns[i]);
+  });
+  /** @type {HTMLElement} */ (byId("classes").parentElement).hidden = !classes.length;
+  write("rows-used", describeRows(table, columns));
 }
 
 /** @param {import("somlab/lab/lab.js").Lab} lab */
 export function offerOwnTable(lab) {
-  /** @type {{numbers: Column[], classes: Column[], notes: string[]}} */
-  let table;
-  const supervised = () => Boolean(lab.stage.player?.reel.run.supervised);
+  const needsClasses = () => Boolean(lab.stage.player?.reel.run.needsClasses);
 
-  async function use() {
-    const columns = ["across", "up"].map((id) => table.numbers[Number(byId(id).value)]);
-    const classes = supervised() ? table.classes[Number(byId("classes").value)] : undefined;
-    if (supervised() && !classes)
-      throw new Refusal(
-        "A perceptron needs a column with exactly two values, for the classes, and this file has none.",
-      );
-    const rows = [...columns[0].values.keys()].filter((row) =>
-      [...columns, classes].every((column) => column?.values[row] !== null),
-    );
-    if (!rows.length) throw new Refusal("No row has a value in each of the chosen columns: choose others.");
-    const [across, up] = columns.map(({ values }) => fitted(rows.map((row) => Number(values[row]))));
-    const lacking = columns[0].values.length - rows.length;
-    const used = `${rows.length} rows, each column rescaled to run from −${HALF_WIDTH} to ${HALF_WIDTH}.`;
-    write(
-      "rows-used",
-      [used, lacking ? `Left out for lack of a value: ${lacking}.` : "", classes?.meaning, ...table.notes].join(" "),
-    );
-    const { settings } = /** @type {Overview} */ (lab.stage.player?.reel.run);
-    const changes = withSetting(lab.address.changes, settings, "data", classes ? "mirrored-discs" : "square");
-    const samples = rows.map((_, i) => rounded([across[i], up[i]]));
-    await lab.change({ ...changes, samples, classes: classes && rows.map((row) => classes.values[row]) }, { t: 0 });
-    byId("columns").hidden = lab.address.changes.samples !== samples;
-    /** @type {HTMLElement} */ (byId("classes").parentElement).hidden = !classes;
+  /** @param {Table} table @param {number[]} columns */
+  async function use(table, columns) {
+    await lab.settled();
+    if (needsClasses() && columns[2] < 0 && !table.classes.length)
+      throw new Refusal("This network needs a column with exactly two values, for the classes, and the table has none.");
+    const { neurons, ...changes } = withTable(lab.address.changes, table, columns);
+    // A map's units would stay where the earlier samples were.
+    const own = lab.stage.player?.reel.run.tools.includes("add") && { neurons };
+    await lab.change({ ...changes, ...own }, { t: 0 });
+  }
+
+  /** @param {string} name @param {string} content @param {object} reading the answers so far */
+  async function read(name, content, reading) {
+    const { question, ...found } = await lab.ask("columns", { content, reading });
+    if (found.numbers) {
+      const table = { name, ...found };
+      const costsRows = () => usableRows(table, [0, 1, 0]).length < usableRows(table, [0, 1, -1]).length;
+      await use(table, [0, 1, table.classes.length && (needsClasses() || !costsRows()) ? 0 : -1]);
+    }
+    showQuestion(byId("reading"), question, (chosen) => read(name, content, chosen).catch(lab.failed));
+    if (question) byId("reading").scrollIntoView({ block: "nearest" });
   }
 
   async function load() {
     const [file] = byId("file").files ?? [];
     byId("file").value = "";
     if (!file) return;
+    notify("");
     if (file.size > catalogue.mostFileBytes)
       throw new Refusal(
         `The file is larger than ${catalogue.mostFileBytes / 1e6} MB: keep only the rows and columns that you need.`,
       );
-    table = await lab.ask("columns", { content: await base64(file) });
-    for (const [id, columns] of Object.entries({ across: table.numbers, up: table.numbers, classes: table.classes })) {
-      byId(id).replaceChildren(...columns.map(({ name }, index) => new Option(name, String(index))));
-    }
-    byId("up").value = "1";
-    await use();
+    await read(file.name, await base64(file), {});
   }
 
   byId("load").addEventListener("click", () => byId("file").click());
   byId("file").addEventListener("change", () => load().catch(lab.failed));
-  byId("columns").addEventListener("change", () => use().catch(lab.failed));
+  byId("columns").addEventListener("change", () => {
+    const columns = PICKERS.map((id) => Number(byId(id).value || -1));
+    use(lab.address.changes.table, columns).catch((error) => (lab.failed(error), lab.showForm()));
+  });
 }

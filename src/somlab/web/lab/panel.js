@@ -2,7 +2,19 @@
 import { byId, element, write } from "somlab/lab/dom.js";
 import { NAMES } from "somlab/lab/scenes/marks.js";
 
-const [MOST_LISTED, LONG_FORMULA] = [12, 88];
+const MOST_LISTED = 12;
+const SMALLER = ["", "92%", "84%", "76%", "68%"];
+
+/** Writes in type small enough for the box, whose height is fixed. @param {string} id @param {string} text */
+function writeToFit(id, text) {
+  const box = byId(id);
+  write(id, text);
+  const holder = /** @type {HTMLElement} */ (box.parentElement);
+  const fitted = `${text} ${holder.clientWidth} ${holder.clientHeight}`;
+  if (box.dataset.fitted === fitted) return;
+  box.dataset.fitted = fitted;
+  SMALLER.find((size) => ((box.style.fontSize = size), holder.scrollHeight <= holder.clientHeight + 1));
+}
 
 /** @param {number[]} wins */
 function counts(wins) {
@@ -13,9 +25,13 @@ function counts(wins) {
 }
 
 /** @param {Overview} run @param {States} states */
-function tally({ sheet, supervised, layers }, states) {
+function tally({ sheet, blank, supervised, layers }, states) {
+  if (layers[0] === "batch-map" && !blank) {
+    const { wins } = states[layers[0]];
+    return `Units that won a sample in the last pass: ${wins.filter(Boolean).length} of ${wins.length}`;
+  }
   const each = layers.map((layer) => (layers.length > 1 ? `${NAMES[layer]} ` : "") + counts(states[layer].wins));
-  return sheet ? "" : `${supervised ? "Mistakes so far" : "Wins per neuron"}: ${each.join("; ")}`;
+  return sheet || blank ? "" : `${supervised ? "Mistakes so far" : "Wins per neuron"}: ${each.join("; ")}`;
 }
 
 /** @param {Overview} run @param {PhaseEvent} event */
@@ -26,20 +42,22 @@ export function writePanel({ run, frame, event, states }, player) {
   // A screen reader waits with the caption until playing stops.
   byId("caption").ariaBusy = String(player.playing);
   write("phase", titled(run, event));
-  write("caption", event.caption);
-  write("formula", event.formula ?? "");
-  byId("formula").classList.toggle("long", (event.formula?.length ?? 0) > LONG_FORMULA);
+  writeToFit("caption", event.caption);
+  writeToFit("formula", event.formula ?? "");
   write("counter", `t = ${frame.t} of ${run.steps}`);
   const rates = frame.events.filter((each) => each.rate !== undefined && (!event.layer || each.layer === event.layer));
   const distinct = new Set(rates.map((each) => Number(each.rate?.toPrecision(3))));
   write("rate", distinct.size ? `rate c = ${[...distinct].join(" and ")}` : "");
-  write("wins", tally(run, states));
+  writeToFit("wins", tally(run, states));
   byId("progress").replaceChildren(
     ...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })),
   );
 
-  const { upcoming } = player;
-  write("next", upcoming ? `Next: ${titled(run, upcoming)} →` : "The end");
+  // The verdict opens when the run reaches its end, and closes when it leaves it.
+  const { upcoming, atEnd } = player;
+  const outcome = /** @type {HTMLDetailsElement} */ (document.getElementById("outcome"));
+  if (outcome.dataset.ended !== String(atEnd)) [outcome.open, outcome.dataset.ended] = [atEnd, String(atEnd)];
+  write("next", upcoming ? `Next: ${titled(run, upcoming)} →` : run.blank ? "Draw some samples" : "The end");
   write("play", player.playing ? "Pause" : "Start");
   // Not `disabled`, which would take the keyboard's focus away.
   for (const id of ["next", "iteration"]) byId(id).ariaDisabled = String(player.atEnd);
@@ -54,7 +72,7 @@ export function writePanel({ run, frame, event, states }, player) {
 /** Straight borders are right only where neurons compete in a plane, by Euclid's distance or the dot product.
  * @param {Overview} run */
 export const hasCells = (run) =>
-  run.view === "plane" && !run.supervised && !run.sheet && run.settings.metric === "euclidean";
+  run.view === "plane" && !run.needsClasses && !run.sheet && run.settings.metric === "euclidean";
 
 /** What holds for a whole run: the switches that it has a use for, and where it was changed by hand.
  * @param {Overview} run */

@@ -7,6 +7,8 @@ import { angle, clamp, length, minus, plus, times, turned } from "somlab/lab/geo
  * @typedef {{fill?: string, stroke?: string, width?: number, alpha?: number, dashed?: boolean}} Style */
 /** @typedef {{colour?: string, size?: number, bold?: boolean, offset?: Point, align?: CanvasTextAlign, most?: number, halo?: boolean}} Lettering */
 
+const NARROWEST = 0.7;
+
 /** @type {Map<string, string>} */
 const palette = new Map();
 
@@ -188,7 +190,11 @@ export class Pen {
       strokeStyle: colour("paper"),
       lineWidth: 3.5,
     });
-    const width = Math.min(most ?? box.width, context.measureText(text).width);
+    // Text is narrowed to fit, and cut short where that would make it unreadable.
+    const [room, natural] = [most ?? box.width, context.measureText(text).width];
+    if (natural * NARROWEST > room && text.length > 6)
+      text = `${text.slice(0, Math.max(3, Math.floor((text.length * room) / (natural * NARROWEST)) - 1))}…`;
+    const width = Math.min(room, context.measureText(text).width);
     const left = anchor - width * (align === "center" ? 0.5 : Number(align === "right"));
     const x = clamp(left, Math.min(box.x + 2, anchor + 24), Math.max(box.x + box.width - 2, anchor - 24) - width);
     context.setLineDash([]);

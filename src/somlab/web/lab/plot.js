@@ -6,7 +6,7 @@ import { pixelView } from "somlab/lab/views.js";
 const ROOM_FOR_NAMES = 160;
 
 /** @param {number} value */
-const brief = (value) => String(Number(value.toPrecision(3)));
+const brief = (value) => String(Number(Number(value.toFixed(6)).toPrecision(3)));
 
 /** @param {HTMLCanvasElement} canvas @param {RunHistory | undefined} history @param {number} t */
 export function drawPlots(canvas, history, t) {
@@ -41,7 +41,7 @@ export function drawPlots(canvas, history, t) {
       pen.discs([line[now]], 3, { fill: style.stroke });
     }
     const readings = curves.map(
-      ([layer, values]) => (curves.length > 1 && width > ROOM_FOR_NAMES ? `${NAMES[layer]} ` : "") + brief(values[now]),
+      ([layer, values]) => (curves.length > 1 && width > ROOM_FOR_NAMES ? `${NAMES[layer] ?? "own"} ` : "") + brief(values[now]),
     );
     const reading = `${readings.join(", ")}${times[now] === t ? "" : ` at t = ${times[now]}`}`;
     pen.text([left, 12], title, { colour: "muted", align: "left", most: right - left });

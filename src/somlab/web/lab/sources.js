@@ -6,7 +6,8 @@ export class Refusal extends Error {}
 
 export class ServerGone extends Refusal {
   message =
-    "The lab's server has stopped. Run “somlab lab” again; this page's address, from “#” onwards, brings you back here.";
+    "The server has stopped. Start it again: on the same port this page goes on by itself, and on another " +
+    "the part of this address from “#” onwards brings you back here.";
 }
 
 /** @param {any} reply */
@@ -19,7 +20,7 @@ function accepted(reply) {
 async function askServer(kind, request) {
   const asking = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
   const response = await fetch(`api/${kind}`, asking).catch(() => Promise.reject(new ServerGone()));
-  const fault = { error: "Python failed on this run, and has printed why where “somlab lab” was started." };
+  const fault = { error: "Python failed on this run, and has printed why where the server was started." };
   return accepted(await response.json().catch(() => fault));
 }
 

@@ -19,6 +19,7 @@ export class Stage {
   canvas = canvasById("picture");
   /** @type {Player | undefined} */ player;
   /** @type {Pen<any> | undefined} */ pen;
+  /** The unit under a pixel of a map's lattice, or -1. @type {((pixel: Point) => number) | undefined} */ unitAt;
   /** Shown in place of the run's own samples and neurons. @type {{data: Data, states: States} | undefined} */ draft;
   /** @type {((pen: Pen<any>) => void) | undefined} */ overlay;
   /** @type {(pixel: Point, byKey: boolean) => import("somlab/lab/pointer.js").Drag | undefined} */ press = () =>
@@ -75,6 +76,7 @@ export class Stage {
       frame,
       event,
       trails,
+      extent: (skimming && run.closeUp) || run.extent,
       cells: cells && hasCells(run),
       zoom: 1.3 ** clamp(zoom, -4, 4),
       data: this.draft?.data ?? dataAfter(run, over ? frame.t : frame.t - 1),
@@ -91,7 +93,7 @@ export class Stage {
     const plot = canvasById("plot");
     plot.hidden = !this.host.address.curves;
     if (!this.draft) writePanel(moment, this.player);
-    this.pen = drawScene(this.canvas, moment);
+    ({ pen: this.pen, unitAt: this.unitAt } = drawScene(this.canvas, moment));
     // The curves' readings must not run ahead of the phase.
     const { frame, phase } = this.player;
     const pending = frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);

@@ -1,11 +1,14 @@
 // The buttons, sliders and keys that drive the player, and those that keep a copy of what it shows.
 import { byId, download, fromBase64, notify } from "somlab/lab/dom.js";
 import { LAST } from "somlab/lab/player.js";
+import { ofTheRun } from "somlab/lab/work.js";
 
 /** @typedef {import("somlab/lab/lab.js").Lab} Lab */
 /** @typedef {import("somlab/lab/player.js").Player} Player */
 
 const SWITCHES = /** @type {const} */ (["fast", "cells", "trails", "curves"]);
+/** As in phone.css. */
+export const PHONE = matchMedia("(max-width: 54rem)");
 const NUMBERS = /** @type {const} */ (["speed", "every", "zoom"]);
 
 /** @type {Record<string, (player: Player) => unknown>} */
@@ -48,10 +51,25 @@ export function connectTransport(lab) {
   async function act(action) {
     if (lab.busy) await lab.settled();
     lab.stage.draft = undefined;
-    if (lab.stage.player) ACTIONS[action](lab.stage.player);
+    const { player } = lab.stage;
+    if (player?.reel.run.blank) return notify("There is nothing to learn from yet: draw some samples first.");
+    if (player) ACTIONS[action](player);
+    if (action !== "scrubber" && PHONE.matches && byId("phase").getBoundingClientRect().top < 0)
+      byId("stage").scrollIntoView();
   }
   for (const id of ["next", "back", "iteration", "play", "restart"]) byId(id).addEventListener("click", () => act(id));
   byId("scrubber").addEventListener("input", () => act("scrubber"));
+  // A control that was clicked would keep Space and the arrow keys for itself.
+  byId("lab").addEventListener("click", ({ target, detail }) => {
+    const pressed = detail && /** @type {Element} */ (target).closest("button, summary, [type=radio], [type=checkbox]");
+    if (pressed && pressed === document.activeElement) byId("main").focus({ preventScroll: true });
+  });
+  document.addEventListener("keydown", (event) => {
+    const [key, typing] = [event.key.toLowerCase(), /** @type {HTMLElement} */ (event.target).dataset?.typing];
+    if (!(event.ctrlKey || event.metaKey) || !(key === "z" || key === "y") || typing || lab.address.page) return;
+    event.preventDefault();
+    lab.retrace(key === "y" || event.shiftKey ? "redo" : "undo");
+  });
   document.addEventListener("keydown", (event) => {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
     if (event.key === "p" && byId("projector").offsetParent) return byId("projector").click();
@@ -82,16 +100,15 @@ export function connectTransport(lab) {
   byId("save-run").addEventListener("click", () => {
     const { lesson, variant, fit, changes, fast, every } = lab.address;
     notify("Writing the run…");
-    const saving = lab.ask("csv", { lesson, variant, fit, changes, every: fast ? every : 1 });
+    const saving = lab.ask("csv", { lesson, variant, fit, changes: ofTheRun(changes), every: fast ? every : 1 });
     saving.then((saved) => {
       download(`${name()}.csv`, new Blob([saved.text], { type: "text/csv" }));
       notify(saved.every > 1 ? `The file holds one iteration in ${saved.every}.` : "");
     }, lab.failed);
   });
   byId("copy").addEventListener("click", () => {
-    lab.bar.write();
     // A page that is not served securely has no clipboard.
-    (navigator.clipboard?.writeText(location.href) ?? Promise.reject()).then(
+    (navigator.clipboard?.writeText(lab.link) ?? Promise.reject()).then(
       () => notify("The link is copied."),
       () => notify("The browser would not copy the link: take it from the address bar."),
     );

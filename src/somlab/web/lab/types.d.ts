@@ -18,6 +18,7 @@ interface State {
   ages?: number[];
   errors?: number[];
   pending?: Point;
+  classes?: number[];
   umatrix?: number[];
 }
 type States = Record<string, State>;
@@ -63,10 +64,14 @@ interface Overview {
   layers: string[];
   view: string;
   extent: [Point, Point];
+  closeUp?: [Point, Point];
   focus: Point;
   usual: Settings;
   units: number;
+  /** Whether its layers are perceptrons. */
   supervised: boolean;
+  needsClasses: boolean;
+  blank?: boolean;
   hidden?: Data;
   sheet?: [Point, Point];
   tools: string[];
@@ -84,7 +89,7 @@ interface RunHistory {
   times: number[];
   plots: Record<string, Record<string, number[]>>;
   trails: Record<string, Point[][]>;
-  verdict: string;
+  verdict: { appeared: boolean; evidence: string; judged: boolean };
 }
 
 interface Control {
@@ -98,10 +103,19 @@ interface Lesson {
   title: string;
   text: string;
   variants: { caption: string; watch: string; scenario: Settings }[];
+  opening: number;
+}
+interface Network {
+  controls: Control[];
+  layers: string[];
+  needsClasses: boolean;
+  placed: boolean;
+  passes: boolean;
 }
 interface Catalogue {
   lessons: Record<string, Lesson>;
-  controls: Record<string, Control[]>;
+  networks: Record<string, Network>;
+  flatLayouts: string[];
   fixedStarts: string[];
   mostFileBytes: number;
 }
@@ -124,6 +138,7 @@ interface Moment {
   previous: States;
   states: States;
   share: number;
+  extent: [Point, Point];
   cells: boolean;
   trails: boolean;
   attitude: Point;

@@ -1,5 +1,5 @@
 // How a point of the data's space falls on the screen: flat, or turned in three dimensions.
-import { between, minus, turned } from "somlab/lab/geometry.js";
+import { between, minus, times, turned } from "somlab/lab/geometry.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 /** @typedef {[Point, Point]} Extent the lowest and the highest corner */
@@ -63,6 +63,17 @@ export class SpaceView {
     const { box, scale } = this;
     return [box.x + box.width / 2 + across * scale, box.y + box.height / 2 - up * scale, depth];
   }
+}
+
+/** A perceptron's w can outgrow the picture. Halving it this far brings each of these tips into view.
+ * @param {{box: Box, toScreen(point: Point): Point}} view @param {Point[]} tips */
+export function shrinkToFit(view, tips) {
+  const { x, y, width, height } = view.box;
+  const inside = (/** @type {Point} */ [across, down]) =>
+    across > x + 6 && across < x + width - 6 && down > y + 6 && down < y + height - 6;
+  for (let factor = 1; factor > 1e-6; factor /= 2)
+    if (tips.every((tip) => inside(view.toScreen(times(tip, factor))))) return factor;
+  return 1;
 }
 
 /** For diagrams that are laid out in pixels. @param {Box} box */

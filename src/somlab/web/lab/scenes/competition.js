@@ -1,33 +1,38 @@
 // Neurons that compete by distance, among their samples: hard competitive learning, the map's lattice and the gases.
 import { fixed } from "somlab/lab/dom.js";
-import { between, clamp, voronoi } from "somlab/lab/geometry.js";
+import { angle, between, clamp, minus, voronoi } from "somlab/lab/geometry.js";
 import { drawTrails, moving } from "somlab/lab/scenes/marks.js";
 
 /** @typedef {import("somlab/lab/pen.js").Pen<any>} Pen */
 
-const MOST_LABELLED = 16;
+const [MOST_LABELLED, MOST_SPOKES, MOST_FOLDS] = [16, 1000, 60];
 
 /** @param {Pen} pen @param {Moment} moment @param {string} layer */
 export function drawCompetitors(pen, moment, layer) {
   const { event, states, run } = moment;
   const weights = moving(moment, layer);
-  const radius = clamp(30 / weights.length ** 0.42, 2.5, 9);
+  // A disc with room for its number would hide a small cluster, or a sample that a unit has copied.
+  const hiding = run.layers.length > 1 || moment.data.unseen;
+  const radius = hiding ? 3.5 : clamp(30 / weights.length ** 0.42, 2.5, 9);
   if (moment.cells && pen.view.frame) drawCells(pen, weights);
   drawTrails(pen, moment, layer, weights);
   drawEdges(pen, weights, run.lattice?.edges ?? states[layer].edges ?? [], states[layer].ages);
+  if (run.lattice && pen.view.frame && run.settings.rows > 1 && !run.settings.toroidal) drawFolds(pen, weights, run.settings);
   drawErrors(pen, weights, states[layer].errors, radius, moment);
 
   if (event.phase === "units-from-samples")
     pen.discs(weights, radius + 3 + 10 * (1 - moment.share), { stroke: "sample", width: 2 });
-  const active = event.layer === layer && event.winner !== undefined;
+  const active = event.layer === layer;
   if (active) PHASES[event.phase]?.(pen, moment, weights, radius);
-  if (active && event.phase !== "distances" && event.phase !== "insert") {
+  if (active && event.winner !== undefined && event.phase !== "distances" && event.phase !== "insert") {
     const [winner, second] = bestTwo(moment, weights);
     pen.discs([winner], radius + 6, { fill: "winner", alpha: 0.3 });
     pen.discs([winner], radius + 6, { stroke: "winner", width: 2 });
     if (second) pen.discs([second], radius + 5, { stroke: "winner", width: 1.5, dashed: true });
   }
   pen.discs(weights, radius, { fill: "neuron", stroke: radius > 3 ? "paper" : undefined, width: 1 });
+  if (hiding && weights.length <= MOST_LABELLED && !event.scores)
+    weights.forEach((point, i) => pen.text(point, String(i), { colour: "neuron", bold: true, offset: [0, -22] }));
   if (radius < 8.5) return;
   if (layer === "hcl" && event.phase === "state" && moment.frame.t === run.steps) {
     const dead = weights.filter((_, i) => !states[layer].wins[i]);
@@ -68,6 +73,19 @@ function drawEdges(pen, weights, edges, ages) {
       alpha: Math.max(0.2, 0.75 - (ages?.[i] ?? 0) / 80),
     });
   });
+}
+
+/** Tints the meshes of the sheet that lie face down, so that a twist shows as one.
+ * @param {Pen} pen @param {Point[]} weights @param {Settings} settings */
+function drawFolds(pen, weights, { rows, cols }) {
+  const meshes = [...Array((rows - 1) * cols).keys()]
+    .filter((unit) => (unit + 1) % cols)
+    .map((unit) => [unit, unit + 1, unit + cols + 1, unit + cols].map((corner) => weights[corner]));
+  const clockwise = meshes.map(([a, b, c, d]) => angle(minus(c, a), minus(d, b)) < 0);
+  const usual = 2 * clockwise.filter(Boolean).length > meshes.length;
+  const overturned = meshes.filter((_, i) => clockwise[i] !== usual);
+  // In a tangle they overlap many times, and would cost more than they show.
+  if (overturned.length <= MOST_FOLDS) pen.lines(overturned, { fill: "vector", alpha: 0.16 }, true);
 }
 
 /** A growing gas's errors, as the areas of rings. @param {Pen} pen @param {Point[]} weights
@@ -138,6 +156,30 @@ const PHASES = {
     weights.forEach((point, i) =>
       pen.arrow(old[i], point, { stroke: "winner", width: i === winner ? 2.5 : 1.2, short: radius }),
     );
+  },
+
+  assign(pen, { event: { winners = [] }, data: { samples }, share }, weights) {
+    const every = Math.ceil(samples.length / MOST_SPOKES);
+    const spokes = winners.flatMap((unit, i) =>
+      unit < 0 || i % every ? [] : [[samples[i], between(samples[i], weights[unit], share)]],
+    );
+    pen.lines(spokes, { stroke: "sample", width: 1, alpha: 0.45 });
+  },
+
+  average(pen, { event: { winners = [], vectors = {} }, data: { samples }, share }, weights, radius) {
+    const every = Math.ceil(samples.length / MOST_SPOKES);
+    const means = weights.map((point, unit) => between(point, /** @type {any} */ (vectors.means)[unit], share));
+    const spokes = winners.flatMap((unit, i) => (unit < 0 || i % every ? [] : [[samples[i], means[unit]]]));
+    pen.lines(spokes, { stroke: "sample", width: 1, alpha: 0.2 });
+    for (const unit of new Set(winners.filter((each) => each >= 0))) {
+      pen.lines([[weights[unit], means[unit]]], { stroke: "sample", dashed: true });
+      pen.crosses([means[unit]], Math.max(3, radius - 1), { stroke: "sample", width: 2.5 });
+    }
+  },
+
+  smooth(pen, { previous, event }, weights, radius) {
+    const old = previous[event.layer ?? ""].weights;
+    weights.forEach((point, i) => pen.arrow(old[i], point, { stroke: "winner", width: 1.2, short: radius }));
   },
 
   "add-error"(pen, { event, states }, weights, radius) {

@@ -1,6 +1,6 @@
 // The Kohonen map as its units sit on the lattice, with the distances or the neighbourhood shaded.
 import { drawTitle } from "somlab/lab/axes.js";
-import { between, plus } from "somlab/lab/geometry.js";
+import { between, distance, nearest, plus, times } from "somlab/lab/geometry.js";
 import { Pen } from "somlab/lab/pen.js";
 import { moving } from "somlab/lab/scenes/marks.js";
 import { Layout } from "somlab/map-canvas.js";
@@ -12,8 +12,8 @@ const layouts = new WeakMap();
 const LONGEST_ROW = 16;
 
 /** Row 0 is at the top, as in the report. @param {Box} box @param {Layout} layout */
-function latticeView(box, layout) {
-  const zoom = Math.max(0.01, Math.min((box.width - 24) / layout.width, (box.height - 40) / layout.height));
+export function latticeView(box, layout) {
+  const zoom = Math.max(0.01, Math.min((box.width - 16) / layout.width, (box.height - 30) / layout.height));
   const corner = [box.x + (box.width - zoom * layout.width) / 2, box.y + 10 + (box.height - zoom * layout.height) / 2];
   /** @param {Point} point */
   const toScreen = ([x, y]) =>
@@ -49,30 +49,47 @@ function shading({ event, states, run }) {
   return [wins, "neuron", layer === "batch-map" ? "samples won" : "wins so far"];
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment @param {Lattice} lattice */
+/** @param {Lattice} lattice @param {Settings} settings */
+export function layoutOf(lattice, settings) {
+  if (!layouts.has(lattice)) layouts.set(lattice, new Layout(seats(lattice, settings), 100));
+  return /** @type {Layout} */ (layouts.get(lattice));
+}
+
+/** @param {Pen} pen @param {Layout} layout @param {number[]} strengths from 0 to 1 @param {string} fill */
+export function drawCells(pen, layout, strengths, fill) {
+  const gap = Math.min(0.08, 2 / pen.view.scale);
+  layout.cells.centres.forEach((centre, unit) => {
+    const cell = layout.ring(unit).map((corner) => between(centre, corner, 1 - gap));
+    pen.polygon(cell, { fill: "grid" });
+    if (strengths[unit] > 0.01) pen.polygon(cell, { fill, alpha: strengths[unit] });
+  });
+}
+
+/** Returns the function that finds the unit under a pixel.
+ * @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment @param {Lattice} lattice */
 export function drawLattice(context, box, moment, lattice) {
   const { event, run } = moment;
-  if (!layouts.has(lattice)) layouts.set(lattice, new Layout(seats(lattice, run.settings), 100));
-  const layout = /** @type {Layout} */ (layouts.get(lattice));
+  const layout = layoutOf(lattice, run.settings);
   const { centres } = layout.cells;
   const pen = new Pen(context, latticeView(box, layout));
   const [strengths, fill, meaning] = shading(moment);
   const profiles = run.view === "table";
   if (centres !== lattice.centres) pen.lines([centres], { stroke: "data" });
-  const gap = Math.min(0.08, 2 / pen.view.scale);
-  centres.forEach((centre, unit) => {
-    const cell = layout.ring(unit).map((corner) => between(centre, corner, 1 - gap));
-    pen.polygon(cell, { fill: "grid" });
-    if (strengths[unit] > 0.01) pen.polygon(cell, { fill, alpha: (profiles ? 0.45 : 0.8) * strengths[unit] });
-  });
+  drawCells(pen, layout, times(strengths, profiles ? 0.45 : 0.8), fill);
   if (profiles) drawProfiles(pen, moment, centres);
+  else if (centres.length <= LONGEST_ROW) centres.forEach((centre, unit) => pen.text(centre, String(unit), { halo: false }));
   if (event.winner !== undefined && event.phase !== "distances") {
     pen.polygon(layout.ring(event.winner), { stroke: "ink", width: 2.5 });
     const radius = event.numbers?.radius;
     if (radius && centres === lattice.centres && !profiles)
       pen.within(() => pen.circle(centres[event.winner ?? 0], radius, { stroke: "ink", dashed: true, width: 1 }));
   }
-  drawTitle(pen, `${profiles ? "Output layer: virtual sites" : "The map"}, shaded by ${meaning}`);
+  drawTitle(pen, `${profiles ? "Output layer" : "The map"}, shaded by ${meaning}`);
+  return (/** @type {Point} */ pixel) => {
+    const places = centres.map((centre) => pen.view.toScreen(centre));
+    const unit = nearest(places, pixel);
+    return distance(places[unit], pixel) <= 0.6 * pen.view.scale ? unit : -1;
+  };
 }
 
 /** Each unit's values as bars, over the names of the sites that match it best.

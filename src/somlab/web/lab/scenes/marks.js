@@ -1,5 +1,5 @@
 // What several scenes draw alike: the samples, the chosen sample, trails and half-planes.
-import { drawBox, drawPaper } from "somlab/lab/axes.js";
+import { drawAxisNames, drawBox, drawPaper } from "somlab/lab/axes.js";
 import { between, clamp, clipped, dot, length } from "somlab/lab/geometry.js";
 import { Pen, blank, colour } from "somlab/lab/pen.js";
 import { FlatView, SpaceView } from "somlab/lab/views.js";
@@ -17,11 +17,12 @@ export const NAMES = {
   or: "OR",
   nand: "NAND",
   output: "output",
+  unseen: "unseen",
 };
 
 /** @param {string} layer */
 export const layerColour = (layer) =>
-  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner" })[layer] ??
+  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner", unseen: "sample" })[layer] ??
   "neuron";
 
 /** A layer's neurons, part of the way through this phase's move. @param {Moment} moment @param {string} layer */
@@ -32,9 +33,9 @@ export function moving({ previous, states, share }, layer, path = between) {
 
 /** A pen for the data's own space. @param {CanvasRenderingContext2D} context @param {Box} box @param {Moment} moment
  * @returns {Pen<any>} */
-export function dataPen(context, box, { run, attitude, zoom }) {
+export function dataPen(context, box, { run, extent, attitude, zoom }) {
   // Zooming in closes on the samples, which need not lie in the middle.
-  const [low, high] = run.extent.map((corner) => between(run.focus, corner, 1 / zoom));
+  const [low, high] = extent.map((corner) => between(run.focus, corner, 1 / zoom));
   return new Pen(
     context,
     low.length === 3 ? new SpaceView(box, [low, high], attitude) : new FlatView(box, [low, high]),
@@ -44,46 +45,53 @@ export function dataPen(context, box, { run, attitude, zoom }) {
 /** @param {number} count */
 export const sampleRadius = (count) => clamp(26 / count ** 0.4, 1.3, 5.5);
 
-/** @param {Pen} pen @param {Data} data @param {number[]} [trained] the others are drawn hollow */
-export function drawSamples(pen, { samples, classes, links }, trained) {
+/** A class's colour. @param {number} sign */
+export const classColour = (sign) => (sign > 0 ? "neuron" : "sample");
+
+/** Samples that are not trained on are hollow. Classes show in colour only to a network that learns them.
+ * @param {Pen} pen @param {Data} data @param {{trained?: number[], needsClasses?: boolean}} run */
+export function drawSamples(pen, { samples, classes, links, unseen }, { trained, needsClasses }) {
   const radius = sampleRadius(samples.length);
   if (links)
     pen.lines(
       links.map((link) => link.map((end) => samples[end])),
       { stroke: "data", width: 1 },
     );
-  if (!classes) return pen.discs(samples, radius, { fill: "data", alpha: samples.length > 2000 ? 0.4 : 0.75 });
+  if (unseen) pen.discs(unseen, 2.5, { stroke: "data", width: 1, alpha: 0.6 });
+  const plain = { fill: unseen ? "ink" : "data", alpha: samples.length > 2000 ? 0.4 : 0.75 };
+  if (!classes) return pen.discs(samples, unseen ? 8 : radius, plain);
   const solid = trained && new Set(trained);
   samples.forEach((sample, i) => {
-    const style = { [solid?.has(i) === false ? "stroke" : "fill"]: classes[i] > 0 ? "neuron" : "sample", width: 1 };
-    pen.discs([sample], radius + 0.5, style, classes[i] < 0);
+    const style = { [solid?.has(i) === false ? "stroke" : "fill"]: classColour(classes[i]), width: 1 };
+    pen.discs([sample], radius + 0.5, needsClasses ? style : plain, classes[i] < 0);
   });
 }
 
-const ground = { canvas: document.createElement("canvas"), samples: /** @type {Point[]} */ ([]), key: "" };
+const ground = { canvas: document.createElement("canvas"), data: {}, key: "" };
 
 /** The paper and the samples. They rarely change, so they are drawn once and then copied.
  * @param {Pen<any>} pen @param {Moment} moment */
 export function drawGround(pen, { data, run }) {
   const { box } = pen.view;
   const key = JSON.stringify([pen.view, colour("paper"), pen.context.getTransform().a]);
-  if (ground.samples !== data.samples || ground.key !== key) {
+  if (ground.data !== data || ground.key !== key) {
     const { context } = blank(ground.canvas, [box.width, box.height]);
     context.translate(-box.x, -box.y);
     const own = new Pen(context, pen.view);
     if (pen.view instanceof FlatView) drawPaper(own);
-    else drawBox(own, run.extent, ["x₁", "x₂", "x₃"]);
-    drawSamples(own, data, run.trained);
-    Object.assign(ground, { samples: data.samples, key });
+    else drawBox(own, run.extent, data.features ?? ["x₁", "x₂", "x₃"]);
+    drawSamples(own, data, run);
+    if (data.features?.length === 2) drawAxisNames(own, data.features);
+    Object.assign(ground, { data, key });
   }
   pen.context.drawImage(ground.canvas, box.x, box.y, box.width, box.height);
 }
 
 /** @param {Pen} pen @param {Moment} moment */
-export function drawChosen(pen, { event, data, share }, point = data.samples[event.sample ?? -1]) {
+export function drawChosen(pen, { event, data, share, run }, point = data.samples[event.sample ?? -1]) {
   if (!point) return;
   const radius = 11 + (event.phase === "pick" ? 22 * (1 - share) : 0);
-  pen.discs([point], radius, { stroke: data.classes ? "ink" : "sample", width: 2.5 });
+  pen.discs([point], radius, { stroke: run.needsClasses ? "ink" : "sample", width: 2.5 });
 }
 
 /** @param {Pen} pen @param {Moment} moment @param {string} layer @param {Point[]} now */

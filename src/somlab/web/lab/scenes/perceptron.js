@@ -15,7 +15,7 @@ import {
   moving,
   sampleRadius,
 } from "somlab/lab/scenes/marks.js";
-import { FlatView } from "somlab/lab/views.js";
+import { FlatView, shrinkToFit } from "somlab/lab/views.js";
 
 /** @typedef {import("somlab/lab/views.js").Box} Box */
 
@@ -45,26 +45,21 @@ export function drawPerceptron(pen, moment, layer, shaded = true) {
       { stroke: "data", width: 1, alpha: 0.6 },
     );
   }
-  const shrink = active && event.vectors?.old ? fitting(pen, moment) : 1;
-  pen.arrow(origin, times(w, shrink), { stroke, width: 3, label: "w" });
-  if (shrink < 1) drawTitle(pen, `Arrows at 1/${1 / shrink} of their length`, 1);
+  const side = layer === moment.run.layers[1] ? -14 : 14;
+  const correcting = active && event.vectors?.old;
+  const shrink = shrinkToFit(pen.view, [w, ...(correcting ? correctionTips(moment) : [])]);
+  pen.arrow(origin, times(w, shrink), { stroke, width: 3, label: shrink < 1 ? `w ÷ ${1 / shrink}` : "w", side });
+  if (correcting && shrink < 1) drawTitle(pen, `Arrows at 1/${1 / shrink} of their length`, 1);
   if (active) drawWorking(pen, moment, weights, shrink);
 }
 
 /** The nearest point of the boundary. @param {Point} point @param {Point} weights with the bias first */
 const foot = (point, [bias, ...w]) => minus(point, times(w, (dot(w, point) + bias) / (dot(w, w) || 1)));
 
-/** w can outgrow the picture, so a correction is halved until it is in view. @param {Pen} pen @param {Moment} moment */
-function fitting({ view }, { frame, event }) {
+/** The tips of all the arrows that this iteration's correction draws. @param {Moment} moment */
+function correctionTips({ frame, event }) {
   const own = frame.events.filter(({ layer, vectors }) => layer === event.layer && vectors?.new);
-  const tips = own.flatMap(({ vectors = {} }) => [vectors.old.slice(1), vectors.new.slice(1)]);
-  const { x, y, width, height } = view.box;
-  const inside = (/** @type {Point} */ [across, down]) =>
-    across > x && across < x + width && down > y && down < y + height;
-  return (
-    [1, 1 / 2, 1 / 4, 1 / 8, 1 / 16].find((factor) => tips.every((tip) => inside(view.toScreen(times(tip, factor))))) ??
-    1
-  );
+  return own.flatMap(({ vectors = {} }) => [vectors.old.slice(1), vectors.new.slice(1)]);
 }
 
 /** @param {Pen<any>} pen @param {Moment} moment @param {Point} weights @param {number} shrink */
@@ -173,7 +168,7 @@ export function drawTurned(context, box, moment) {
     ),
   ).within((pen) => {
     drawPaper(pen);
-    drawSamples(pen, moment.data);
+    drawSamples(pen, moment.data, moment.run);
     drawPerceptron(pen, moment, layer);
     drawAngle(pen, moment, layer);
     drawChosen(pen, moment);
@@ -193,7 +188,7 @@ export function drawHidden(context, box, moment) {
     ]),
   ).within((pen) => {
     drawPaper(pen);
-    if (hidden) drawSamples(pen, hidden);
+    if (hidden) drawSamples(pen, hidden, { needsClasses: true });
     drawPerceptron(pen, moment, "output");
     if (moment.event.layer === "output") drawChosen(pen, moment, moment.event.x);
     drawTitle(pen, "Second layer: OR across, NAND up");
