@@ -15,8 +15,10 @@ from somlab.analysis.ions import check_ion_units
 from somlab.analysis.prototypes import variable_names
 from somlab.analysis.result import Analysis
 from somlab.analysis.study import Progress, Study
+from somlab.analysis.targets import Target
 from somlab.data import Dataset, as_dataset
 from somlab.data.alignment import has_row_names
+from somlab.data.distances import distance_matrix
 from somlab.data.files import is_file
 from somlab.data.frames import as_frame
 from somlab.errors import SomlabError
@@ -43,6 +45,8 @@ def analyze(
     progress: Progress | None = None,
     processes: int = 1,
     _file_hits: pd.DataFrame | None = None,
+    _lazy: bool = False,
+    _target: Target | None = None,
 ) -> Analysis:
     """Cluster a fitted map's units, and test what marks the clusters. The map is not changed.
 
@@ -83,11 +87,13 @@ def analyze(
     check_ion_units(ion_units)
     rare = data.frame.filter(som._rare_species) if som._rare_species and data.frame is not None else None
     descriptors = replace(descriptors, rare_species=rare, ion_units=ion_units)
+    if som.metric_.relational:
+        distance_matrix(data)  # samples are compared with each other, so they must be those of training
     match = som.match(data)
     if not (match.unit >= 0).any():
         raise SomlabError("No sample has a place on the map: each is empty or all missing.")
     community = som.is_for_communities
-    if not community and "reading" not in som.metadata_:
+    if not community and "reading" not in som.metadata_ and not som.metric_.relational:
         community = is_sparse(values[fixed_sample(np.flatnonzero(match.unit >= 0), 10_000)])
     seed = int(parameters.generator(som.random_state if random_state is None else random_state).integers(2**32))
     study = Study(
@@ -102,10 +108,8 @@ def analyze(
         _file_hits,
     )
 
-    analysis = Analysis(study, variables, clustering, n_clusters, shuffles)
-    if not analysis.has_populations:  # of a million cells, most callers want only the clusters
-        _ = analysis.markers, analysis.environment, analysis.quality, analysis.structure
-    return analysis
+    analysis = Analysis(study, variables, clustering, n_clusters, shuffles, _target)
+    return analysis if _lazy else analysis.with_statistics()
 
 
 def check_request(shape: tuple[int, int] | None, n_clusters: int | None, clustering: Any, shuffles: int | None) -> None:

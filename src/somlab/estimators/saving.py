@@ -12,13 +12,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
 from somlab.core.grid import Grid
+from somlab.core.layers import LayeredScaler
 from somlab.core.metrics import Metric
-from somlab.core.scaler import NamedScaler, TransformerScaler
+from somlab.core.scaler import NamedScaler, SquaredDistances, TransformerScaler
+from somlab.data.layers import Block, Layer
 from somlab.errors import SomlabError
 from somlab.storage.model_file import write_model
 
 # These names, and the classes' field names, are part of the file format.
-RECORDS = {"grid": Grid, "metric": Metric, "scaling": NamedScaler, "transformer_scaling": TransformerScaler}
+RECORDS = {
+    "grid": Grid,
+    "metric": Metric,
+    "scaling": NamedScaler,
+    "transformer_scaling": TransformerScaler,
+    "layered_scaling": LayeredScaler,
+    "squared_distances": SquaredDistances,
+    "layer": Layer,
+    "block": Block,
+}
 _OF_THIS_RUN = ("callback", "device")
 
 
@@ -26,6 +37,7 @@ class NoveltyLimits(TypedDict, total=False):
     distance: float  # that an ordinary held-out sample stays within
     samples: int  # how many it was learnt from
     remoteness: list[float]  # for a unit that an outlier has drawn away, its distance from the ordinary rows
+    chance_ratio: float  # of a site's distance to its distance from the map with the species shuffled
     unseen_share: float  # of a sample, in species that the map has never seen
 
 
@@ -41,6 +53,13 @@ class RareSpecies(TypedDict):
     names: list[str]  # of those that did not
 
 
+class PredictionRecord(TypedDict, total=False):
+    """What `predictor_` is for. It has one of these."""
+
+    target: str  # the column that it predicts from the map's variables
+    environment: dict[str, list[float] | None]  # the columns from which it predicts them, with the numbers' ranges
+
+
 class Metadata(TypedDict, total=False):
     """What somlab keeps in `metadata_`, which is a plain dict. Users may add plain values of their own."""
 
@@ -53,6 +72,7 @@ class Metadata(TypedDict, total=False):
     unit_clusters: list[int]
     unit_labels: list[list[str]]  # from a SOM_PAK file
     novelty: NoveltyLimits
+    prediction: PredictionRecord
     rare_species: RareSpecies
 
 
@@ -65,13 +85,18 @@ class Storable(BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, atomically. `somlab.load` reads it. The callback and device are not kept."""
+        write_model(path, self._as_stored(), RECORDS)
+
+    def _as_stored(self) -> dict[str, Any]:
         check_is_fitted(self)
         self._check_fitted_state()
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _OF_THIS_RUN}
         if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
             settings["random_state"] = None
         name = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("somlab."))
-        write_model(path, {"estimator": name, "parameters": settings, "fitted": self._fitted()}, RECORDS)
+        fitted = self._fitted()
+        inner = {key: fitted.pop(key)._as_stored() for key in list(fitted) if isinstance(fitted[key], Storable)}
+        return {"estimator": name, "parameters": settings, "fitted": fitted, "inner": inner}
 
     def _fitted(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if is_fitted_name(name)}

@@ -35,10 +35,12 @@ class AnalysisPlots(ResultPlots):
 
     def overview(self, *, greyscale: bool = False) -> Figure:
         """A whole figure, 180 mm wide: the map, the indicators, and the environment or else the U-matrix."""
+        self._require_variables()
         return draw_overview(self, greyscale)
 
     def profiles(self, ax: Axes | None = None, *, most: int = 40, letters: int = 34, greyscale: bool = False) -> Axes:
         """What marks each cluster: `most` variables, taken from the clusters in turn. A star shows `marks`."""
+        self._require_variables()
         table = self.analysis.indicators.reset_index(drop=True)
         table["strength"] = self.analysis.profiles.abs().max(axis=1).to_numpy()
         table["turn"] = table.groupby("cluster")["strength"].rank(ascending=False, method="first")
@@ -90,11 +92,13 @@ class AnalysisPlots(ResultPlots):
             self.analysis.training_curve, self.analysis.quality.quantization_error, ax, self.palette(greyscale)
         )
 
-    def _place(self, X: Any) -> tuple[Array, pd.Index | None]:
-        return (self.analysis.study.match.unit, self.analysis.table.index) if X is None else super()._place(X)
+    def _place(self, X: Any, **matching: Any) -> tuple[Array, pd.Index | None]:
+        if X is None and not matching:
+            return self.analysis.study.match.unit, self.analysis.table.index
+        return super()._place(X, **matching)
 
-    def _aligned(self, values: Any, X: Any) -> tuple[Array, pd.Series]:
-        return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X)
+    def _aligned(self, values: Any, X: Any, **matching: Any) -> tuple[Array, pd.Series]:
+        return super()._aligned(self.analysis.label(values) if isinstance(values, str) else values, X, **matching)
 
 
 def _as_many_as_fit(names: pd.Index, letters: int = 40) -> str:

@@ -8,16 +8,8 @@ import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import COVER, EMPTY, TEXT, Cells, Floats, Mask, is_whole
-from somlab.tables.guess.clues import (
-    Clues,
-    blanks_as_zero,
-    distinct_share,
-    is_numbered,
-    text_columns,
-    usual_naming,
-    value_columns,
-)
+from somlab.tables.cells import COVER, EMPTY, TEXT, TICK, Cells, Floats, Mask, is_whole
+from somlab.tables.guess.clues import Clues, blanks_as_zero, distinct_share, is_numbered, text_columns, value_columns
 from somlab.tables.guess.records import find_records
 from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
@@ -26,25 +18,24 @@ from somlab.tables.sheet import Sheet, first_cell
 from somlab.tables.vocabulary import share, taxon_likeness
 
 # Weights of evidence that the variables are in rows. From the first on it is asked, and from the last on assumed.
-_POSSIBLE, _LIKELY, _UNPROVEN, _PROVEN = 0.3, 0.5, 0.7, 0.75
+_POSSIBLE, _UNPROVEN, _PROVEN = 0.3, 0.7, 0.75
 
 
 def find_layout(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
-    options = clues.options
-    if not clues.like and _holds_distances(sheet):
+    options, like = clues.options, clues.like
+    told = options.as_is or options.transpose or options.long
+    if not told and (like.kind == "distances" if like else _holds_distances(sheet)):
         recipe.kind = "distances"
-        if not options.as_is:
-            question = "This is a matrix of distances between samples, and a map needs the table that they came from."
-            raise AmbiguousTable(question, [{"as_is": True}])
+        clues.notes.append("Took the table for distances between samples (--as-is if its columns are variables).")
+        return sheet
     if options.as_is or (not options.transpose and find_records(sheet, clues, recipe)):
         return sheet
     weight, example = (1, "") if options.transpose else _evidence_of_transposing(sheet, clues)
     if weight < _POSSIBLE:
         return sheet
     if weight < _PROVEN or (example and (options.columns or options.id)):  # those two would change their meaning
-        choices = [{"transpose": True}, {"as_is": True}]
         question = f"The table looks transposed: rows such as {example!r} may be the variables, and not the samples."
-        raise AmbiguousTable(question, choices if weight >= _LIKELY else choices[::-1])
+        raise AmbiguousTable(question, [{"transpose": True}, {"as_is": True}])
     return _transposed(sheet, clues, recipe)
 
 
@@ -109,7 +100,7 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     column = max(naming, key=lambda c: share(clues.is_known, labels[c]) + share(_variable_likeness, labels[c]))
     numeric[naming] = False
     rows, headers = labels[column], [sheet.names[c] for c in np.flatnonzero(numeric)]
-    if not rows or not headers or any(map(clues.is_known, sheet.names)):
+    if not rows or any(map(clues.is_known, sheet.names)):
         return 0, ""
     if clues.known:
         return float(share(clues.is_known, rows) > 0.3), rows[0]
@@ -118,33 +109,30 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     above = clues.grid.cells[max(sheet.lines[0] - 2, 0), sheet.places[column] - 1].strings()  # a lower header row
     corners = list(filter(None, [*(sheet.names[c] for c in {*naming, 0}), *above]))
     names = _Names(rows, headers, corners, lineage=any(map(words.names_ranks, sheet.names)))
-    if not names.corner_says_variables:
-        if not (names.lineage or is_text.any()) and (np.diff(sheet.cells.values[:2000, 0]) == 1).all():
-            return 0, ""  # the rows are merely numbered
-        if len(set(rows)) < len(rows) / 4 and share(taxon_likeness, rows) < 0.1:
-            return 0, ""  # a variable is listed once, but a site may recur
+    if not names.corner_says_variables and len(set(rows)) < len(rows) / 4:
+        return 0, ""  # a variable is listed once, but a site may recur
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
-    return max(weight, _LIKELY) if any(map(words.names_parameters, corners)) else weight, rows[0]
+    return max(weight, _POSSIBLE) if any(map(words.names_parameters, corners)) else weight, rows[0]
 
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
     weight, values = names.weight(), blanks_as_zero(cells)
-    of_rows, of_columns = _spread(values), _spread(values.T)
+    of_rows, of_columns = _scatter(values.T), _scatter(values)
     if share(words.names_analytes, names.rows) >= 0.4 and names.variable_rows >= 0.3:
         return weight + 0.4 * (of_rows > 2 * of_columns)
     signed = (values < 0).mean() > 0.02
     if is_sparse(values) and not signed:
-        weight += 0.2 * bool(names.only_headers_numbered and usual_naming(names.rows))  # codes such as POAANN
+        weight += 0.2 * names.only_headers_numbered
         by_row, by_column = _unevenness(values > 0), _unevenness((values > 0).T)
-        weight += 0.3 * (by_row > 2 * by_column + 0.01)
-        weight -= 0.3 * (by_column > 2 * by_row + 0.01 and names.variable_rows < 0.7)
-        scores_of_species = names.numbered_headers < 0.5 and np.nanmax(values) <= 5 and not coded
+        for_rows, for_columns = by_row > 2 * by_column + 0.01, by_column > 2 * by_row + 0.01
+        weight += 0.3 * for_rows - 0.3 * (for_columns and names.variable_rows < 0.7)
+        scores_of_species = (names.numbered_headers < 0.5 or for_columns) and np.nanmax(values) <= 5 and not coded
         return min(weight, _UNPROVEN) if scores_of_species else weight
     if _rows_have_own_units(names, of_rows, of_columns):
         names_forbid = weight <= -_PROVEN
         return 0 if names_forbid else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))
     # Without absences, a row for each species may as well hold its traits, each in its own unit, or its spectrum.
-    traits = names.numbered_headers < 0.5 and of_columns > 0.4 and not is_whole(values)
+    traits = names.numbered_headers < 0.5 and not is_whole(values)
     if signed or traits or (names.variable_rows < 0.4 and not names.corner_says_variables):
         return 0
     return weight - 0.3 if is_whole(values) and names.numbered_headers >= 0.5 else min(weight - 0.3, _UNPROVEN)
@@ -154,10 +142,9 @@ def _rows_have_own_units(names: _Names, of_rows: float, of_columns: float) -> bo
     """Variables differ in magnitude more than samples do, in any language. Years and wavelengths share one unit."""
     if all(header.isdecimal() and int(header) >= 100 for header in names.headers[:3]):
         return False
-    more_columns = len(names.headers) > 2 * len(names.rows)
-    if names.only_headers_numbered or more_columns:
-        return of_rows > max(0.5, 1.5 * of_columns)
-    return of_rows > 1 > 4 * of_columns
+    if names.only_headers_numbered or len(names.headers) > len(names.rows):
+        return of_rows > max(0.2, 1.5 * of_columns)
+    return of_rows > max(0.7, 4 * of_columns)
 
 
 def _unevenness(present: Mask) -> float:
@@ -165,10 +152,10 @@ def _unevenness(present: Mask) -> float:
     return float(present.mean(axis=1).var() - present.var() / present.shape[1])
 
 
-def _spread(values: Floats) -> float:
-    """The deviation of the rows' orders of magnitude."""
-    sizes = np.nansum(np.abs(values), axis=1)
-    return float(np.log10(sizes[sizes > 0]).std()) if sizes.any() else 0.0
+def _scatter(values: Floats) -> float:
+    """How many orders of magnitude the values of a typical row lie apart."""
+    spreads = np.ma.log10(np.ma.masked_invalid(np.abs(values))).std(axis=1, ddof=1).compressed()
+    return float(np.median(spreads)) if len(spreads) else 0.0
 
 
 def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
@@ -177,6 +164,9 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     body, naming = upright.sample[len(upright.sample) // 3 :], upright.select(options.id, "--id", "+")
     drop = [part for item in as_list(options.drop) for part in ([item] if item in names else item.split(","))]
     dropped, text = [names.index(name) for name in drop if name in names], text_columns(body)
+    text |= (
+        body.all(TICK, axis=0) & ~body.has(TICK).any(axis=0)[body.values.shape[1] // 2 :].all()
+    )  # such as chimera: N
     clues.options = replace(options, id=None, columns=None, drop=[name for name in drop if name not in names])
     clues.notes[:] = [note for note in clues.notes if "--header" not in note]  # that row now describes the samples
     clues.samples_chosen = bool(options.columns)

@@ -1,0 +1,174 @@
+"""Maps that predict. The target is one more layer in training (Melssen, Wehrens and Buydens 2006)."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from somlab.backends.cpu.rows import CpuRows
+from somlab.compute.compiler import Array
+from somlab.compute.threads import serial_blas
+from somlab.core.column_summary import summarize
+from somlab.core.layers import balanced
+from somlab.core.metrics import metric_named, side_by_side
+from somlab.core.scaler import NamedScaler
+from somlab.core.voting import vote
+from somlab.data import Dataset, as_dataset
+from somlab.data.frames import as_frame
+from somlab.data.layers import MOST_LEVELS, indicators
+from somlab.errors import SomlabError
+from somlab.estimators import parameters
+from somlab.estimators.classes import coded_classes, measurements, target_columns
+from somlab.estimators.saving import Storable
+from somlab.estimators.som import SOM
+
+
+@dataclass(repr=False, eq=False)
+class _SupervisedMap(Storable):
+    shape: tuple[int, int] | None = None
+    _: KW_ONLY
+    target_weight: float = 0.5
+    grid: str = "hex"
+    toroidal: bool = False
+    metric: str = "euclidean"
+    scaling: Any = None
+    layers: Any = None
+    feature_weights: Any = None
+    algorithm: str = "auto"
+    epochs: int | None = None
+    radius: tuple[float, float] | float | None = None
+    learning_rate: tuple[float, float] | float | None = None
+    neighborhood: str = "gaussian"
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    def _train(self, X: Any, targets: Array) -> Array:
+        """Set `som_`, and return the units' targets. `targets` is (rows, columns), with NaN for no label."""
+        settings = self.get_params(deep=False)
+        share = parameters.number("target_weight", settings.pop("target_weight"))
+        if share == 1:
+            raise SomlabError("With a target_weight of 1 the map would ignore X: keep it below 1.")
+        som = SOM(**settings)
+        rows = som._training_rows(X, None)
+        if rows.metric.relational:  # with a target beside them, mixtures have no principal plane
+            som.init = "sample"
+        of_targets = balanced(CpuRows(targets, metric_named("euclidean")), share)
+        metric = side_by_side([balanced(rows, 1 - share), of_targets])
+        joined = np.hstack([rows.data, targets], dtype=rows.data.dtype)
+        joined[rows.flagged()[0]] = np.nan  # a label alone says nothing of where it belongs
+        trainer = som._first_trainer(CpuRows(joined, metric, None, rows.threads))
+        codebook, unit_targets = np.hsplit(trainer.train(None, None), [rows.n_features])
+        som._keep(trainer.grid, codebook.copy(), rows)
+        self.som_: SOM = som
+        self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
+        self.prior_: Array = np.nanmean(targets, axis=0)
+        return unit_targets.copy()
+
+    def _votes(self, X: Any) -> Array:
+        check_is_fitted(self)
+        self._check_fitted_state()
+        rows = self.som_._rows(X)
+        votes = vote(rows, self.som_.codebook_, self.unit_targets_)
+        votes[rows.flagged()[0]] = self.prior_
+        return votes
+
+    def _check_fitted_state(self) -> None:
+        super()._check_fitted_state()
+        self._require_numbers("unit_targets_", (len(self.som_.codebook_), len(self.prior_)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = replace(SOM(metric=self.metric).__sklearn_tags__().input_tags, sparse=False)
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
+    """A map whose units carry the shares of the classes, and vote on each new row.
+
+    It takes the parameters of `SOM`, and `target_weight`: the classes' share of the distance in training.
+
+    Attributes
+    ----------
+    som_ : the map of X alone, for figures and `analyze`.
+    classes_ : the sorted labels; with several outputs, a list of them.
+    unit_targets_ : (units, classes), each unit's probabilities; with several outputs, theirs side by side.
+    prior_ : the shares of the classes, which a row with nothing to match on is given.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """A row whose label is None or NaN shapes the map, but does not vote."""
+        with serial_blas(), self._refitting():
+            columns, _ = target_columns(y, _rows_of(X), "SOMClassifier")
+            classes, codes = zip(*(coded_classes(column, "SOMClassifier") for column in columns), strict=True)
+            if (most := max(map(len, classes))) > MOST_LEVELS:
+                raise SomlabError(f"y has {most:,} classes: keep to {MOST_LEVELS:,}, or use SOMRegressor.")
+            shares = [indicators(each, len(levels)) for each, levels in zip(codes, classes, strict=True)]
+            self.classes_: Any = classes[0] if len(classes) == 1 else list(classes)
+            self.unit_targets_ = np.hstack(self._by_output(self._train(X, np.hstack(shares))))
+        return self
+
+    def predict_proba(self, X: Any) -> Any:
+        """(rows, classes); with several outputs, a list of those."""
+        outputs = self._by_output(self._votes(X))
+        return outputs if len(outputs) > 1 else outputs[0]
+
+    def predict(self, X: Any) -> Array:
+        outputs = zip(self._by_output(self._votes(X)), self._class_lists, strict=True)
+        labels = [classes[shares.argmax(axis=1)] for shares, classes in outputs]
+        mixed = len({each.dtype.kind for each in labels}) > 1
+        return np.stack(labels, 1, dtype=object if mixed else None) if len(labels) > 1 else labels[0]
+
+    @property
+    def _class_lists(self) -> list[Array]:
+        return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
+
+    def _by_output(self, votes: Array) -> list[Array]:
+        outputs = np.hsplit(votes.clip(0) + 1e-300, np.cumsum([len(each) for each in self._class_lists])[:-1])
+        return [shares / shares.sum(axis=1, keepdims=True) for shares in outputs]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
+    """A map whose units carry one or several quantities, and vote on each new row.
+
+    It takes the parameters of `SOM`, and `target_weight`: the outputs' share of the distance in training, where each
+    counts alike whatever its units.
+
+    Attributes
+    ----------
+    som_ : the map of X alone, for figures and `analyze`.
+    unit_targets_ : (units, outputs), in y's units.
+    prior_ : the outputs' means, which a row with nothing to match on is given.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """A row whose value is NaN shapes the map, but does not vote."""
+        with serial_blas(), self._refitting():
+            columns, self.flat_output_ = target_columns(y, _rows_of(X), "SOMRegressor")
+            values = measurements(columns)
+            scaler = NamedScaler.fit("standardize", len(columns), partial(summarize, values, None))
+            self.unit_targets_ = scaler.inverse_transform(self._train(X, scaler.transform(values)))
+            self.prior_ = scaler.inverse_transform(self.prior_)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """One value a row, or (rows, outputs) if y had columns."""
+        votes = self._votes(X)
+        return votes[:, 0] if self.flat_output_ else votes
+
+
+def _rows_of(X: Any) -> Dataset:
+    """Only to count and name the rows: which columns take part is the map's business."""
+    frame = as_frame(X)
+    data = as_dataset(X) if frame is None else Dataset(frame, index=frame.index)
+    if data.sparse:
+        raise SomlabError("X is a sparse matrix, which only a plain SOM can train on: pass X.toarray().")
+    return data
