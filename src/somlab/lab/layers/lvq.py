@@ -76,7 +76,7 @@ class LvqLayer(CodebookLayer):
             "Find the two rivals",
             f"Neuron {own} is the nearest of the sample's class and neuron {rival} the nearest of the other, "
             f"and the nearer of the two gives the {'right' if right else 'wrong'} answer.",
-            formula=f"own class: {number(distances[own], distances)} away; other: {number(distances[rival], distances)}",
+            formula="own class: {} away; other: {}".format(*(number(distances[i], distances) for i in (own, rival))),
             scores=distances,
         )
         drawn = state.weights.copy()

@@ -34,7 +34,7 @@ LESSONS = [
             ),
             Variant(
                 "Too small a radius",
-                "Parts of the sheet order themselves apart, and a twist stays between them. The purple part lies face down.",
+                "Two parts of the sheet order themselves apart, and meet in a twist. The purple one lies face down.",
                 replace(_SHEET, radius=1.2, seed=1),
                 verdicts.twists,
             ),

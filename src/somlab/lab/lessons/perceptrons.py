@@ -117,7 +117,7 @@ LESSONS = [
     Lesson(
         "xor",
         "XOR: what one line cannot do",
-        "Exclusive or is +1 when just one of two inputs is positive, and no line separates those corners from the rest. "
+        "Exclusive or is +1 when just one of two inputs is positive. No line separates those corners from the rest. "
         "The corrections cancel, so the weights come back to where they were, though mistakes go on. With the product "
         "x1 x2 as a third axis a plane separates the classes. So do two layers: one perceptron is taught 'or', one "
         "'not both', and a third to combine their answers.",

@@ -17,7 +17,7 @@ _PATHS = ("recipe", "compensate")  # the reader's keywords that name a file
 
 
 def own_columns(content: Any, reading: Any) -> dict[str, Any]:
-    """The numeric columns, those with two values as classes, and the reader's notes; or else the reader's `question`."""
+    """The numeric columns, those with two values as classes, and the reader's notes; or else its `question`."""
     if not isinstance(reading, dict) or any(name in reading for name in _PATHS):
         raise SomlabError("The way to read the table must be given by keywords that name no file.")
     upload = _upload(content)

@@ -57,7 +57,9 @@ export function writeAddress({ changes, ...own }, whole = false) {
     ([key, value]) => value !== USUAL[/** @type {keyof typeof USUAL} */ (key)],
   );
   const pairs = [...unusual.slice(0, 1), ...Object.entries(changes), ...unusual.slice(1)].map(([key, value]) => {
-    const text = encodeURIComponent(typeof value === "string" ? value : (!whole && keyOf(value)) || JSON.stringify(value));
+    const text = encodeURIComponent(
+      typeof value === "string" ? value : (!whole && keyOf(value)) || JSON.stringify(value),
+    );
     // Escaping these would double the length of a drawing.
     return `${encodeURIComponent(key)}=${text.replace(/%(5B|5D|2C|3A)/g, decodeURIComponent)}`;
   });

@@ -32,7 +32,8 @@ export class Lab {
     addEventListener("pagehide", () => leavePlace(this.#current()));
     byId("live").disabled = byId("tools").disabled = !this.live;
     byId("reset").addEventListener("click", () => this.change({}, { t: 0 }));
-    for (const way of /** @type {const} */ (["undo", "redo"])) byId(way).addEventListener("click", () => this.retrace(way));
+    for (const way of /** @type {const} */ (["undo", "redo"]))
+      byId(way).addEventListener("click", () => this.retrace(way));
   }
 
   get busy() {
@@ -133,7 +134,8 @@ export class Lab {
   }
 
   #showUndo() {
-    for (const [way, steps] of Object.entries(stepsOf(this.address.lesson))) byId(way).ariaDisabled = String(!steps.length);
+    for (const [way, steps] of Object.entries(stepsOf(this.address.lesson)))
+      byId(way).ariaDisabled = String(!steps.length);
   }
 
   /** Makes the settings and the column pickers say what is drawn. */

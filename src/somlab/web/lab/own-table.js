@@ -44,7 +44,9 @@ export function offerOwnTable(lab) {
   async function use(table, columns) {
     await lab.settled();
     if (needsClasses() && columns[2] < 0 && !table.classes.length)
-      throw new Refusal("This network needs a column with exactly two values, for the classes, and the table has none.");
+      throw new Refusal(
+        "This network needs a column with exactly two values, for the classes, and the table has none.",
+      );
     const { neurons, ...changes } = withTable(lab.address.changes, table, columns);
     // A map's units would stay where the earlier samples were.
     const own = lab.stage.player?.reel.run.tools.includes("add") && { neurons };

@@ -41,7 +41,8 @@ export function drawPlots(canvas, history, t) {
       pen.discs([line[now]], 3, { fill: style.stroke });
     }
     const readings = curves.map(
-      ([layer, values]) => (curves.length > 1 && width > ROOM_FOR_NAMES ? `${NAMES[layer] ?? "own"} ` : "") + brief(values[now]),
+      ([layer, values]) =>
+        (curves.length > 1 && width > ROOM_FOR_NAMES ? `${NAMES[layer] ?? "own"} ` : "") + brief(values[now]),
     );
     const reading = `${readings.join(", ")}${times[now] === t ? "" : ` at t = ${times[now]}`}`;
     pen.text([left, 12], title, { colour: "muted", align: "left", most: right - left });

@@ -73,7 +73,12 @@ export class Quiz {
       ...this.questions.map(({ text }, i) => {
         const outcome = marks[i] ? (marks[i].right ? "Right" : "Wrong") : "Skipped";
         const href = `#page=quiz${changes.seed ? `&seed=${changes.seed}` : ""}&question=${i + 1}`;
-        return element("li", { className: outcome.toLowerCase() }, element("b", {}, outcome), element("a", { href }, text));
+        return element(
+          "li",
+          { className: outcome.toLowerCase() },
+          element("b", {}, outcome),
+          element("a", { href }, text),
+        );
       }),
     );
   }

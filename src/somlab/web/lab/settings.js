@@ -28,7 +28,10 @@ export function showSettings(lab, { settings, usual, units, layers }) {
   async function changed(name, value) {
     while (lab.busy) await lab.settled();
     const { lesson, variant, changes } = lab.address;
-    const [now, own] = [lab.stage.player?.reel.run.settings ?? settings, catalogue.lessons[lesson].variants[variant].scenario];
+    const [now, own] = [
+      lab.stage.player?.reel.run.settings ?? settings,
+      catalogue.lessons[lesson].variants[variant].scenario,
+    ];
     const outcome = withSetting(changes, now, own, name, value);
     await lab.change(outcome.changes, { note: outcome.note });
   }

@@ -46,7 +46,8 @@ export class Sketch {
     this.edit.neurons = { ...this.edit.neurons, [layer]: weights };
     // A quick hand may go on with a sketch that has already added or deleted some.
     const earlier = this.edit.origins?.[layer];
-    if (origins) this.edit.origins = { ...this.edit.origins, [layer]: origins.map((i) => (earlier ? (earlier[i] ?? -1) : i)) };
+    if (origins)
+      this.edit.origins = { ...this.edit.origins, [layer]: origins.map((i) => (earlier ? (earlier[i] ?? -1) : i)) };
   }
 
   /** The neuron under the pointer. A perceptron is held by the tip of its arrow, which may be drawn `shrunk`.

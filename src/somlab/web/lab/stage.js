@@ -96,7 +96,8 @@ export class Stage {
     ({ pen: this.pen, unitAt: this.unitAt } = drawScene(this.canvas, moment));
     // The curves' readings must not run ahead of the phase.
     const { frame, phase } = this.player;
-    const pending = frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);
+    const pending =
+      frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);
     if (plot.clientWidth) drawPlots(plot, moment.history, frame.t - Number(pending));
     byId("lab").dataset.phase = moment.event.phase;
     if (!this.pen) return;

@@ -16,5 +16,8 @@ export function record(lesson, left) {
 /** The last step that way has been taken. @param {string} lesson @param {Way} way @param {string} left */
 export function retraced(lesson, way, left) {
   const [steps, other] = [stepsOf(lesson), way === "undo" ? "redo" : "undo"];
-  remember(`steps ${lesson}`, { [way]: steps[way].slice(0, -1), [other]: [...steps[/** @type {Way} */ (other)], left] });
+  remember(`steps ${lesson}`, {
+    [way]: steps[way].slice(0, -1),
+    [other]: [...steps[/** @type {Way} */ (other)], left],
+  });
 }

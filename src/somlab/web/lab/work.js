@@ -9,7 +9,15 @@ import { withTable } from "somlab/lab/table-samples.js";
 const { networks, fixedStarts, flatLayouts } = catalogue;
 /** Settings that make new neurons. */
 const STARTING = ["start", "dot_start", "units", "rows", "cols"];
-const USUAL = { start: "auto", dot_start: "auto", rate: null, dot_rate: null, last_rate: null, radius: null, last_radius: null };
+const USUAL = {
+  start: "auto",
+  dot_start: "auto",
+  rate: null,
+  dot_rate: null,
+  last_rate: null,
+  radius: null,
+  last_radius: null,
+};
 const [USUAL_PASSES, USUAL_STEPS] = [30, 1000];
 
 /** The changes that make the run. @param {Settings} changes @returns {Settings} */
@@ -54,7 +62,16 @@ export function withSetting(changes, settings, lesson, name, value) {
 function withNetwork(changes, settings, lesson, network) {
   const [from, to, { samples, classes } = {}] = [networks[settings.network], networks[network], ownData(changes)];
   /** @type {Settings} */
-  let next = { ...changes, ...USUAL, network, samples, classes, edits: undefined, neurons: undefined, placed: undefined };
+  let next = {
+    ...changes,
+    ...USUAL,
+    network,
+    samples,
+    classes,
+    edits: undefined,
+    neurons: undefined,
+    placed: undefined,
+  };
   const notes = [];
   if (!control(network, "metric")) next.metric = "euclidean";
   if (!control(network, "train")) next.train = null;
@@ -97,7 +114,11 @@ export function cleared({ edits, table, columns, features, classes, neurons, ...
 function rebased({ after, ...later }, before, now) {
   /** @param {Settings} data @returns {[string, Point, number][]} */
   const rows = ({ samples, classes }) =>
-    samples.map((/** @type {Point} */ point, /** @type {number} */ i) => [`${point} ${classes?.[i]}`, point, classes?.[i]]);
+    samples.map((/** @type {Point} */ point, /** @type {number} */ i) => [
+      `${point} ${classes?.[i]}`,
+      point,
+      classes?.[i],
+    ]);
   const [old, fresh] = [before, now].map((data) => new Set(rows(data).map(([name]) => name)));
   const kept = rows(later).filter(([name]) => fresh.has(name) || !old.has(name));
   const all = [...kept, ...rows(now).filter(([name]) => !old.has(name))];

@@ -17,7 +17,8 @@ export function drawCompetitors(pen, moment, layer) {
   if (moment.cells && pen.view.frame) drawCells(pen, weights);
   drawTrails(pen, moment, layer, weights);
   drawEdges(pen, weights, run.lattice?.edges ?? states[layer].edges ?? [], states[layer].ages);
-  if (run.lattice && pen.view.frame && run.settings.rows > 1 && !run.settings.toroidal) drawFolds(pen, weights, run.settings);
+  if (run.lattice && pen.view.frame && run.settings.rows > 1 && !run.settings.toroidal)
+    drawFolds(pen, weights, run.settings);
   drawErrors(pen, weights, states[layer].errors, radius, moment);
 
   if (event.phase === "units-from-samples")

@@ -80,5 +80,6 @@ function drawTurn(pen, { event: { vectors = {}, x = [] } }, now, flat) {
   pen.arrow(times(now, 0), vectors.old, { stroke: "vector", dashed: true, alpha: 0.6 });
   if (!flat) return;
   pen.angle(now, x, 0.6 * pen.view.scale, "sample");
-  if (Math.abs(angle(now, vectors.old)) > SMALLEST_LABELLED) pen.angle(now, vectors.old, 0.3 * pen.view.scale, "vector");
+  if (Math.abs(angle(now, vectors.old)) > SMALLEST_LABELLED)
+    pen.angle(now, vectors.old, 0.3 * pen.view.scale, "vector");
 }

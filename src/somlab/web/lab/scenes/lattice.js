@@ -77,7 +77,8 @@ export function drawLattice(context, box, moment, lattice) {
   if (centres !== lattice.centres) pen.lines([centres], { stroke: "data" });
   drawCells(pen, layout, times(strengths, profiles ? 0.45 : 0.8), fill);
   if (profiles) drawProfiles(pen, moment, centres);
-  else if (centres.length <= LONGEST_ROW) centres.forEach((centre, unit) => pen.text(centre, String(unit), { halo: false }));
+  else if (centres.length <= LONGEST_ROW)
+    centres.forEach((centre, unit) => pen.text(centre, String(unit), { halo: false }));
   if (event.winner !== undefined && event.phase !== "distances") {
     pen.polygon(layout.ring(event.winner), { stroke: "ink", width: 2.5 });
     const radius = event.numbers?.radius;

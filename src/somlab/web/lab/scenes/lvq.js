@@ -20,11 +20,20 @@ export function drawLvq(pen, moment, layer) {
   drawTrails(pen, moment, layer, weights);
 
   const { x = [], scores, winner = -1, second = -1, phase } = event;
-  for (const [neuron, own] of winner < 0 ? [] : /** @type {const} */ ([[winner, true], [second, false]])) {
+  for (const [neuron, own] of winner < 0
+    ? []
+    : /** @type {const} */ ([
+        [winner, true],
+        [second, false],
+      ])) {
     const [point, stroke] = [weights[neuron], own ? "winner" : "vector"];
     const old = previous[layer].weights[neuron];
     if (!scores && phase !== (own ? "attract" : "repel")) continue;
-    pen.lines([[x, scores ? between(x, point, share) : old]], { stroke, width: scores ? 2.5 : 1, dashed: !own || !scores });
+    pen.lines([[x, scores ? between(x, point, share) : old]], {
+      stroke,
+      width: scores ? 2.5 : 1,
+      dashed: !own || !scores,
+    });
     pen.discs([point], radius + 7, { stroke, width: 2, dashed: !own });
     if (!scores) pen.discs([old], radius, { stroke: "muted", dashed: true });
     if (!scores) pen.arrow(old, point, { stroke, width: 2.5, short: radius });
@@ -33,7 +42,8 @@ export function drawLvq(pen, moment, layer) {
   }
   weights.forEach((point, i) => {
     pen.discs([point], radius, { fill: classColour(classes[i]), stroke: "ink", width: 1.5 }, classes[i] < 0);
-    if (radius >= 8.5) pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] });
+    if (radius >= 8.5)
+      pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] });
   });
 }
 

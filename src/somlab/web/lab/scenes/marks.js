@@ -22,8 +22,14 @@ export const NAMES = {
 
 /** @param {string} layer */
 export const layerColour = (layer) =>
-  ({ dot: "vector", perceptron: "vector", or: "vector", "batch-perceptron": "winner", nand: "winner", unseen: "sample" })[layer] ??
-  "neuron";
+  ({
+    dot: "vector",
+    perceptron: "vector",
+    or: "vector",
+    "batch-perceptron": "winner",
+    nand: "winner",
+    unseen: "sample",
+  })[layer] ?? "neuron";
 
 /** A layer's neurons, part of the way through this phase's move. @param {Moment} moment @param {string} layer */
 export function moving({ previous, states, share }, layer, path = between) {

@@ -46,7 +46,12 @@ export function drawPlanes(context, box, moment, lattice) {
 
   const [first, rest] = split(box, 0.52);
   const { umatrix = [] } = states[layer];
-  const pen = draw(first, "U-matrix: distance to neighbours", stretched(umatrix, RIDGE * Math.min(...umatrix)), "vector");
+  const pen = draw(
+    first,
+    "U-matrix: distance to neighbours",
+    stretched(umatrix, RIDGE * Math.min(...umatrix)),
+    "vector",
+  );
   nameGroups(pen, moment, layout.cells.centres);
   const weights = moving(moment, layer);
   tiles(rest, Math.min(MOST_PLANES, weights[0].length)).forEach((tile, i) => {

@@ -19,7 +19,11 @@ import { pixelView, split } from "somlab/lab/views.js";
  * @returns {[Pane, number] | undefined} */
 function secondPane({ lattice, planes, layers, view }) {
   const drawMap = planes ? drawPlanes : drawLattice;
-  if (lattice) return [(context, box, moment) => drawMap(context, box, moment, lattice), view === "table" ? 0.46 : planes ? 0.52 : 0.6];
+  if (lattice)
+    return [
+      (context, box, moment) => drawMap(context, box, moment, lattice),
+      view === "table" ? 0.46 : planes ? 0.52 : 0.6,
+    ];
   if (layers.includes("sammon")) return [drawSheet, 0.5];
   if (layers.includes("output")) return [drawHidden, 0.55];
   if (view === "flow") return [drawFlow, 0.46];
