@@ -4,6 +4,8 @@ import json
 from contextlib import contextmanager
 from threading import Thread
 
+import numpy as np
+
 from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.run import Run
 from somlab.lab.server.answers import answer
@@ -11,6 +13,9 @@ from somlab.lab.server.app import lab_app
 from somlab.serving.listening import address_of, listen, make_server
 
 PATIENCE = 60_000  # milliseconds; the first run of a network may have to compile it
+# Both ways in draw the same frames with the same code, so a few lessons do for the files: lab/test_export.py has all.
+EXPORTED = ["hcl-intro", "poor-start", "sammon", "xor"]
+PHONE, PROJECTOR = {"width": 375, "height": 667}, {"width": 1280, "height": 720}
 
 
 @contextmanager
@@ -106,9 +111,10 @@ class Visitor:
         """Whether the picture has a pixel of one of the page's colours near each of these points of the data."""
         script = """async ([name, points, reach]) => {
             const { stage } = (await import("somlab/lab/main.js")).lab;
+            const scale = stage.pen.context.getTransform().a;
             const wanted = (await import("somlab/lab/pen.js")).colour(name).match(/\\d+/g).map(Number);
             return points.every((point) => {
-                const [x, y] = stage.pen.view.toScreen(point);
+                const [x, y] = stage.pen.view.toScreen(point).map((value) => scale * value);
                 const copy = new OffscreenCanvas(2 * reach, 2 * reach).getContext("2d");
                 copy.drawImage(stage.canvas, Math.round(reach - x), Math.round(reach - y));
                 const { data } = copy.getImageData(0, 0, 2 * reach, 2 * reach);
@@ -116,6 +122,36 @@ class Visitor:
             });
         }"""
         return self.page.evaluate(script, [colour, [list(map(float, point)) for point in points], reach])
+
+    def samples(self):
+        return np.array(self.lab("lab.stage.moment(lab.stage.player).data.samples"))
+
+    def neurons(self):
+        return np.array(self.lab("Object.values(lab.stage.moment(lab.stage.player).states)[0].weights"))
+
+    def take(self, tool):
+        self.page.check(f"#tools [value={tool}]")
+
+    def use(self, selector):
+        self.page.click(selector)
+        self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
+    def in_sight(self, *names):
+        """Whether these lie wholly in the window, and in any box that clips them, with nothing over their middles."""
+        script = """(ids) => ids.every((id) => {
+            const element = document.getElementById(id);
+            const { top, bottom, left, right } = element.getBoundingClientRect();
+            const clips = (box) => getComputedStyle(box).overflowY !== "visible";
+            for (let box = element.parentElement; box; box = box.parentElement)
+                if (clips(box) && box.scrollHeight > box.clientHeight + 1) return false;
+            const inside = top >= -1 && left >= 0 && bottom <= innerHeight + 1 && right <= innerWidth;
+            return inside && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+        })"""
+        return self.page.evaluate(script, names)
 
     def picture(self):
         return self.page.evaluate("document.getElementById('picture').toDataURL()")

@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import subprocess
@@ -15,29 +14,45 @@ from somlab.errors import SomlabError
 ENDLESS = """
 import signal, threading
 from somlab.cli.main import main
-from somlab.lab.server import app, serving
+from somlab.lab.server import app
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run in the background inherits "ignore"
-serving.warm_up = lambda: None
-app.answer = lambda *_: (print("working", flush=True), threading.Event().wait())
+answer = app.answer
+app.answer = lambda kind, *rest: (
+    (print("working", flush=True), threading.Event().wait()) if kind == "csv" else answer(kind, *rest)
+)
 main()
 """
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_stops_the_lab_in_the_middle_of_a_long_run():
+def test_it_prints_its_address_serves_the_page_and_stops_quietly_at_ctrl_c_even_in_a_long_run():
     command = [sys.executable, "-c", ENDLESS, "lab", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
-            connection = HTTPConnection(urlsplit(server.stdout.readline().strip()).netloc)
-            connection.request("POST", "/api/csv", json.dumps({}))
+            address = server.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            connection = HTTPConnection(urlsplit(address).netloc)
+            connection.request("GET", "/")
+            assert b'aria-live="polite"' in connection.getresponse().read()
+            connection.request("POST", "/api/csv", "{}")
             assert server.stdout.readline() == "working\n"
             server.send_signal(signal.SIGINT)
             _, said = server.communicate(timeout=60)
             connection.close()
         finally:
             server.kill()
-    assert (server.returncode, said.count("\n")) == (0, 1)
+    assert server.returncode == 0
+    assert [line for line in said.splitlines() if "ompil" not in line] == [
+        "The lab is at that address, on this machine only. Ctrl-C stops it."
+    ]
+
+
+def test_an_export_leaves_a_folder_of_the_users_alone(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(SomlabError, match="not an earlier somlab result"):
+        lab(export=tmp_path)
+    assert (tmp_path / "index.html").read_text() == "mine"
 
 
 def test_options_that_do_not_go_together_are_refused(tmp_path):

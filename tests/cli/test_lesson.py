@@ -37,7 +37,10 @@ def test_the_table_has_the_published_numbers(lesson):
 
 def test_a_variant_says_what_happens_in_it_and_leads_back_to_the_lesson(lesson):
     out = lesson("XOR", "--variant", "2")[1]
-    assert "Two layers: Two lines enclose" in out
+    assert "Variant 2: Two layers" in out
+    assert "Watch for: Two lines enclose" in out
+    assert "The effect appeared." in out
+    assert "The effect did not appear." in lesson("growing-gas", "--variant", "1", "--steps", "100")[1]
     assert out.endswith("  --variant 0  As described\n  --variant 1  x1 x2 as a third axis\n")
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,56 +14,91 @@ from somlab.lab.run import Run
 from somlab.lab.scenario import Scenario
 from somlab.lab.summary import summarize
 
+VARIANTS = [(name, number) for name, lesson in LESSONS.items() for number in range(len(lesson.variants))]
+# For each lesson, and each of its variants in turn, changes after which its sentence is untrue.
+SPOILT = {
+    "hcl-intro": [[{"last_rate": 1}], [{"steps": 20}], [{"rate": 0}]],
+    "dot-intro": [[{"rate": 0}, {"rate": 0.3}]],
+    "poor-start": [[{"start": "balanced"}], [{"start": "lopsided"}, {"steps": 1}]],
+    "good-start": [[{"start": "lopsided"}], [{"start": "balanced"}]],
+    "hcl-order": [[{"order": "random"}], [{"order": "sequential"}]],
+    "dot-order": [
+        [{"order": "random"}, {"start": "opposed-normalised"}],
+        [{"order": "sequential"}],
+        [{"start": "opposed"}],
+    ],
+    "four-regions": [[{"seed": 8}], [{"seed": 1}]],
+    "two-views": [[{"start": "one-neuron"}, {"dot_rate": 0}, {"steps": 1}]],
+    "dead-neurons": [[{"start": "samples"}], [{"start": "circle"}], [{"radius": 0}]],
+    "kohonen": [[{"radius": 0.9}, {"last_radius": 4}], [{"radius": 0.5}], [{"radius": None}, {"radius": 0}]],
+    "community-map": [[{"radius": 0, "last_radius": 0}]],
+    "batch-map": [[{"radius": 0, "last_radius": 0}], [{"order": "sequential"}], [{"order": "random"}]],
+    "u-matrix": [[{"last_radius": 4}], [{"radius": 0, "last_radius": 0}], [{"steps": 2}]],
+    "memorising": [[{"last_radius": 2}], [{"last_radius": 0.01, "last_rate": 0.3}], [{"radius": 8, "last_radius": 2}]],
+    "neural-gas": [
+        [{"radius": 0}, {"rate": None, "last_rate": None, "radius": None, "last_radius": None}],
+        [{"start": "balanced"}],
+        [{"radius": 0}],
+    ],
+    "growing-gas": [[{"steps": 50}], [{"steps": 100}, {"units": 12}]],
+    "sammon": [[{"steps": 1}], [{"steps": 2}]],
+    "perceptron-flow": [[{"steps": 1}]],
+    "perceptron-correction": [[{"steps": 2}]],
+    "perceptron-angle": [[{"steps": 1}]],
+    "perceptron-bias": [[{"bias": False}], [{"bias": True}], [{"start": "first"}]],  # the last never has to turn
+    "perceptron-batch": [[{"steps": 5}]],
+    "perceptron-discs": [[{"steps": 1, "train": 100}, {"train": 50}], [{"train": 50}], [{"train": 1}]],
+    "perceptron-3d": [[{"steps": 2}]],
+    "xor": [[{"steps": 3}], [{"steps": 3}], [{"start": "first"}]],  # the last ends with lines through the corners
+    "lvq": [[{"units": 2}, {"rate": 0}], [{"units": 8}]],
+}
 
-@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
-def test_each_lesson_shows_its_effect(lesson):
-    assert lesson.judge(Run(lesson.scenario)).appeared is True
+
+def verdict(name, number=0, **changes):
+    return LESSONS[name].judge(Run(replace(LESSONS[name].variants[number].scenario, **changes)), number)
+
+
+@pytest.mark.parametrize(("name", "number"), VARIANTS)
+def test_each_variant_does_what_its_sentence_says_and_can_fail_to(name, number):
+    assert verdict(name, number).appeared is True
+    for changes in SPOILT[name][number]:
+        spoilt = verdict(name, number, **changes)
+        assert (spoilt.appeared, spoilt.judged) == (False, True), changes
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 def test_each_lesson_and_variant_can_be_summarized_however_short(lesson):
-    for variant in lesson.variants:
+    for number, variant in enumerate(lesson.variants):
         for steps in (1, 7):
-            json.dumps(summarize(lesson, Run(replace(variant.scenario, steps=steps, order="random"))), allow_nan=False)
+            run = Run(replace(variant.scenario, steps=steps, order="random"))
+            json.dumps(summarize(lesson, run, number), allow_nan=False)
 
 
 @pytest.mark.parametrize(
     ("name", "changes"),
     [
-        ("hcl-intro", {"last_rate": 1}),
-        ("dot-intro", {"rate": 0}),
-        ("poor-start", {"start": "balanced"}),
-        ("good-start", {"start": "lopsided"}),
-        ("hcl-order", {"order": "random"}),
-        ("dot-order", {"order": "random"}),
-        ("dot-order", {"start": "opposed-normalised"}),
-        ("two-views", {"start": "one-neuron"}),
-        ("kohonen", {"radius": 0.9}),
-        ("community-map", {"radius": 0, "last_radius": 0}),
-        ("neural-gas", {"radius": 0}),
-        ("neural-gas", {"rate": None, "last_rate": None, "radius": None, "last_radius": None}),
-        ("growing-gas", {"steps": 50}),
-        ("sammon", {"steps": 1}),
-        ("perceptron-flow", {"steps": 1}),
-        ("perceptron-correction", {"steps": 2}),
-        ("perceptron-angle", {"steps": 1}),
-        ("perceptron-bias", {"bias": False}),
-        ("perceptron-batch", {"steps": 5}),
-        ("perceptron-discs", {"steps": 1, "train": 100}),
-        ("perceptron-3d", {"steps": 2}),
         ("xor", {"data": "xor-lifted"}),
         ("xor", {"network": "two-layers"}),
         ("kohonen", {"network": "hcl"}),
         ("poor-start", {"samples": [[0, 0]]}),
     ],
 )
-def test_the_verdict_comes_from_the_run(name, changes):
-    assert LESSONS[name].judge(Run(replace(LESSONS[name].scenario, **changes))).appeared is False
+def test_a_run_that_the_sentence_is_not_about_is_not_judged(name, changes):
+    other = verdict(name, **changes)
+    assert (other.appeared, other.judged) == (False, False)
 
 
-@pytest.mark.parametrize("variant", LESSONS["xor"].comparisons)
-def test_both_mends_of_exclusive_or_separate_it(variant):
-    assert " 0 of the 4 samples are wrong" in LESSONS["xor"].judge(Run(variant.scenario)).evidence
+@pytest.mark.parametrize("number", [1, 2])
+def test_both_fixes_of_exclusive_or_separate_it(number):
+    assert " 0 of the 4 samples are wrong" in verdict("xor", number).evidence
+
+
+def test_the_course_opens_on_samples_that_take_turns_and_prints_zero_as_zero():
+    lesson = LESSONS["hcl-intro"]
+    assert runs_of("hcl-intro")[lesson.opening].picks(1, 12).tolist() == [0, 1] * 6
+    assert Run(lesson.scenario).events(2)[1].formula.endswith(" = 0")
+    for name in ("hcl-intro", "hcl-order", "dot-order"):
+        assert not any(re.search(r"\de-", event.formula) for event in runs_of(name)[0].trace(0, 40))
 
 
 def test_a_shifted_origin_does_the_work_of_a_bias():
@@ -72,9 +108,27 @@ def test_a_shifted_origin_does_the_work_of_a_bias():
 
 
 def test_more_training_samples_leave_fewer_of_the_rest_wrong():
-    few, _, many = runs_of("perceptron-discs")
-    assert set(few.picks()) == set(range(10))
-    assert many.errors(many.steps)["perceptron"] < few.errors(few.steps)["perceptron"]
+    five, one, fifty = runs_of("perceptron-discs")
+    assert set(five.picks()) == set(range(10))
+    wrong = [run.errors(run.steps)["perceptron"] for run in (one, five, fifty)]
+    assert wrong[0] > wrong[1] > wrong[2]
+
+
+def test_the_lesson_on_margins_says_how_unlucky_its_seed_is():
+    lesson = LESSONS["perceptron-discs"]
+    five, one = (
+        sum(Run(replace(each.scenario, seed=seed)).errors(200)["perceptron"] > 0 for seed in range(1, 51))
+        for each in lesson.variants[:2]
+    )
+    assert lesson.text.endswith(f"with {five}; with one of each class, with {one}.")
+
+
+def test_the_unseen_error_is_the_mean_distance_from_samples_that_are_never_picked():
+    run = runs_of("memorising")[0]
+    data, units = run.data(), run.state()["kohonen"].weights
+    assert run.picks().max() < len(data.samples) == 10
+    expected = np.linalg.norm(data.unseen[:, None] - units, axis=2).min(axis=1).mean()
+    assert run.unseen_errors(run.steps) == {"kohonen": pytest.approx(expected)}
 
 
 def test_sammon_reveals_the_fold_of_a_map():
@@ -87,12 +141,12 @@ def test_crossings_are_counted_once_and_shared_ends_not_at_all():
     assert crossings(square, np.array([[0, 1], [1, 2], [2, 3], [0, 3], [0, 2], [1, 3]])) == 1
 
 
-def test_half_of_the_neurons_stay_dead_and_both_mends_leave_none():
-    far, *mended = runs_of("dead-neurons")
+def test_half_of_the_neurons_stay_dead_and_both_fixes_leave_none():
+    far, *fixed = runs_of("dead-neurons")
     first, last = (far.state(t)["hcl"] for t in (0, far.steps))
     assert (first.weights == last.weights).all(axis=1).sum() == (last.wins == 0).sum() == 4
-    for run in mended:
-        assert LESSONS["dead-neurons"].judge(run).evidence.startswith("0 of the 8 neurons never won")
+    for number, run in enumerate(fixed, 1):
+        assert LESSONS["dead-neurons"].judge(run, number).evidence.startswith("0 of the 8 neurons never won")
         assert min(run.errors(run.steps).values()) < far.errors(far.steps)["hcl"]
 
 

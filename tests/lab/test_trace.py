@@ -71,6 +71,20 @@ def test_the_traced_perceptrons_end_where_fit_does(bias):
         assert traced[layer].wins[0] == sum(fitted.mistakes_[0])
 
 
+def test_lvq_follows_sato_and_yamadas_rule():
+    run = Run(scenario_for("lvq", units=5))
+    data, weights, classes = run.data(), run.state(0)["lvq"].weights.copy(), np.array([1, -1, 1, -1, 1])
+    for rate, sample in zip(np.linspace(0.3, 0, run.steps), run.picks(), strict=True):
+        x, own = data.samples[sample], classes == data.classes[sample]
+        squares = ((weights - x) ** 2).sum(axis=1)
+        right, wrong = (np.where(side, squares, np.inf).argmin() for side in (own, ~own))
+        total = squares[right] + squares[wrong]
+        f = 1 / (1 + np.exp(-2 * (squares[right] - squares[wrong]) / total))
+        weights[right] += rate * 4 * f * (1 - f) * squares[wrong] / total * (x - weights[right])
+        weights[wrong] -= rate * 4 * f * (1 - f) * squares[right] / total * (x - weights[wrong])
+    assert_allclose(played(run)["lvq"].weights, weights, atol=1e-12)
+
+
 def test_the_traced_sammon_mapping_ends_where_fit_does():
     run = Run(Scenario("sammon", samples=ROWS.tolist(), steps=25))
     fitted = somlab.Sammon(init=run.state(0)["sammon"].weights, max_iter=25, tol=0).fit(ROWS)
@@ -103,6 +117,8 @@ def test_each_iterations_changes_lead_to_the_state_that_seeking_gives(network):
         ("growing-gas", 99, "pick best-two add-error move link"),
         ("growing-gas", 100, "pick best-two add-error move link insert"),
         ("sammon", 1, "measure flatten"),
+        ("batch-map", 1, "assign average smooth"),
+        ("lvq", 1, "pick rivals attract repel"),
     ],
 )
 def test_the_phases_of_an_iteration(network, t, phases):

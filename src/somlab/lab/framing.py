@@ -7,7 +7,8 @@ from somlab.lab.layers.perceptron import PERCEPTRONS
 from somlab.lab.run import Run
 
 _EARLY_STEPS = 24  # the rate is highest here, so the constructions are longest
-_LONGEST_VECTOR = 2.0  # in data radii; more would shrink the samples to a speck
+_LONGEST_VECTOR = 1.5  # in data radii; more would shrink the samples to a speck
+_ROOM = 0.2  # around a perceptron's samples, for lines that pass outside them and for labels
 
 
 def framing(run: Run) -> dict[str, Array]:
@@ -45,7 +46,8 @@ def _marks(run: Run) -> list[Array]:
         elif name in PERCEPTRONS and name != "output":
             longest = np.abs(samples).max() * (_LONGEST_VECTOR if width == 2 else 1)
             vectors = np.vstack([run.state(t)[name].weights[:, 1:] for t in [*early, min(run.steps, 400)]])
-            marks += [np.zeros((1, width)), np.clip(vectors, -longest, longest)]
+            around = samples + _ROOM * (samples - samples.mean(axis=0))
+            marks += [np.zeros((1, width)), np.clip(vectors, -longest, longest), around]
         elif name not in ("output", "sammon"):
             marks.append(run.state(0)[name].weights)
     return marks

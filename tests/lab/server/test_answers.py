@@ -21,8 +21,23 @@ def test_the_curves_are_the_rate_and_the_mean_distance_to_the_winner():
     distances = np.linalg.norm(samples[:, None] - np.array(history["trails"]["hcl"])[:, None], axis=3)
     assert history["plots"]["Quantization error"]["hcl"] == pytest.approx(distances.min(axis=2).mean(axis=1), abs=1e-4)
     assert history["plots"]["Rate"]["hcl"][1:] == pytest.approx([(600 - t) / 599 for t in history["times"][1:]])
-    assert history["verdict"].startswith("The lesson's effect appears.")
-    assert ask("history", lesson="poor-start", variant=1)["verdict"].startswith("The lesson's effect does not")
+    assert history["verdict"]["appeared"]
+
+
+def test_the_shown_u_matrix_is_each_units_mean_distance_to_its_neighbours():
+    run = ask("run", lesson="u-matrix", t=1000)
+    state, edges = run["frames"][0]["events"][-1]["changes"]["kohonen"], np.array(run["lattice"]["edges"])
+    lengths = np.linalg.norm(np.subtract(*np.array(state["weights"])[edges.T]), axis=1)
+    expected = [lengths[(edges == unit).any(axis=1)].mean() for unit in range(64)]
+    assert state["umatrix"] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_a_refusal_calls_a_setting_what_the_form_calls_it(network):
+    for control in controls(network):
+        if control["kind"] == "number":
+            reply = ask("run", lesson="playground", changes={"network": network, control["name"]: -1})
+            assert reply["error"].startswith(f"“{control['label']}” must be")
 
 
 def test_the_picture_has_room_for_the_dot_construction():
@@ -87,15 +102,23 @@ def test_a_run_too_long_to_save_names_an_interval():
     assert "draw every 3 iterations" in ask("csv", **request)["error"]
 
 
-def columns(text):
-    return ask("columns", content=b64encode(text.encode()).decode())
+def columns(text, **reading):
+    return ask("columns", content=b64encode(text.encode()).decode(), reading=reading)
 
 
-def test_row_numbers_are_offered_last_and_a_flawed_column_is_named():
-    reply = columns("id,a,b,c\n1,0.5,7,1.5\n2,1.5,,1.2.3\n3,2.5,9.5,2\n4,3,1,4\n")
-    assert [column["name"] for column in reply["numbers"]] == ["a", "b", "id"]
+def test_a_flawed_cell_is_asked_about_and_row_numbers_are_offered_last():
+    text = "id,a,b,c\n1,0.5,7,1.5\n2,1.5,,1.2.3\n3,2.5,9.5,2\n4,3,1,4\n"
+    question = columns(text)["question"]
+    assert "1.2.3" in question["message"]
+    reply = columns(text, **question["choices"][0]["reading"])
+    assert [column["name"] for column in reply["numbers"]] == ["a", "b", "c", "id"]
     assert reply["numbers"][1]["values"] == [7, None, 9.5, 1]
-    assert "1.2.3" in " ".join(reply["notes"])
+    assert "--" not in str([question, reply["notes"]])
+
+
+@pytest.mark.parametrize("keyword", ["recipe", "compensate"])
+def test_a_way_of_reading_that_names_a_file_is_refused(keyword, tmp_path):
+    assert "name no file" in columns("a,b\n1,2\n", **{keyword: str(tmp_path / "mine")})["error"]
 
 
 def test_a_value_below_a_detection_limit_is_half_of_it_and_said():
@@ -108,7 +131,9 @@ def test_a_value_below_a_detection_limit_is_half_of_it_and_said():
     "text", ["", "a,b\n", "name,a\nx,1\ny,2\n", "\0\0\0\0", "a,b\n" + "1,2\n" * 20_001, "1,2," * 20_000], ids=range(6)
 )
 def test_a_file_that_will_not_do_gets_a_sentence(text):
-    assert columns(text)["error"].endswith(".")
+    reply = columns(text)
+    assert "numbers" not in reply
+    assert (reply.get("error") or reply["question"]["message"]).endswith(".")
 
 
 def test_a_file_without_a_header_keeps_its_first_row():

@@ -83,7 +83,8 @@ CELLS = st.sampled_from(["1", "2.5", "-3", "1,5", "", "a", "b", '"', "<1", "inf"
 def test_any_file_gives_columns_of_one_length_or_a_sentence(rows, delimiter, encoding, signature):
     text = "\n".join(delimiter.join(row) for row in [["x", "y", "z"], *rows])
     reply = ask("columns", content=b64encode(signature + text.encode(encoding)).decode())
-    if "error" in reply:
-        assert reply["error"].endswith(".")
+    if "numbers" not in reply:
+        assert reply["question"]["message"].endswith((".", "?"))
+        assert " --" not in reply["question"]["message"]
     else:
         assert len({len(column["values"]) for column in reply["numbers"] + reply["classes"]}) == 1

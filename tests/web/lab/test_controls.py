@@ -1,6 +1,7 @@
 """Playing, stepping, settings and the address, on the served page."""
 
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 from lab_driver import Visitor, running_server, runs_of
@@ -51,6 +52,15 @@ def test_start_plays_and_pause_holds(visitor):
     held = visitor.text("counter"), visitor.text("phase")
     visitor.page.wait_for_timeout(200)
     assert (visitor.text("counter"), visitor.text("phase")) == held
+
+
+def test_space_plays_the_variant_that_was_just_chosen_and_then_pauses_it(visitor):
+    visitor.open("lesson=poor-start&speed=8").use("#variants >> text=A good start")
+    visitor.press("Space")
+    visitor.until("() => document.getElementById('scrubber').value > 1")
+    visitor.press("Space")
+    visitor.sees("play", "Start")
+    assert int(visitor.page.input_value("#scrubber")) > 1
 
 
 def test_fast_mode_draws_every_kth_iteration(visitor):
@@ -120,6 +130,10 @@ def test_a_refusal_is_shown_and_the_run_stays(visitor):
     visitor.choose("steps", 10**9)
     assert "at most" in visitor.text("notice-text")
     assert visitor.page.input_value("[name=steps]") == "40"
+    visitor.choose("last_rate", 5)
+    assert visitor.text("notice-text").startswith("“Last rate” must be")
+    visitor.choose("steps", "")
+    assert (visitor.page.is_hidden("#notice"), visitor.page.input_value("[name=steps]")) == (True, "40")
     for fragment, words in {
         "lesson=<b>x</b>": "no lesson “<b>x</b>”",
         "lesson=xor&colour=red": "no setting 'colour'",
@@ -155,6 +169,8 @@ def test_a_phone_needs_no_sideways_scrolling_and_dark_is_dark(visitor):
     assert visitor.page.evaluate(corner) < 60
     visitor.page.click("#theme")
     assert visitor.page.evaluate(corner) > 220
+    visitor.reload()
+    assert visitor.page.evaluate(corner) > 220
     visitor.page.click("#menu")
     visitor.page.click("#course >> text=Quiz")
     visitor.sees("title", "Question 1")
@@ -170,7 +186,7 @@ def test_the_projector_fills_the_window_obeys_a_remote_and_lasts_from_lesson_to_
     assert visitor.page.locator("#picture").bounding_box()["height"] > 1.2 * usual["height"]
     assert visitor.page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]") == list(window)
     visitor.drag((-0.5, -0.4), (0, 0.5))
-    assert visitor.lab("lab.address.changes.edits[0].neurons.hcl[0]") == pytest.approx([0, 0.5], abs=0.01)
+    assert visitor.lab("lab.address.changes.neurons.hcl[0]") == pytest.approx([0, 0.5], abs=0.01)
 
 
 def test_the_curves_do_not_run_ahead_of_the_phase(visitor):
@@ -180,11 +196,20 @@ def test_the_curves_do_not_run_ahead_of_the_phase(visitor):
         assert visitor.page.get_attribute("#plot", "aria-label").endswith(f"Mistakes: {mistakes}")
 
 
-def test_the_page_says_when_the_server_has_gone(still_page):
+def test_the_page_follows_its_server_through_two_outages_and_copies_what_it_shows(still_page):
     with running_server() as address:
-        visitor = Visitor(still_page, address).open("lesson=poor-start")
+        visitor = Visitor(still_page, address).open("lesson=poor-start&t=7")
     visitor.sees("notice-text", "server has stopped")
     visitor.open("lesson=good-start")
     assert "server has stopped" in visitor.text("notice-text")
     assert still_page.url.endswith("#lesson=good-start")
+    assert visitor.lab("lab.link").endswith("#lesson=poor-start&t=7")
+    with running_server(port=urlsplit(address).port):
+        visitor.sees("title", "A good start")
+        assert still_page.is_hidden("#notice")
+    visitor.sees("notice-text", "server has stopped")
+    visitor.press("ArrowRight")
+    visitor.sees("counter", "t = 1 of")
+    assert visitor.lab("lab.link").endswith("#lesson=good-start&t=1")
+    still_page.goto("about:blank")
     still_page.errors[:] = [error for error in still_page.errors if "ERR_CONNECTION" not in error]

@@ -93,7 +93,7 @@ class LvqLayer(CodebookLayer):
         yield tell(
             Phase.REPEL,
             "Push the wrong one away",
-            f"Neuron {rival} moves away from the sample, which shifts the border in the sample's favour.",
+            f"Neuron {rival} moves away from the sample, though hardly at all if it was far from winning.",
             formula=move_formula("q", number(-push), x, state.weights[rival], new.weights[rival], sign="-"),
             vectors={"old": state.weights[rival], "new": new.weights[rival]},
             numbers={"push": -push},

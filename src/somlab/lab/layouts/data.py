@@ -77,7 +77,7 @@ def _moons(stream: Stream) -> Data:
 
 def _noisy_curve(stream: Stream) -> Data:
     x = np.append(np.linspace(-0.85, 0.85, 10), 1.5 * stream.draw(150)[:, 0] - 0.75)
-    points = np.column_stack([x, 0.3 - 0.6 * (x / 0.85) ** 2]) + stream.ball(len(x)) * (0.03, 0.15)
+    points = np.column_stack([x, 0.35 - 0.7 * (x / 0.85) ** 2]) + stream.ball(len(x)) * (0.03, 0.3)
     return Data(points[:10], unseen=points[10:])
 
 

@@ -20,11 +20,11 @@ def final_winners(run: Run, name: str) -> Array:
     return layer.winners(run.state()[name], run.data())
 
 
-def neurons_of_groups(run: Run, name: str, merged: int = 1) -> list[set[int]]:
-    """For each group of samples, or each `merged` groups in a row, the neurons that win some of them at the end."""
+def neurons_of_groups(run: Run, name: str) -> list[set[int]]:
+    """For each group of samples, the neurons that win some of them at the end."""
     groups, winners = run.data().groups, final_winners(run, name)
     assert groups is not None
-    return [set(winners[groups // merged == group].tolist()) for group in np.unique(groups // merged)]
+    return [set(winners[groups == group].tolist()) for group in np.unique(groups)]
 
 
 def apart(neurons: list[set[int]]) -> bool:
@@ -77,11 +77,13 @@ def discs_hold(left: int, right: int, stranded: int = 0) -> Measure:
     def measure(run: Run) -> Verdict:
         [(name, state)] = run.state().items()
         discs, x = neurons_of_groups(run, name), run.data().samples[:, 0]
-        idle = np.delete(state.weights[:, 0], list(set().union(*discs)))
+        serving = list(set().union(*discs))
+        idle = np.delete(state.weights[:, 0], serving)
         between = int(((idle > x[x < 0].max()) & (idle < x[x > 0].min())).sum())
+        found = [*map(len, discs), between, len(idle)]
         gap = f", with {between} in the gap" if between else ""
         return Verdict(
-            [*map(len, discs), between, len(idle)] == [left, right, stranded, stranded] and apart(discs),
+            found == [left, right, stranded, stranded] and apart(discs) and bool(state.wins[serving].all()),
             f"The left disc ends with {counted(len(discs[0]), 'neuron')} and the right with {len(discs[1])}{gap}; "
             f"wins {state.wins.tolist()}.",
         )
@@ -165,11 +167,8 @@ def one_between_two_discs(run: Run) -> Verdict:
 
 
 def discs_and_rays(run: Run) -> Verdict:
-    discs, rays = neurons_of_groups(run, "hcl"), neurons_of_groups(run, "dot", merged=3)
-    x, y = run.state()["dot"].weights.T
-    directions = ", ".join(f"{angle:.2f}°" for angle in np.degrees(np.arctan2(y, x)))
-    alone = sum(all(own.isdisjoint(other) for other in discs if other is not own) for own in discs)
-    return Verdict(
-        apart(discs) and apart(rays) and all(len(neurons) == 1 for neurons in rays),
-        f"{alone} of the {len(discs)} discs have a neuron to themselves; dot-product neurons point at {directions}.",
-    )
+    (served, evidence), vectors = _discs_served(run), run.state()["dot"].weights
+    rays = [half.mean(axis=0) for half in np.split(run.data().samples, 2)]
+    along = all(any(degrees_between(ray, m) < 5 for m in vectors) for ray in rays)
+    directions = ", ".join(f"{angle:.2f}°" for angle in np.degrees(np.arctan2(vectors[:, 1], vectors[:, 0])))
+    return Verdict(all(served) and along, f"{evidence} The dot-product neurons point at {directions}.")

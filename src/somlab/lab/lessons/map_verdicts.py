@@ -51,10 +51,19 @@ def unfolds(run: Run) -> Verdict:
     )
 
 
+def _face_down(weights: Array, rows: int, cols: int) -> float:
+    """The share of the sheet's meshes that lie the other way up from most."""
+    places = (weights[:, 0] + 1j * weights[:, 1]).reshape(rows, cols)
+    falling, rising = places[1:, 1:] - places[:-1, :-1], places[1:, :-1] - places[:-1, 1:]
+    clockwise = (falling.conj() * rising).imag < 0
+    return min(int(clockwise.sum()), int((~clockwise).sum())) / max(clockwise.size, 1)
+
+
 def twists(run: Run) -> Verdict:
-    """A twist has far fewer crossings than the tangle that the run starts from."""
-    before, after, evidence = _crossings(run)
-    return Verdict(0 < after < before / 20, f"{evidence}.")
+    """Unlike a kink, a twist turns a good part of the sheet over; unlike a tangle, it has few crossings."""
+    (before, after, evidence), (layer, state) = _crossings(run), _map(run)
+    share = _face_down(state.weights, *layer.grid.shape)
+    return Verdict(share > 0.15 and after < before / 20, f"{evidence}, and {share:.0%} of it lies face down.")
 
 
 def is_dragged(run: Run) -> Verdict:

@@ -52,7 +52,7 @@ LESSONS = [
         "Both classes lie in the same direction from the origin, so no line through the origin can separate them. The "
         "bias b frees the line, which then runs at |b| / |w| from the origin. Moving the origin to between the "
         "classes does the same.",
-        "With a bias the line leaves the origin and separates the classes; without one it never does.",
+        "The line leaves the origin, and so comes to separate the classes.",
         _OFF_CENTRE,
         verdicts.bias_frees_the_line,
         [
@@ -86,7 +86,7 @@ LESSONS = [
         "Two equal discs lie equally far from a line, and that distance is the margin. From zero weights the "
         "perceptron makes at most (R / margin)² mistakes, where R is the length of the longest sample. Here it is "
         "trained on the first five of each class only, so its line can be right on those and wrong on the rest. "
-        "How many depends on the draw: try other seeds.",
+        "This draw is unlucky: of the seeds from 1 to 50, that happens with 11; with one of each class, with 20.",
         "The training samples are separated within the bound, yet a few of the unseen ones are wrong.",
         _DISCS,
         verdicts.within_bound(1, 15),

@@ -1,5 +1,8 @@
 // Small helpers for the document. Text always goes in as text.
 
+/** As in phone.css. */
+export const PHONE = matchMedia("(max-width: 54rem)");
+
 /** @param {string} id @returns {HTMLInputElement} typed as an input, which has all that the lab asks of an element */
 export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 

@@ -1,9 +1,8 @@
 // Questions asked on the stage. Python took each answer from the trace; here a click is only matched to one of them.
-import { byId, element, write } from "somlab/lab/dom.js";
+import { PHONE, byId, element, write } from "somlab/lab/dom.js";
 import { clamp, distance, nearest } from "somlab/lab/geometry.js";
 import { recall, remember } from "somlab/lab/keeping.js";
 import { Reel } from "somlab/lab/reel.js";
-import { PHONE } from "somlab/lab/transport.js";
 
 /** What was answered, and where the click fell. @typedef {Answer & {pressed?: Point}} Mark */
 

@@ -6,8 +6,8 @@ export class Refusal extends Error {}
 
 export class ServerGone extends Refusal {
   message =
-    "The server has stopped. Start it again: on the same port this page goes on by itself, and on another " +
-    "the part of this address from “#” onwards brings you back here.";
+    "The server has stopped. Start it again: on the same port this page goes on by itself. For another port, " +
+    "choose “Copy link”, and put the part from “#” onwards after the new address.";
 }
 
 /** @param {any} reply */

@@ -14,6 +14,15 @@ import { pixelView } from "somlab/lab/views.js";
 
 const canvasById = (/** @type {string} */ id) => /** @type {HTMLCanvasElement} */ (document.getElementById(id));
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+const FASTEST_CUT = 4;
+
+/** @param {number} t @param {number} steps @param {RunHistory["verdict"]} [verdict] */
+function stateCaption(t, steps, verdict) {
+  if (t < steps)
+    return `This is the network after ${t} of its ${steps} iterations; step on to see the phases of the next.`;
+  const effect = verdict?.judged ? `, and the effect ${verdict.appeared ? "has appeared" : "has not appeared"}` : "";
+  return `The run is over${effect}; step back to see how it came here.`;
+}
 
 export class Stage {
   canvas = canvasById("picture");
@@ -61,22 +70,23 @@ export class Stage {
 
   /** @param {Player} player @returns {Moment} */
   moment({ reel: { run, history }, frame, phase, share, skimming }) {
-    const { cells, trails, zoom, turn, tilt } = this.host.address;
+    const { cells, trails, zoom, turn, tilt, speed } = this.host.address;
     const states = statesAfter(frame, phase + 1);
-    const hint = frame.t < run.steps ? "step on to see the phases of the next" : "step back to see how it came here";
-    const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; ${hint}.`;
+    const caption = stateCaption(frame.t, run.steps, history?.verdict);
     const event =
       (skimming && frame.t) || this.draft
         ? { phase: "state", title: `After iteration ${frame.t}`, caption }
         : frame.events[phase];
     const over = skimming || event.phase === "edited";
+    // Only the dot product's construction needs the wide view. At speed, cutting between two views would flicker.
+    const close = skimming || (run.layers.length > 1 && event.layer !== "dot" && speed <= FASTEST_CUT);
     return {
       run,
       history,
       frame,
       event,
       trails,
-      extent: (skimming && run.closeUp) || run.extent,
+      extent: (close && run.closeUp) || run.extent,
       cells: cells && hasCells(run),
       zoom: 1.3 ** clamp(zoom, -4, 4),
       data: this.draft?.data ?? dataAfter(run, over ? frame.t : frame.t - 1),

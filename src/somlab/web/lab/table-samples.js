@@ -32,7 +32,7 @@ export function withTable(changes, table, columns) {
     ...changes,
     table,
     columns,
-    features: axes.map(({ name }) => name),
+    features: axes.map(({ name }) => `${name} (rescaled)`),
     samples: rows.map((_, i) => rounded([across[i], up[i]])),
     classes: signs && rows.map((row) => signs.values[row]),
     edits: undefined,

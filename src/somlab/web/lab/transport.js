@@ -1,5 +1,5 @@
 // The buttons, sliders and keys that drive the player, and those that keep a copy of what it shows.
-import { byId, download, fromBase64, notify } from "somlab/lab/dom.js";
+import { PHONE, byId, download, fromBase64, notify } from "somlab/lab/dom.js";
 import { LAST } from "somlab/lab/player.js";
 import { ofTheRun } from "somlab/lab/work.js";
 
@@ -7,9 +7,9 @@ import { ofTheRun } from "somlab/lab/work.js";
 /** @typedef {import("somlab/lab/player.js").Player} Player */
 
 const SWITCHES = /** @type {const} */ (["fast", "cells", "trails", "curves"]);
-/** As in phone.css. */
-export const PHONE = matchMedia("(max-width: 54rem)");
 const NUMBERS = /** @type {const} */ (["speed", "every", "zoom"]);
+/** Chromium opens none that is longer. */
+const LONGEST_LINK = 2 ** 21;
 
 /** @type {Record<string, (player: Player) => unknown>} */
 const ACTIONS = {
@@ -107,8 +107,11 @@ export function connectTransport(lab) {
     }, lab.failed);
   });
   byId("copy").addEventListener("click", () => {
+    const { link } = lab;
+    if (link.length > LONGEST_LINK)
+      return notify("This work is too large for a link: undo some changes made in mid-run.");
     // A page that is not served securely has no clipboard.
-    (navigator.clipboard?.writeText(lab.link) ?? Promise.reject()).then(
+    (navigator.clipboard?.writeText(link) ?? Promise.reject()).then(
       () => notify("The link is copied."),
       () => notify("The browser would not copy the link: take it from the address bar."),
     );

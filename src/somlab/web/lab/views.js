@@ -86,7 +86,7 @@ export const pixelView = (box) => ({
 /** Two panes: side by side where there is room, else one above the other. @param {Box} box @param {number} share */
 export function split(box, share = 0.58) {
   const [start, size] = /** @type {["x" | "y", "width" | "height"]} */ (
-    box.width > box.height ? ["x", "width"] : ["y", "height"]
+    box.width > 1.2 * box.height ? ["x", "width"] : ["y", "height"]
   );
   const first = Math.round(box[size] * share);
   return [

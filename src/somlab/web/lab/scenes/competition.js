@@ -13,7 +13,7 @@ export function drawCompetitors(pen, moment, layer) {
   const weights = moving(moment, layer);
   // A disc with room for its number would hide a small cluster, or a sample that a unit has copied.
   const hiding = run.layers.length > 1 || moment.data.unseen;
-  const radius = hiding ? 3.5 : clamp(30 / weights.length ** 0.42, 2.5, 9);
+  const radius = hiding ? 4.5 : clamp(30 / weights.length ** 0.42, 2.5, 9);
   if (moment.cells && pen.view.frame) drawCells(pen, weights);
   drawTrails(pen, moment, layer, weights);
   drawEdges(pen, weights, run.lattice?.edges ?? states[layer].edges ?? [], states[layer].ages);
@@ -32,8 +32,10 @@ export function drawCompetitors(pen, moment, layer) {
     if (second) pen.discs([second], radius + 5, { stroke: "winner", width: 1.5, dashed: true });
   }
   pen.discs(weights, radius, { fill: "neuron", stroke: radius > 3 ? "paper" : undefined, width: 1 });
-  if (hiding && weights.length <= MOST_LABELLED && !event.scores)
-    weights.forEach((point, i) => pen.text(point, String(i), { colour: "neuron", bold: true, offset: [0, -22] }));
+  if (hiding && weights.length <= MOST_LABELLED && !event.scores) {
+    const offset = [0, -clamp(pen.view.scale / 10, 20, 36)];
+    weights.forEach((point, i) => pen.text(point, String(i), { colour: "neuron", bold: true, offset }));
+  }
   if (radius < 8.5) return;
   if (layer === "hcl" && event.phase === "state" && moment.frame.t === run.steps) {
     const dead = weights.filter((_, i) => !states[layer].wins[i]);

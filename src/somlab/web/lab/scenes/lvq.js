@@ -20,31 +20,33 @@ export function drawLvq(pen, moment, layer) {
   drawTrails(pen, moment, layer, weights);
 
   const { x = [], scores, winner = -1, second = -1, phase } = event;
-  for (const [neuron, own] of winner < 0
-    ? []
-    : /** @type {const} */ ([
-        [winner, true],
-        [second, false],
-      ])) {
-    const [point, stroke] = [weights[neuron], own ? "winner" : "vector"];
-    const old = previous[layer].weights[neuron];
-    if (!scores && phase !== (own ? "attract" : "repel")) continue;
-    pen.lines([[x, scores ? between(x, point, share) : old]], {
-      stroke,
-      width: scores ? 2.5 : 1,
-      dashed: !own || !scores,
-    });
-    pen.discs([point], radius + 7, { stroke, width: 2, dashed: !own });
-    if (!scores) pen.discs([old], radius, { stroke: "muted", dashed: true });
-    if (!scores) pen.arrow(old, point, { stroke, width: 2.5, short: radius });
-    const words = scores ? `${own ? "own" : "other"} ${fixed(scores[neuron])}` : own ? "drawn in" : "pushed away";
-    pen.text(point, words, { colour: stroke, bold: true, offset: [0, (point[1] > x[1] ? -1 : 1) * (radius + 18)] });
+  const rivals = [
+    { neuron: winner, moves: "attract", stroke: "winner", dashed: false, kind: "own", fate: "drawn in" },
+    { neuron: second, moves: "repel", stroke: "vector", dashed: true, kind: "other", fate: "pushed away" },
+  ].filter(({ moves }) => scores || phase === moves);
+  for (const { neuron, stroke, dashed } of rivals) {
+    const [point, old] = [weights[neuron], previous[layer].weights[neuron]];
+    pen.discs([point], radius + 7, { stroke, width: 2, dashed });
+    if (scores) pen.lines([[x, between(x, point, share)]], { stroke, width: 2.5, dashed });
+    else {
+      pen.lines([[x, old]], { stroke, width: 1, dashed: true });
+      pen.discs([old], radius, { stroke: "muted", dashed: true });
+      pen.arrow(old, point, { stroke, width: 2.5, short: radius });
+    }
   }
   weights.forEach((point, i) => {
     pen.discs([point], radius, { fill: classColour(classes[i]), stroke: "ink", width: 1.5 }, classes[i] < 0);
     if (radius >= 8.5)
       pen.text(point, String(i), { colour: "paper", size: 11, bold: true, halo: false, offset: [0, 0.5] });
   });
+  for (const { neuron, stroke, kind, fate } of rivals) {
+    const offset = [0, (weights[neuron][1] > x[1] ? -1 : 1) * (radius + 18)];
+    pen.text(weights[neuron], scores ? `${kind} ${fixed(scores[neuron])}` : fate, {
+      colour: stroke,
+      bold: true,
+      offset,
+    });
+  }
 }
 
 /** Each neuron's cell in its class's colour, and the sides where two classes meet.
