@@ -7,7 +7,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from somlab import SomlabError, load, map_table, place
+from somlab import SOM, SomlabError, load, map_table, place
+from somlab.analysis.training import compare_shapes
 from somlab.tables.demo import simulated_meadows
 
 TABLE, ENV = simulated_meadows(36, 20)
@@ -61,6 +62,15 @@ def test_a_cut_of_the_units_is_that_of_their_distances():
     result = map_table(euclidean, clusters=3, clustering="average", **QUICK)
     units = result.som.codebook_[:, :36] @ TABLE.to_numpy()
     np.testing.assert_allclose(result.analysis.clusters.tree.linkage[:, 2], linkage(units, "average")[:, 2], rtol=1e-5)
+
+
+def test_shapes_are_compared_as_on_the_points_themselves():
+    euclidean = pd.DataFrame(cdist(TABLE, TABLE), TABLE.index, list(TABLE.index))
+    of_distances, of_points = (
+        compare_shapes(SOM(metric=metric, init="sample"), table, [(2, 2), (3, 4)])["held_out_error"]
+        for metric, table in (("precomputed", euclidean), ("euclidean", TABLE))
+    )
+    np.testing.assert_allclose(of_distances, of_points, rtol=0.05)
 
 
 @pytest.mark.parametrize(

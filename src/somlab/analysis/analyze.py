@@ -12,15 +12,17 @@ from somlab.analysis.descriptors import Descriptors, describe
 from somlab.analysis.distances import fixed_sample
 from somlab.analysis.indicators import check_shuffles
 from somlab.analysis.ions import check_ion_units
-from somlab.analysis.prototypes import variable_names
+from somlab.analysis.prototypes import columns_mapped, species_mapped, variable_names
 from somlab.analysis.result import Analysis
 from somlab.analysis.study import Progress, Study
-from somlab.analysis.targets import Target
-from somlab.data import Dataset, as_dataset
+from somlab.compute.compiler import Array
+from somlab.core.rows import Match
+from somlab.data import Dataset
 from somlab.data.alignment import has_row_names
 from somlab.data.distances import distance_matrix
 from somlab.data.files import is_file
 from somlab.data.frames import as_frame
+from somlab.data.layers import LayeredDataset
 from somlab.errors import SomlabError
 from somlab.estimators import parameters
 from somlab.estimators.som import SOM
@@ -44,9 +46,6 @@ def analyze(
     random_state: int | None = None,
     progress: Progress | None = None,
     processes: int = 1,
-    _file_hits: pd.DataFrame | None = None,
-    _lazy: bool = False,
-    _target: Target | None = None,
 ) -> Analysis:
     """Cluster a fitted map's units, and test what marks the clusters. The map is not changed.
 
@@ -75,41 +74,44 @@ def analyze(
     if is_file(env):
         env = read_environment(env)
     check_request(som.shape_, n_clusters, clustering, shuffles)
-    data = as_dataset(
-        table,
-        getattr(som, "feature_names_in_", None),
-        absent_is_zero=som.is_for_communities,
-        left_out=som._rare_species,
-    )
-    values = data.to_numpy()
-    variables = pd.DataFrame(values, data.index, data.columns or variable_names(som, values.shape[1]), copy=False)
-    descriptors = env if isinstance(env, Descriptors) else _described(data, variables, env, subject, time)
     check_ion_units(ion_units)
-    rare = data.frame.filter(som._rare_species) if som._rare_species and data.frame is not None else None
-    descriptors = replace(descriptors, rare_species=rare, ion_units=ion_units)
+    data, variables = variables_of(som, table)
+    descriptors = replace(_described(data, variables, env, subject, time), ion_units=ion_units)
+    study = replace(study_of(som, data, descriptors, random_state), progress=progress, processes=processes)
+    return Analysis(study, variables, clustering, n_clusters, shuffles).with_statistics()
+
+
+def variables_of(som: SOM, table: Any) -> tuple[Dataset, pd.DataFrame]:
+    """The table matched to the map's features, and those as a frame. A category has a column for each level."""
+    data = som._dataset(table, whole=True)
+    if data.sparse:
+        raise SomlabError("analyze cannot take a sparse matrix: pass X.toarray(), or that of a sample of its rows.")
+    values = data.to_numpy()
+    names = data.columns if som._names is None and data.columns else variable_names(som, values.shape[1])
+    return data, pd.DataFrame(values, data.index, names, copy=False)
+
+
+def study_of(som: SOM, data: Dataset, descriptors: Descriptors, random_state: int | None = None) -> Study:
     if som.metric_.relational:
         distance_matrix(data)  # samples are compared with each other, so they must be those of training
-    match = som.match(data)
+    values, match = data.to_numpy(), som.match(data)
     if not (match.unit >= 0).any():
         raise SomlabError("No sample has a place on the map: each is empty or all missing.")
-    community = som.is_for_communities
-    if not community and "reading" not in som.metadata_ and not som.metric_.relational:
-        community = is_sparse(values[fixed_sample(np.flatnonzero(match.unit >= 0), 10_000)])
+    if data.frame is not None:
+        rare = data.frame.filter(som._rare_species) if som._rare_species else None
+        descriptors = replace(descriptors.apart_from(data.frame, columns_mapped(som)), rare_species=rare)
     seed = int(parameters.generator(som.random_state if random_state is None else random_state).integers(2**32))
-    study = Study(
-        som,
-        values,
-        match,
-        seed,
-        bool(community and not (values < 0).any()),
-        descriptors,
-        progress,
-        processes,
-        _file_hits,
-    )
+    return Study(som, values, match, seed, _is_community(som, values, match), descriptors)
 
-    analysis = Analysis(study, variables, clustering, n_clusters, shuffles, _target)
-    return analysis if _lazy else analysis.with_statistics()
+
+def _is_community(som: SOM, values: Array, match: Match) -> bool:
+    if som._is_layered:
+        community = species_mapped(som) == columns_mapped(som)
+    elif som.is_for_communities or "reading" in som.metadata_ or som.metric_.relational:
+        community = som.is_for_communities
+    else:
+        community = is_sparse(values[fixed_sample(np.flatnonzero(match.unit >= 0), 10_000)])
+    return bool(community and not (values < 0).any())
 
 
 def check_request(shape: tuple[int, int] | None, n_clusters: int | None, clustering: Any, shuffles: int | None) -> None:
@@ -121,8 +123,13 @@ def check_request(shape: tuple[int, int] | None, n_clusters: int | None, cluster
     check_shuffles(shuffles)
 
 
+def _named_frame(data: Dataset) -> pd.DataFrame | None:
+    """Layers make a frame of an array too."""
+    return None if isinstance(data, LayeredDataset) and not data.named else data.frame
+
+
 def _described(data: Dataset, variables: pd.DataFrame, env: Any, subject: str | None, time: str | None) -> Descriptors:
-    given, own, parts = data.frame, variables.iloc[:, :0], (data.reading or {}).get("sample_names", ())
+    given, own, parts = _named_frame(data), variables.iloc[:, :0], (data.reading or {}).get("sample_names", ())
     if data.labels is not None:
         own = data.labels
     elif given is not None:

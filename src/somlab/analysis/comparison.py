@@ -142,7 +142,8 @@ class Classical:
     @cached_property
     def _of_map(self) -> _Distances:
         metric = self.study.rows.metric
-        return _Distances(between_samples(metric, self.study.rows.data[self.rows]), self._scaled(metric.title))
+        title = metric.name if metric.relational else self._scaled(metric.title)
+        return _Distances(between_samples(metric, self.study.rows.data[self.rows]), title)
 
     @cached_property
     def _usual(self) -> _Distances:

@@ -1,10 +1,10 @@
 """What is known of the samples besides their variables, and which samples are visits to one subject."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,7 @@ class Descriptors:
     times: pd.Series | None = None  # numbers or dates, named for their column
     rare_species: pd.DataFrame | None = None  # left off the map, and still counted in diversity
     ion_units: str | None = None  # of the major ions whose names give none
+    mapped: tuple[str, ...] = ()  # the categories that the map was made from, which are drawn but not tested
 
     @property
     def time(self) -> str | None:
@@ -91,6 +92,19 @@ class Descriptors:
     def specimen(self) -> str | None:
         """The column that names what the rows were drawn from: their file, or else their subject."""
         return next((name for name in ("file", self.subject) if name in self.subjects and name in self.labels), None)
+
+    def apart_from(self, table: pd.DataFrame, mapped: Collection[str]) -> Self:
+        """A label that repeats one of the table's `mapped` columns cannot confirm clusters that it helped to make."""
+        copies = {
+            str(name): is_measured(column)
+            for name, column in table.items()
+            if str(name) in self.labels
+            and str(name) in mapped
+            and str(name) not in (*self.subjects, self.time)
+            and _as_text(column.array) == _as_text(self.labels[str(name)].array)
+        }
+        numbers = [name for name in copies if copies[name]]  # these are described as variables
+        return replace(self, labels=self.labels.drop(columns=numbers), mapped=tuple(sorted(copies.keys() - numbers)))
 
     def count(self, subject: str) -> int:
         return int(self.subjects[subject].max()) + 1

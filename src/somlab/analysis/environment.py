@@ -70,6 +70,7 @@ def _compare(
     """The effect is eta squared for numbers, and Cramér's V squared for classes: both run from 0 to 1."""
     column = descriptors.labels[name]
     kind = "identifier" if name in descriptors.identifiers else "number" if is_measured(column) else "class"
+    kind = "mapped" if name in descriptors.mapped else kind
     values = as_numbers(column) if kind == "number" else pd.factorize(column)[0]
     known = np.flatnonzero((groups >= 0) & (~np.isnan(values) if kind == "number" else values >= 0))
     known = some_of(known, MOST_TESTED_ROWS, rng)

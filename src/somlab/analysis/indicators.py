@@ -59,8 +59,9 @@ def find_indicators(study: Study, names: pd.Index, groups: Array, count: int, sh
     occupied, permutations, folds = len(np.unique(groups[rows])), (0, 0), 0
     finest = max(occupied, min(_FINEST_CUT, len(rows) // 4))
     cuts = range(max(2, finest - 2), finest + 1)
-    if occupied > 1 and shuffles != 0 and len(varying) > 1:
-        folds = min(len(varying), max(_FEWEST_FOLDS, int(_FOLD_WORK / (len(rows) ** 2 * (len(names) + 100)))))
+    variables = len(np.unique(study.variable_of[varying]))
+    if occupied > 1 and shuffles != 0 and variables > 1:
+        folds = min(variables, max(_FEWEST_FOLDS, int(_FOLD_WORK / (len(rows) ** 2 * (len(names) + 100)))))
         p[varying], permutations = _left_out_test(study, rows, varying, folds, cuts, shuffles)
         circular[varying] = _test(
             study, rows, varying, groups[None, rows], None, permutations[0], study.generator("circular")
@@ -85,7 +86,7 @@ def _left_out_test(
     study: Study, rows: Array, columns: Array, folds: int, counts: range, shuffles: int | None
 ) -> tuple[Array, tuple[int, int]]:
     """The columns' p-values, and the fewest and most permutations behind them."""
-    fold_of = np.arange(len(columns)) % folds
+    fold_of = np.unique(study.variable_of[columns], return_inverse=True)[1] % folds
     values = study.values[rows]
     # A constant says nothing of any sample, and suits every scaling. Among abundances, zero adds to no total.
     blank = np.zeros(values.shape[1]) if study.community else filled(values).mean(axis=0)

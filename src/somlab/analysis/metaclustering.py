@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from somlab.analysis.distances import filled, fixed_sample
 from somlab.analysis.partitions import cut
-from somlab.analysis.structure import unrounded
+from somlab.analysis.structure import lower_peaks, unrounded
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
 
@@ -119,9 +119,8 @@ def _dip(places: Array) -> float:
     sigma = BANDWIDTH * _BINS / 2
     # Scaled to the number of rows that each estimate rests on, which is then also its variance.
     density = gaussian_filter1d(counts.astype(float), sigma, mode="constant") * sigma * 2 * np.sqrt(np.pi)
-    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
     between = slice(_BINS // 5, -_BINS // 5)
-    density, peaks = density[between], peaks[between]
+    density, peaks = density[between], lower_peaks(density)[between]
     depths = (peaks - density) / np.sqrt(peaks + density + 1)
     deepest = depths.argmax()
     return float(depths[deepest] * (density[deepest] + 1 < DIP_DENSITY * (peaks[deepest] + 1)))

@@ -15,9 +15,24 @@ _MOST_SORTED = 2000
 
 
 def variable_names(som: SOM, count: int) -> pd.Index:
-    """The training columns' names, where there are `count` of them: a transformer may change the number."""
-    names = getattr(som, "feature_names_in_", ())
-    return pd.Index(names if len(names) == count else [f"x{number}" for number in range(count)])
+    """The names of the map's features, where there are `count` of them: a transformer may change the number."""
+    if som._names is None or len(som._names) != count:
+        return pd.Index([f"x{number}" for number in range(count)])
+    return pd.Index(som._names if hasattr(som, "feature_names_in_") else "x" + som._names)  # layers of an array
+
+
+def columns_mapped(som: SOM) -> list[str]:
+    """Those of the training table that the map was made from."""
+    if som._is_layered:
+        return [name for block in som.blocks_ for name in block.columns]
+    return [] if som._names is None else list(som._names)
+
+
+def species_mapped(som: SOM) -> list[str]:
+    """Those of them that the map takes for species."""
+    if som._is_layered:
+        return [name for place, block in enumerate(som.blocks_) if som._is_of_species(place) for name in block.columns]
+    return columns_mapped(som) if som.is_for_communities else []
 
 
 def prototypes(som: SOM) -> pd.DataFrame:

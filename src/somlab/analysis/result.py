@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 from somlab.analysis.abundance import design_of, differential_abundance
@@ -123,7 +122,7 @@ class Analysis:
 
     @cached_property
     def medoids(self) -> pd.Series:
-        """For each cluster, the sample with the least sum of distances to the others; in a large table, among a random part."""
+        """For each cluster, the witness with the least sum of distances to its others."""
         rows = self.study.witnesses
         clusters = self._groups[rows] + 1
         totals = pd.Series((self.study.distances * (clusters[:, None] == clusters)).sum(axis=1))
@@ -240,7 +239,8 @@ class Analysis:
         rows, counts = self.study.witnesses, self.clusters.scores.index
         partitions, agreement = [self.clusters.partitions[k][self.study.match.unit[rows]] for k in counts], {}
         for name, column in self.descriptive_labels.iloc[rows].items():
-            if not is_measured(column) and has_classes(column) and column.nunique() <= MOST_CLUSTERS:
+            of_classes = not is_measured(column) and has_classes(column) and column.nunique() <= MOST_CLUSTERS
+            if of_classes and name not in self.study.descriptors.mapped:
                 classes = pd.factorize(column)[0]
                 agreement[name] = [
                     adjusted_rand_score(classes[classes >= 0], each[classes >= 0]) for each in partitions
@@ -264,7 +264,8 @@ class Analysis:
         som = self.som
         if "training_curve" not in som.metadata_:
             with quiet():
-                som = fit_with_curve(clone(som).set_params(callback=None), self.table)
+                twin = som._in_scaled_space().set_params(callback=None)
+                som = fit_with_curve(twin, pd.DataFrame(self.study.rows.data))
         return pd.Series(dict(som.metadata_["training_curve"]), dtype=float).rename_axis("epoch")
 
     @cached_property
@@ -285,8 +286,9 @@ class Analysis:
     @cached_property
     def differences(self) -> Differences:
         """Each column of numbers by cluster, with Kruskal-Wallis and Dunn's tests, on 20,000 samples at most."""
-        variables = self.table.iloc[:, :0] if self.study.of_distances else self.table
-        return compare_numbers(self.study, variables, self.diversity, self.clusters.of_units)
+        return compare_numbers(
+            self.study, self.table.loc[:, self.study.measured], self.diversity, self.clusters.of_units
+        )
 
     @cached_property
     def diversity(self) -> pd.DataFrame:
@@ -328,7 +330,7 @@ class Analysis:
             return frozenset(timed)
         suits = {
             "comparison": bool(self.classical.methods),
-            "differences": self.n_clusters > 1 and not (self.study.of_distances and self.overlays.empty),
+            "differences": self.n_clusters > 1 and (self.study.measured.any() or not self.overlays.empty),
             "structuring": self.community,
             "coordinates": self.coordinates is not None and self.coordinates.iloc[self.study.placed, 0].count() > 0,
             "ions": self.ions is not None and self.ions["Ca"].iloc[self.study.placed].count() > 0,

@@ -127,9 +127,14 @@ def border(low: Array, high: Array, low_count: int, high_count: int) -> Border:
     places = (np.concatenate([low, high]) - np.median(low)) / apart
     weights = np.repeat(counts / [len(low), len(high)], [len(low), len(high)])
     density = weights @ np.exp(-0.5 * ((places[:, None] - np.linspace(-0.2, 1.2, 29)) / 0.1) ** 2)
-    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+    peaks = lower_peaks(density)
     # Half a sample is added between them, since among few samples a stretch is often empty by chance.
     return Border(float(disjunction), float(p), float(((density + 0.5) / np.maximum(peaks, 1e-9))[4:-4].min()))
+
+
+def lower_peaks(density: Array) -> Array:
+    """At each place, the lower of the highest densities to its left and to its right. A dip lies below that."""
+    return np.asarray(np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]))
 
 
 def unrounded(study: Study, rows: Array) -> Array:
@@ -157,5 +162,9 @@ def _parallel_analysis(study: Study) -> float:
         variances = np.linalg.eigvalsh(double_centred(between_samples(study.rows.metric, scaled) ** 2))
         return float(variances[-1] / (variances.sum() or 1))
 
-    null = [first_share(rng.permuted(values, axis=0)) for _ in range(SHUFFLES)]
+    def shuffled() -> Array:
+        orders = rng.permuted(np.indices(values.shape)[0], axis=0)
+        return np.take_along_axis(values, orders[:, study.variable_of], axis=0)
+
+    null = [first_share(shuffled()) for _ in range(SHUFFLES)]
     return float(p_values(first_share(values), np.array(null)))

@@ -52,6 +52,29 @@ class Study:
         return bool(self.som.metric_.relational)
 
     @cached_property
+    def categories(self) -> list[slice]:
+        """On a map of layers, the columns that hold each category's levels."""
+        if not self.som._is_layered:
+            return []
+        return [own for block, own in zip(self.som.blocks_, self.som._layered.given, strict=True) if block.levels]
+
+    @cached_property
+    def measured(self) -> Array:
+        """Whether each column is a quantity, and not a distance or a category's level."""
+        measured = np.full(self.values.shape[1], not self.of_distances)
+        for own in self.categories:
+            measured[own] = False
+        return measured
+
+    @cached_property
+    def variable_of(self) -> Array:
+        """For each column, the first of its variable. A category's levels are shuffled and left out together."""
+        first = np.arange(self.values.shape[1])
+        for own in self.categories:
+            first[own] = own.start
+        return first
+
+    @cached_property
     def rows(self) -> CpuRows:
         return scaled_rows(self.som, self.values, thread_count(self.som.n_jobs))
 

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from somlab.analysis.distances import some_of
 from somlab.analysis.study import Progress, scaled_rows
 from somlab.core.measures import quantization_error
-from somlab.data import Dataset, as_dataset
+from somlab.data import Dataset
 from somlab.errors import SomlabError, quiet
 from somlab.estimators import parameters
 from somlab.estimators.held_out import FOLDS, cross_validate
@@ -64,11 +64,14 @@ def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress 
     if len(rows) < 2 * FOLDS:
         raise SomlabError(f"Comparing shapes takes {2 * FOLDS} samples or more, not {len(rows)}: choose a shape.")
     with quiet():  # the pilot has said it all
-        data = as_dataset(table).take(rows)
+        data = pilot._dataset(table, whole=True).take(rows)
+    model = pilot
+    if pilot.metric_.relational:  # a fold's rows are no square matrix
+        model, data = pilot._in_scaled_space(), Dataset(scaled_rows(pilot, data.values).data)
     shapes = sorted(map(tuple, _shapes_around(pilot) if shapes is None else shapes), key=np.prod)
     records = []
     for shape in shapes:
-        records.append(_scores(clone(pilot).set_params(shape=shape), data))
+        records.append(_scores(clone(model).set_params(shape=shape), data))
         if progress:
             progress("Comparing shapes", len(records), len(shapes))
     scores = pd.DataFrame(records, pd.Index([f"{rows}x{cols}" for rows, cols in shapes], name="shape"))

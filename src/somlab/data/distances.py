@@ -35,7 +35,9 @@ def distances_to_rows(data: Dataset) -> Array:
         whole = slice(0, len(matrix))
         _refuse_first(data, whole, ~np.isfinite(matrix), "is NaN or infinite")
         _refuse_first(data, whole, matrix > np.float64(_LARGEST_DISTANCE), f"is beyond {_LARGEST_DISTANCE:g}")
-        _refuse_first(data, whole, matrix < -ROUNDING * matrix.max(), "is negative. Negative values in data cannot be right")
+        _refuse_first(
+            data, whole, matrix < -ROUNDING * matrix.max(), "is negative. Negative values in data cannot be right"
+        )
     return matrix
 
 

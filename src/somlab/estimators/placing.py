@@ -10,6 +10,7 @@ import pandas as pd
 from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.core.rows import Match
+from somlab.data import Dataset
 from somlab.data.files import is_file
 from somlab.data.frames import as_frame, spelled_like
 from somlab.errors import SomlabError, listed, quiet, warn
@@ -25,7 +26,7 @@ from somlab.estimators.som import SOM
 from somlab.tables.environment import read_environment
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
-from somlab.tables.recipe import Recipe
+from somlab.tables.recipe import Recipe, Role
 from somlab.tables.table import recipe_in
 
 
@@ -46,20 +47,27 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
         raise SomlabError(f"{listed(options)} say how to read a file, but the table is not one: leave them out.")
     if is_environment(som, frame := as_frame(table)):
         return _placed_by_environment(som, frame)
-    data = som._dataset(spelled_like(table, som._names, som._rare_species))
+    return place_rows(som, matched_columns(som, table))
+
+
+def matched_columns(som: SOM, table: Any) -> Dataset:
+    """The half of `place` whose decisions hold for the whole table."""
+    if "novelty" not in som.metadata_:
+        warn(
+            "Novelty is left empty, since the map does not know what is ordinary: "
+            "give its training table to --calibrate, or to somlab.calibrate(som, table)."
+        )
+    return som._dataset(spelled_like(table, som._names, som._rare_species))
+
+
+def place_rows(som: SOM, data: Dataset) -> pd.DataFrame:
+    """The half of `place` whose decisions name single rows."""
     rows = som._scaled_rows(data)
     match = rows.match(som.codebook_, distance=True)
     placed = placement_table(som, match, data.index, _of_units(som), no_unit=pd.NA)
     by_species = data.frame is not None and som._names is not None and som.is_for_communities
     unseen = _unseen_shares(som, data.frame) if by_species else None
-    if "novelty" in som.metadata_:
-        scores = novelty(som, rows, match, unseen)
-    else:
-        scores = np.full(len(placed), np.nan)
-        warn(
-            "Novelty is left empty, since the map does not know what is ordinary: "
-            "give its training table to --calibrate, or to somlab.calibrate(som, table)."
-        )
+    scores = novelty(som, rows, match, unseen) if "novelty" in som.metadata_ else np.full(len(placed), np.nan)
     placed["novelty"] = scores
     placed["novel"] = pd.arrays.BooleanArray(scores > 1, np.isnan(scores))
     if unseen is not None:
@@ -112,7 +120,8 @@ def read_for(som: SOM, path: Any, options: ReadOptions) -> pd.DataFrame:
             environment = read_environment(path, **options.keywords())
         if is_environment(som, environment):
             return read_environment(path, **options.keywords())  # this time with its decisions
-    variables = read(path, options, like=recipe_of(som)).variables
+    table = read(path, options, like=recipe_of(som))
+    variables = table.variables.assign(**table.labels.filter(list(_categories(som))))
     if som._names is None and variables.shape[1] != som.n_features_in_:
         raise SomlabError(
             f"The map has {som.n_features_in_} variables without names, and the table has {variables.shape[1]}: "
@@ -126,7 +135,14 @@ def recipe_of(som: SOM) -> Recipe:
     recipe = recipe_in(som.metadata_.get("reading", {}) | {"community": som.is_for_communities})
     recipe.kind = "community" if som.is_for_communities else "distances" if som.metric_.relational else recipe.kind
     recipe.columns |= dict.fromkeys(map(str, getattr(som, "feature_names_in_", ())), "variable")
+    recipe.columns |= _categories(som)
     return recipe
+
+
+def _categories(som: SOM) -> dict[str, Role]:
+    """A layered map's, each with the role in which a file's column is read as text or as numbers, like its levels."""
+    blocks = [block for block in getattr(som, "blocks_", ()) if block.levels]
+    return {block.columns[0]: "category" if isinstance(block.levels[0], str) else "label" for block in blocks}
 
 
 def _unseen_shares(som: SOM, table: pd.DataFrame) -> Array:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from somlab.core.metrics import RELATIONAL
-from somlab.core.rows import Rows
 from somlab.core.scaler import SquaredDistances
 from somlab.data import Dataset
 from somlab.data.distances import distance_matrix, distances_to_rows

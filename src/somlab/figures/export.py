@@ -50,7 +50,7 @@ def _of_results(plots: AnalysisPlots) -> list[str]:
     timed = "trajectories" in suited and plots.analysis.trajectories["on_path"].sum() <= _MOST_DRAWN_VISITS
     suits = {
         "boxes": "differences" in suited and bool(plots.boxed()),
-        "variables": "differences" in suited and not (plots.analysis.community or plots.analysis.study.of_distances),
+        "variables": "differences" in suited and plots.analysis.study.measured.any() and not plots.analysis.community,
         "structuring": "structuring" in suited,
         "comparison": "comparison" in suited,
         "timeline": timed,

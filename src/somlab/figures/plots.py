@@ -17,6 +17,7 @@ from somlab.analysis.prototypes import (
     planes_caption,
     prototypes,
     shades,
+    species_mapped,
 )
 from somlab.compute.compiler import Array
 from somlab.errors import SomlabError, listed
@@ -54,7 +55,7 @@ class MapPlots:
 
     @property
     def _species(self) -> Sequence[str]:
-        return getattr(self.som, "feature_names_in_", ()) if self.som.is_for_communities else ()
+        return species_mapped(self.som)
 
     def umatrix(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """The distances between neighbouring units: dark ridges part unlike regions."""

@@ -43,6 +43,8 @@ class ResultPlots(MapPlots):
         self._require_variables()
         found = self.analysis.differences
         columns = [column for column in found.values if column[0] == "variable"][:MOST_PLANES]
+        if not columns:
+            raise SomlabError("The map was made from categories alone: draw them with plot.pies.")
         return draw_box_panels(found, columns, self.analysis.n_clusters, ax, self.palette(greyscale))
 
     def boxed(self) -> list[Column]:

@@ -103,7 +103,8 @@ def structure_sentence(analysis: Analysis) -> str:
     """The one verdict on groups, for the summary and the Quality section alike."""
     found = analysis.structure
     if found.verdict == "clusters":
-        return f"The samples form distinct groups: clear gaps separate {found.groups} of them."
+        made = " The map's categories may be all that makes those gaps." * bool(analysis.study.categories)
+        return f"The samples form distinct groups: clear gaps separate {found.groups} of them.{made}"
     if found.verdict == "untested":
         return "There are too few samples to test for groups."
     few = " With so few samples, only a wide gap would show." * (len(analysis.study.placed) < 40)
@@ -123,7 +124,7 @@ def _division(analysis: Analysis) -> str:
         "clusters": ", so not every border between them is such a gap" * (count > found.groups),
         "gradient": ", which may be stretches of a gradient or groups that overlap",
         "none": ", which may mean nothing",
-        "no gap": ", which may be stretches of a gradient, groups that overlap, or mean nothing",
+        "no gap": ", which may be stretches of a gradient, groups that overlap, or cuts through noise",
         "untested": "",
     }[found.verdict]
     return f"The map was divided into {count} clusters{caveat}."

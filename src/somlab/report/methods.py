@@ -59,8 +59,19 @@ def _map(analysis: Analysis) -> str:
         f"It was mapped with a {kind} of {grid.rows} by {grid.cols} {layout} "
         f"units in somlab {__version__} (seed {som.random_state}), using "
         f"{som.metric_.title} distance and a {som.neighborhood.replace('gau', 'Gau')} "
-        "neighbourhood." + " Missing values were left out of the distances." * analysis.study.rows.has_gaps
+        "neighbourhood."
+        + _layers(analysis)
+        + " Missing values were left out of the distances." * analysis.study.rows.has_gaps
     )
+
+
+def _layers(analysis: Analysis) -> str:
+    if not analysis.som._is_layered:
+        return ""
+    weights = [f"{layer.weight:g}" for layer in analysis.som._layers()]
+    balance = f" The layers' distances were brought to one mean, and then weighted {in_prose(weights, 30)}."
+    coding = " Each category was coded as a variable of 0 and 1 for each of its levels."
+    return balance * (len(weights) > 1) + coding * bool(analysis.study.categories)
 
 
 def _training(som: SOM) -> str:
@@ -202,7 +213,7 @@ def _indicators(analysis: Analysis) -> str:
         else "its sum of squares between them"
     )
     fewest, most = markers.permutations
-    in_folds = markers.folds < int(markers.table["p_value"].count())
+    in_folds = markers.folds < len(set(analysis.study.variable_of[markers.table["p_value"].notna()]))
     return (
         f"Because the clusters were made from the same data, each {noun} was left out"
         + f" (in one of {markers.folds} sets)" * in_folds

@@ -24,7 +24,8 @@ class PlaneValues:
         values = analysis.study.values if planes_are_columns(analysis) else analysis.study.rows.data
         # Each block has a row a sample, and the order of its columns. A long table is not copied to reorder it.
         whole = len(variables) == values.shape[1]
-        self._blocks = [(values, variables) if whole else (values[:, variables], np.arange(len(variables)))]
+        own = (values, variables) if whole else (values[:, variables], np.arange(len(variables)))
+        self._blocks = [own] if len(variables) else []  # a map of distances has none
         if measured := [as_numbers(analysis.labels[plane.name]) for plane in overlays]:
             self._blocks.append((np.column_stack(measured), np.arange(len(measured))))
 

@@ -35,12 +35,12 @@ def prediction_method(analysis: Analysis) -> str:
     (target, source), subject = _what(analysis, found), analysis.study.descriptors.subject
     ours, plain, whole = found.scores.loc["map"], found.scores.loc["baseline"], found.target.kind == "variables"
     rows, cols = found.model.som_.shape_
-    inputs = (
-        f"({in_prose(found.target.given.columns, 30)}; numbers standardized). They were predicted as they were scaled "
-        "for the first map"
-        if whole
-        else "in the first map's distance, with any scaling learnt from the training folds alone"
-    )
+    inputs = " in the first map's distance, with any scaling learnt from the training folds alone"
+    if whole:
+        inputs = f" ({in_prose(found.target.given.columns, 30)}; numbers standardized)"
+        inputs += ". They were predicted as they were scaled for the first map"
+    elif analysis.study.of_distances:
+        inputs = " to the samples that it was trained on"
     score = (
         f"The accuracy was {ours['accuracy']:.3f} and the mean of the classes' accuracies "
         f"{ours['balanced_accuracy']:.3f}, against {plain['accuracy']:.3f} and {plain['balanced_accuracy']:.3f} for "
@@ -52,7 +52,7 @@ def prediction_method(analysis: Analysis) -> str:
     )
     return (
         f"A second, supervised map (Melssen et al. 2006; {rows} by {cols} units when fitted to all) predicted {target} "
-        f"from {source} {inputs}. It was scored by {found.folds.max() + 1}-fold cross-validation on "
+        f"from {source}{inputs}. It was scored by {found.folds.max() + 1}-fold cross-validation on "
         f"{counted(len(found.rows), analysis.sample_noun)}"
         + f", with all that share {in_prose([subject])} in one fold"
         * bool(subject)

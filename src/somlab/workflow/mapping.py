@@ -14,7 +14,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from somlab.analysis.analyze import analyze, check_request
+from somlab.analysis.analyze import check_request, study_of, variables_of
 from somlab.analysis.clusters import CLUSTERINGS
 from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
@@ -169,22 +169,20 @@ def analysis_stage(
 ) -> MapResult:
     """`clustering` has the labels, if the option names a file of them. `on_clusters` is called before any statistic."""
     table, files, decisions = trained.loaded.table, trained.loaded.files, trained.decisions
+    clustering = options.clustering if clustering is None else clustering
+    check_request(trained.som.shape_, options.clusters, clustering, options.shuffles)
+    check_ion_units(options.ion_units)
     som = copy(trained.som)
     som.metadata_ = som.metadata_.copy()
-    analysis = analyze(
-        som,
-        table.variables,
-        trained.loaded.descriptors,
-        options.clusters,
-        clustering=options.clustering if clustering is None else clustering,
-        ion_units=options.ion_units,
-        shuffles=options.shuffles,
+    data, variables = variables_of(som, table.variables)
+    study = replace(
+        study_of(som, data, replace(trained.loaded.descriptors, ion_units=options.ion_units)),
         progress=watcher.progress,
         processes=1 if files else processes,  # streaming is to spare memory
-        _file_hits=trained.hits,
-        _lazy=True,
-        _target=trained.loaded.target,
-    ).named(options.cluster_names)
+        file_hits=trained.hits,
+    )
+    analysis = Analysis(study, variables, clustering, options.clusters, options.shuffles, trained.loaded.target)
+    analysis = analysis.named(options.cluster_names)
     if on_clusters:
         on_clusters(analysis)
     analysis.with_statistics()
@@ -247,7 +245,7 @@ def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watc
 
 def _metric_and_scaling(table: Table, options: MapOptions, samples: int) -> tuple[str, str]:
     if holds_distances(table, options):
-        warn(f"Read a matrix of the distances between {counted(samples, 'sample')} (--as-is maps it as measurements).")
+        warn(f"Read a matrix of the distances between {counted(samples, 'sample')}.")
         return "precomputed", "none"
     scaling = _scaling(table, options)
     size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from somlab.analysis.study import scaled_rows
 from somlab.compute.threads import in_order, serial_blas, spans, thread_count
-from somlab.data import as_dataset
+from somlab.data import Dataset
 from somlab.data.dask import frame_of_files
-from somlab.errors import SomlabError, decisions_to, missing_extra, warn
+from somlab.errors import SomlabError, decisions_to, missing_extra, quiet, warn
 from somlab.estimators import placing
 from somlab.estimators.som import SOM
 from somlab.tables.files import Files
@@ -61,20 +61,23 @@ def training_source(table: Table, files: Files | None, scheduler: str | None) ->
             yield dd.from_pandas(source.reset_index(drop=True), npartitions=parts)
 
 
-def placed_parts(som: SOM, files: Files, sample: Table, place: Any = placing.place) -> Iterator[pd.DataFrame]:
+def placed_parts(
+    som: SOM, files: Files, sample: Table, place: Callable[[SOM, Dataset], pd.DataFrame] = placing.place_rows
+) -> Iterator[pd.DataFrame]:
     """In order, each part on one thread, while the caller writes the earlier ones."""
     twin, notes = copy(som).set_params(n_jobs=1), list[str]()
 
     def placed(part: tuple[pd.DataFrame, pd.Series | None]) -> pd.DataFrame:
         with decisions_to(notes.append):
-            return with_files(place(twin, part[0]), part[1])
+            data = placing.matched_columns(twin, part[0])
+        with quiet():  # each part would name its own empty rows, which the output marks
+            return with_files(place(twin, data), part[1])
 
     give_back_memory()
     with serial_blas():
         yield from in_order(placed, named_parts(files, sample), min(thread_count(None), _MOST_PLACING_THREADS))
     for note in dict.fromkeys(notes):
-        if "nothing to match on" not in note:  # each part would name its own; the output marks these rows
-            warn(note)
+        warn(note)
 
 
 def sample_parts(som: SOM, files: Files, sample: Table, watcher: Watcher) -> Iterator[pd.DataFrame]:
@@ -85,9 +88,9 @@ def sample_parts(som: SOM, files: Files, sample: Table, watcher: Watcher) -> Ite
         watcher.progress("Writing", done := done + len(part), sum(files.sizes))
 
 
-def _located(clusters: np.ndarray, som: SOM, variables: pd.DataFrame) -> pd.DataFrame:
-    match = scaled_rows(som, as_dataset(variables).values).match(som.codebook_, distance=True)
-    return placing.placement_table(som, match, variables.index, {"cluster": clusters}).assign(stability=np.nan)
+def _located(clusters: np.ndarray, som: SOM, data: Dataset) -> pd.DataFrame:
+    match = scaled_rows(som, data.values).match(som.codebook_, distance=True)
+    return placing.placement_table(som, match, data.index, {"cluster": clusters}).assign(stability=np.nan)
 
 
 def with_files(rows: pd.DataFrame, files: pd.Series | None) -> pd.DataFrame:

@@ -1,0 +1,80 @@
+"""Maps of layers, and inputs that only some maps take, through the analysis. The tables are simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array
+
+from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate, place
+from somlab.report.findings import findings
+from somlab.report.page import render_report
+from somlab.tables.demo import simulated_meadows
+
+SPECIES, ENV = simulated_meadows(32, 10)
+NUMBER, OTHER = ENV.select_dtypes("number").columns[:2]
+TABLE = SPECIES.join(ENV[[NUMBER, "habitat"]])
+LEVELS = [f"habitat={level}" for level in sorted(ENV["habitat"].unique())]
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    layers = [Layer(list(SPECIES), scaling="hellinger"), Layer([NUMBER, "habitat"], weight=0.5)]
+    return analyze(SOM((3, 4), layers=layers).fit(TABLE), TABLE, ENV, 4, shuffles=99)
+
+
+def test_each_level_of_a_category_is_a_variable(mixed):
+    assert list(mixed.indicators.index) == list(mixed.units)[5:] == [*SPECIES, NUMBER, *LEVELS]
+    assert mixed.samples["unit"].tolist() == mixed.som.labels_.tolist()
+    np.testing.assert_allclose(mixed.units[LEVELS].sum(axis=1), 1)
+    assert not mixed.community
+    assert list(mixed.differences.values["variable"]) == [*SPECIES, NUMBER]
+    assert mixed.training_curve.iloc[-1] == pytest.approx(mixed.quality.quantization_error)
+    assert mixed.som.plot.plane(LEVELS[0]).get_title() == LEVELS[0]
+
+
+def test_what_made_the_map_is_not_tested_as_if_it_had_not(mixed):
+    tested = mixed.environment["p_value"].dropna().index
+    assert OTHER in tested
+    assert not {NUMBER, "habitat"} & {*tested, *mixed.overlays, *mixed.agreement}
+    page = render_report(mixed, "", {}, [], "")
+    assert "Not tested, since they helped to make the map: habitat." in page
+    assert "weighted 1 and 0.5." in page
+
+
+def test_a_copy_of_a_plain_maps_variable_is_not_tested_but_a_namesake_is():
+    table = ENV[[NUMBER, OTHER]]
+    env = table.assign(**{OTHER: table[OTHER].to_numpy()[::-1]})
+    analysis = analyze(SOM((2, 2), scaling="standardize").fit(table), table, env, 1)
+    assert list(analysis.environment.index) == [OTHER]
+
+
+def test_the_levels_of_one_category_do_not_vouch_for_each_other():
+    noise = pd.DataFrame(np.random.default_rng(0).choice(["yes", "no"], (60, 12))).add_prefix("q")
+    analysis = analyze(SOM((3, 3), layers="auto").fit(noise), noise, shuffles=199)
+    assert analysis.structure.verdict == "none"
+    assert not analysis.indicators["marks"].any()
+    assert "differences" not in analysis.suited
+    assert "No variable was shown to mark a cluster." in findings(analysis)
+
+
+def test_layers_of_species_alone_are_a_community():
+    som = SOM((2, 2), layers=[Layer(slice(5)), Layer(slice(5, 10))], scaling="hellinger").fit(SPECIES.to_numpy())
+    analysis = analyze(som, SPECIES.to_numpy(), ENV, 1)
+    assert analysis.community
+    assert list(analysis.table)[:2] == ["x0", "x1"]
+
+
+def test_a_file_is_placed_with_its_categories(mixed, tmp_path):
+    som, new = calibrate(mixed.som, TABLE), TABLE.assign(habitat=TABLE["habitat"].to_numpy()[::-1])
+    new.to_csv(tmp_path / "new.csv")
+    with pytest.warns(SomlabWarning):
+        placed = place(som, tmp_path / "new.csv")
+    np.testing.assert_allclose(placed["distance"], som.match(new).distance)
+
+
+def test_sparse_rows_are_refused_and_their_dense_form_is_taken():
+    rows = csr_array(SPECIES.to_numpy(float))
+    som = SOM((2, 2)).fit(rows)
+    with pytest.raises(SomlabError, match=r"analyze cannot take a sparse matrix: pass X.toarray\(\)"):
+        analyze(som, rows)
+    assert analyze(som, rows.toarray(), n_clusters=1).samples["unit"].tolist() == som.labels_.tolist()
