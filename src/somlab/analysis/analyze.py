@@ -84,6 +84,10 @@ def analyze(
 def variables_of(som: SOM, table: Any) -> tuple[Dataset, pd.DataFrame]:
     """The table matched to the map's features, and those as a frame. A category has a column for each level."""
     data = som._dataset(table, whole=True)
+    if data.in_time:
+        raise SomlabError(
+            "analyze tests independent samples, which a field's time steps are not: use somlab.occurrence(som, field)."
+        )
     if data.sparse:
         raise SomlabError("analyze cannot take a sparse matrix: pass X.toarray(), or that of a sample of its rows.")
     values = data.to_numpy()
