@@ -10,7 +10,7 @@ from somlab.report.findings import findings
 from somlab.report.page import render_report
 from somlab.tables.demo import simulated_meadows
 
-SPECIES, ENV = simulated_meadows(32, 10)
+SPECIES, ENV = simulated_meadows(32, 20)
 NUMBER, OTHER = ENV.select_dtypes("number").columns[:2]
 TABLE = SPECIES.join(ENV[[NUMBER, "habitat"]])
 LEVELS = [f"habitat={level}" for level in sorted(ENV["habitat"].unique())]
@@ -29,7 +29,7 @@ def test_each_level_of_a_category_is_a_variable(mixed):
     assert not mixed.community
     assert list(mixed.differences.values["variable"]) == [*SPECIES, NUMBER]
     assert mixed.training_curve.iloc[-1] == pytest.approx(mixed.quality.quantization_error)
-    assert mixed.som.plot.plane(LEVELS[0]).get_title() == LEVELS[0]
+    assert mixed.som.plot.plane(LEVELS[0]).get_title("left") == LEVELS[0]
 
 
 def test_what_made_the_map_is_not_tested_as_if_it_had_not(mixed):
@@ -58,7 +58,7 @@ def test_the_levels_of_one_category_do_not_vouch_for_each_other():
 
 
 def test_layers_of_species_alone_are_a_community():
-    som = SOM((2, 2), layers=[Layer(slice(5)), Layer(slice(5, 10))], scaling="hellinger").fit(SPECIES.to_numpy())
+    som = SOM((2, 2), layers=[Layer(slice(10)), Layer(slice(10, 20))], scaling="hellinger").fit(SPECIES.to_numpy())
     analysis = analyze(som, SPECIES.to_numpy(), ENV, 1)
     assert analysis.community
     assert list(analysis.table)[:2] == ["x0", "x1"]

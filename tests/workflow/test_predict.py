@@ -78,7 +78,7 @@ def test_a_subjects_visits_stay_in_one_fold_so_knowing_the_plot_earns_nothing():
 def test_the_species_are_predicted_from_a_new_environment(tmp_path):
     result = map_table(TABLE, ENV, predict="species", **QUICK)
     found = result.analysis.prediction
-    np.testing.assert_allclose(found.observed, np.sqrt(TABLE.div(TABLE.sum(axis=1), axis=0)), rtol=1e-6)
+    np.testing.assert_allclose(found.observed, np.sqrt(TABLE.div(TABLE.sum(axis=1), axis=0)).dropna(), rtol=1e-6)
     assert found.skill[1] > 0.1
     som, path = load(result.save(tmp_path / "result") / "model.somlab"), Path(tmp_path / "sites.csv")
     ENV.assign(**{NUMBER: ENV[NUMBER].mask(np.arange(40) == 0, 1e4)}).to_csv(path)
@@ -86,7 +86,7 @@ def test_the_species_are_predicted_from_a_new_environment(tmp_path):
         placed = place(som, path)
     shares = placed.filter(like="predicted_")
     assert list(shares) == [f"predicted_{name}" for name in TABLE]
-    assert np.corrcoef(shares.to_numpy().ravel(), (found.observed.to_numpy() ** 2).ravel())[0, 1] > 0.7
+    assert np.corrcoef(shares.to_numpy()[found.rows].ravel(), (found.observed.to_numpy() ** 2).ravel())[0, 1] > 0.7
     assert place(som, TABLE)["unit"].tolist() == som.labels_.tolist()
     with pytest.raises(SomlabError, match="add 'habitat'"):
         place(som, ENV.drop(columns="habitat"))

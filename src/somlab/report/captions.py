@@ -140,7 +140,7 @@ _WRITERS: dict[str, Callable[[Analysis], str]] = {
     "comparison": _comparison,
     "boxes": _boxes,
     "variables": lambda analysis: (
-        f"The {f'first {MOST_PLANES} ' * (analysis.study.measured.sum() > MOST_PLANES)}variables that made the map, "
+        f"The {f'first {MOST_PLANES} ' * bool(analysis.study.measured.sum() > MOST_PLANES)}variables that made the map, "
         f"by cluster: {BOXES_CAPTION} No test is shown, since the clusters were made from them."
     ),
     "structuring": lambda analysis: (

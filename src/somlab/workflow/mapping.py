@@ -3,10 +3,11 @@
 No stage changes what the one before it gave, so the workbench keeps each, and repeats only what a setting touches.
 """
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import chain, combinations
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -23,7 +24,7 @@ from somlab.analysis.targets import Target, choose_target, kind_of, split_reques
 from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.core.metrics import metric_named
 from somlab.core.scalings import scalings_named
-from somlab.errors import SomlabError, counted, listed, quiet, warn
+from somlab.errors import AmbiguousTable, SomlabError, counted, listed, quiet, warn
 from somlab.estimators.novelty import calibrate
 from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
@@ -112,7 +113,7 @@ def _map(sources: Sources, options: MapOptions, watcher: Watcher, processes: int
 
 def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loaded:
     watcher.progress("Reading")
-    table, files, env = load_sources(sources)
+    table, files, env = _load_despite_design(sources, options)
     if holds_distances(table, options):
         table = as_distances(table, options, bool(files))
     if options.write_fcs and not table.event_files:
@@ -124,8 +125,7 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     if design := [name for name in (options.subject, options.time, predicted) if name and name in table.variables]:
         if holds_distances(table, options):
             raise SomlabError(f"{design[0]!r} is a sample of the distance matrix: name a column of the --env table.")
-        reading = replace(sources.reading, label=[*as_list(sources.reading.label), *design])
-        table, files, env = load_sources(replace(sources, reading=reading))
+        table, files, env = load_sources(_with_labels(sources, design))
     no_codes = [options.time]
     if predicted in table.labels and (kind or kind_of(table.labels[predicted])) == "numbers":
         no_codes.append(predicted)
@@ -142,6 +142,22 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     if target and target.kind == "variables" and holds_distances(table, options):
         raise SomlabError("A matrix of distances has no variables to predict: name a column of the --env table.")
     return Loaded(table, files, descriptors, target)
+
+
+def _load_despite_design(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, pd.DataFrame | None]:
+    """The reader need not ask about a column that is the subject, the time or the target. Some may be in --env."""
+    try:
+        return load_sources(sources)
+    except AmbiguousTable:
+        design = [name for name in (options.subject, options.time, split_request(options.predict or "", ())[0]) if name]
+        for names in chain.from_iterable(combinations(design, count) for count in range(len(design), 0, -1)):
+            with suppress(SomlabError):
+                return load_sources(_with_labels(sources, names))
+        raise
+
+
+def _with_labels(sources: Sources, names: Iterable[str]) -> Sources:
+    return replace(sources, reading=replace(sources.reading, label=[*as_list(sources.reading.label), *names]))
 
 
 def train_stage(loaded: Loaded, options: MapOptions, watcher: Watcher) -> Trained:
