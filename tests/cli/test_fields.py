@@ -137,6 +137,10 @@ def test_mistakes_get_a_sentence_and_leave_nothing(command, levels, tmp_path, wo
     assert not any(entry.is_dir() for entry in tmp_path.iterdir())
 
 
+def test_inspect_says_where_a_field_goes(command, levels):
+    assert "a gridded field goes to somlab map" in command("inspect", "levels.nc", status=2)[1]
+
+
 def test_a_table_refuses_the_options_of_fields():
     with pytest.raises(SomlabError, match="--anomalies can only apply to NetCDF"):
         map_table(np.eye(9), anomalies=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -84,9 +84,9 @@ def occurrence(som: SOM, field: Any) -> Occurrence:
     layout_of(som)
     if not is_field(field):
         raise SomlabError(f"occurrence takes an xarray field, not a {type(field).__name__}.")
-    units = som.predict(field).compute()
+    units = cast(Any, som.predict(field)).compute()
     if units.size > 1 and (time := time_of(units)) is not None:
-        if not pd.Index(time.values).dropna().unique().size == time.size:
+        if pd.Index(time.values).nunique() < time.size:
             raise SomlabError(f"Each step needs its own {time.name!r}: give one run, with each step once.")
         units = units.sortby(time)
     return Occurrence(units.values.astype(np.intp), len(som.codebook_), time_of(units))

@@ -15,6 +15,7 @@ from somlab.cli.messages import decisions_as_lines, say
 from somlab.cli.open import open_workbench
 from somlab.cli.place import convert, place
 from somlab.errors import SomlabError
+from somlab.storage.results import at_home
 from somlab.version import __version__
 
 app = typer.Typer(
@@ -57,13 +58,18 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not exist in the terminal's encoding
     with decisions_as_lines():
         try:
-            app(prog_name="somlab")
+            app(list(map(_from_home, sys.argv[1:])), prog_name="somlab")  # left to itself, Typer expands * on Windows
         except SomlabError as mistake:
             _refuse(str(mistake))
         except OSError as failure:
             _refuse(f"{failure.strerror or failure}{f': {failure.filename}' if failure.filename else ''}.")
         except MemoryError:
             _refuse("This machine ran out of memory; use a smaller table or a smaller --shape.")
+
+
+def _from_home(word: str) -> str:
+    """Windows' shells leave a leading ~ to the program."""
+    return str(at_home(word)) if word.startswith(("~/", "~\\")) else word
 
 
 def _refuse(sentence: str) -> None:

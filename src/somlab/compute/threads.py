@@ -1,6 +1,8 @@
 """Running serial kernels on many cores, with results that do not depend on how many there are."""
 
+import ctypes
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -8,13 +10,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Accelerate"
+_SINGLE_THREADED = 1  # its BLAS_THREADING_SINGLE_THREADED
 
 
 def _cores() -> int:
@@ -44,7 +49,8 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
     if threads == 1 or (isinstance(tasks, Sized) and len(tasks) <= 1):
         yield from map(work, tasks)
         return
-    pool = ThreadPoolExecutor(threads)  # a new one each time: a kept pool would be dead in a forked child
+    # A new pool each time: a kept one would be dead in a forked child.
+    pool = ThreadPoolExecutor(threads, initializer=_set_accelerate, initargs=[_SINGLE_THREADED])
     try:
         pending: deque[Future[Result]] = deque()
         for task in tasks:
@@ -59,6 +65,22 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 
 def for_each(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:
     deque(in_order(work, tasks, threads), maxlen=0)
+
+
+@cache
+def _accelerate() -> Any:
+    """Apple's BLAS, which threadpoolctl does not know. None elsewhere, and before macOS 15, which added the setting."""
+    library = ctypes.CDLL(_ACCELERATE) if sys.platform == "darwin" else None
+    return library if hasattr(library, "BLASSetThreading") else None
+
+
+def _set_accelerate(mode: int) -> int:
+    """For the calling thread alone. Returns the mode that it had."""
+    if (library := _accelerate()) is None:
+        return mode
+    before = int(library.BLASGetThreading())
+    library.BLASSetThreading(mode)
+    return before
 
 
 class _SerialBlas:
@@ -76,9 +98,11 @@ class _SerialBlas:
             if self._holders == 0:
                 self._limit.enter_context(_controller().limit(limits=1, user_api="blas"))
             self._holders += 1
+        before = _set_accelerate(_SINGLE_THREADED)
         try:
             yield
         finally:
+            _set_accelerate(before)
             with self._lock:
                 self._holders -= 1
                 if self._holders == 0:

@@ -138,7 +138,7 @@ def _thinned(coasts: Array, x: Array, y: Array) -> Array:
     inside = ((coasts > low - size / 8) & (coasts < high + size / 8)).all(axis=1)
     spots = np.where(inside[:, None], np.round(coasts / size * _COAST_DETAIL / 2), 1e9)
     moved = np.r_[True, np.diff(spots, axis=0).any(axis=1)]
-    return np.where(inside[:, None], coasts, np.nan)[moved | np.roll(~inside, -1) & inside]
+    return np.asarray(np.where(inside[:, None], coasts, np.nan)[moved | np.roll(~inside, -1) & inside])
 
 
 @cache

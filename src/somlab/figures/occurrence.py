@@ -105,4 +105,5 @@ def _numbered_map(
 
 def _number(ax: Axes, place: Any, text: str, ground: Any, size: float) -> None:
     dark = np.dot(ground[:3], [0.3, 0.59, 0.11]) < 0.56
-    ax.text(*place, text, ha="center", va="center", size=size, color="white" if dark else INK, in_layout=False)
+    x, y = place
+    ax.text(x, y, text, ha="center", va="center", size=size, color="white" if dark else INK, in_layout=False)

@@ -1,9 +1,10 @@
 """Which of several files a row, a decision or a mistake belongs to."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,20 @@ from somlab.errors import AmbiguousTable, SomlabError, listed
 
 def short_names(paths: Sequence[Path]) -> list[str]:
     """As much of each path as tells them apart."""
-    whole = [Path(os.path.normpath(path.absolute())) for path in paths]
-    shared = os.path.commonpath([path.parent for path in whole])
-    return [path.relative_to(shared).as_posix() for path in whole]
+    return names_by_drive([Path(os.path.normpath(path.absolute())) for path in paths])
+
+
+def names_by_drive(paths: Sequence[PurePath]) -> list[str]:
+    """Absolute paths from the folder that they share. Drives share none, so each heads its own, as in D/a.csv."""
+    shared: dict[PurePath, PurePath] = {}
+    for path in paths:
+        folder = shared.get(root := type(path)(path.anchor), path.parent)
+        shared[root] = next(each for each in (folder, *folder.parents) if path.parent.is_relative_to(each))
+    names = []
+    for path in paths:
+        drive = re.findall(r"[^\\/:?]+", path.drive) if len(shared) > 1 else []
+        names.append("/".join([*drive, path.relative_to(shared[type(path)(path.anchor)]).as_posix()]))
+    return names
 
 
 def file_of_rows(paths: Sequence[Path], numbers: np.ndarray, index: pd.Index) -> pd.Series:

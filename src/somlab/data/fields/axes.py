@@ -141,7 +141,7 @@ def _curvilinear_areas(latitudes: Array, longitudes: Array) -> Array:
     points = on_sphere(latitudes, longitudes)
     if min(latitudes.shape) < 2:
         return np.ones(latitudes.shape)
-    return np.nan_to_num(np.linalg.norm(np.cross(_steps(points, 0), _steps(points, 1)), axis=-1))
+    return np.asarray(np.nan_to_num(np.linalg.norm(np.cross(_steps(points, 0), _steps(points, 1)), axis=-1)))
 
 
 def _steps(points: Array, axis: int) -> Array:

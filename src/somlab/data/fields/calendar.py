@@ -82,7 +82,7 @@ def cycle_terms(cycle: dict[str, Any], time: Any) -> Array:
             f"as with --season {','.join(map(str, cycle['months']))}."
         )
     if cycle["monthly"]:
-        return np.equal.outer(months, cycle["months"]).astype(np.float64)
+        return np.asarray(np.equal.outer(months, cycle["months"]), np.float64)
     phase = ((time.dt.dayofyear - 1 + time.dt.hour / 24) / time.dt.days_in_year).values
     angles = 2 * np.pi * np.outer(phase, np.arange(1, HARMONICS + 1))
     return np.column_stack([np.ones(len(phase)), np.cos(angles), np.sin(angles)])

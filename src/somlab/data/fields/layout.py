@@ -106,7 +106,7 @@ class Layout:
             np.full(len(each.cells), 1 / len(each.cells)) if each.areas is None else each.areas
             for each in self.variables
         ]
-        return np.concatenate(shares) / len(shares)
+        return np.asarray(np.concatenate(shares) / len(shares))
 
     def balanced(self, rows: list[Any]) -> Self:
         """With each variable divided by its standard deviation in time, so that their units do not matter."""

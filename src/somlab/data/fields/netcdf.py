@@ -17,7 +17,7 @@ from somlab.data.fields.calendar import is_dated
 from somlab.data.fields.matching import check_units
 from somlab.data.fields.selecting import in_season, named_coordinate, parsed, selected
 from somlab.errors import SomlabError, listed, missing_extra, warn
-from somlab.tables.formats.opening import TABLE_SUFFIXES
+from somlab.tables.formats.opening import NETCDF_SIGNATURES, TABLE_SUFFIXES
 from somlab.tables.formats.paths import failure_explained
 
 SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
@@ -93,7 +93,7 @@ def _open(path: Path) -> Any:
 
     with failure_explained(path), warnings.catch_warnings():
         with path.open("rb") as file:
-            if not file.read(4).startswith((b"CDF", b"\x89HDF")):
+            if file.read(4) not in NETCDF_SIGNATURES:
                 raise SomlabError(f"{path} is not a NetCDF file: convert it, or open it with xarray in Python.")
         warnings.simplefilter("ignore", xr.SerializationWarning)
         return xr.open_dataset(path, decode_times=False, decode_timedelta=False, cache=False)

@@ -25,6 +25,7 @@ _READERS = {
 }
 # An open file may have no name, and a workbook may have been renamed to .csv.
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls"}
+NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *(suffix for suffix in _READERS if suffix != ".cod"))  # in a folder
 
 
@@ -49,7 +50,9 @@ class TableFile:
         self.path, suffix = source, ".parquet" if source.is_dir() else source.suffix.lower()
         if suffix not in _READERS:
             with failure_explained(source), source.open("rb") as file:
-                suffix = _SIGNATURES.get(file.read(4), suffix)
+                suffix = _SIGNATURES.get(signature := file.read(4), suffix)
+            if signature in NETCDF_SIGNATURES:
+                raise SomlabError(f"{source.name} is NetCDF or HDF5, not a table: a gridded field goes to somlab map.")
         module, function = _READERS.get(suffix, ("delimited", "read_delimited"))
         self._module, self.is_workbook = import_module(f"{__package__}.{module}"), module == "workbook"
         self._read = getattr(self._module, function)
