@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy.sparse import csr_array
 
 from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate, place
 from somlab.report.findings import findings
-from somlab.report.page import render_report
+from somlab.report.page import render_views
 from somlab.tables.demo import simulated_meadows
 
 SPECIES, ENV = simulated_meadows(32, 20)
@@ -29,14 +31,14 @@ def test_each_level_of_a_category_is_a_variable(mixed):
     assert not mixed.community
     assert list(mixed.differences.values["variable"]) == [*SPECIES, NUMBER]
     assert mixed.training_curve.iloc[-1] == pytest.approx(mixed.quality.quantization_error)
-    assert mixed.som.plot.plane(LEVELS[0]).get_title("left") == LEVELS[0]
+    assert LEVELS[0] in [text.get_text() for text in mixed.som.plot.plane(LEVELS[0], Figure().gca()).findobj(Text)]
 
 
 def test_what_made_the_map_is_not_tested_as_if_it_had_not(mixed):
     tested = mixed.environment["p_value"].dropna().index
     assert OTHER in tested
     assert not {NUMBER, "habitat"} & {*tested, *mixed.overlays, *mixed.agreement}
-    page = render_report(mixed, "", {}, [], "")
+    page = render_views(mixed, None, str)
     assert "Not tested, since they helped to make the map: habitat." in page
     assert "weighted 1 and 0.5." in page
 

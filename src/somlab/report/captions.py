@@ -140,8 +140,8 @@ _WRITERS: dict[str, Callable[[Analysis], str]] = {
     "comparison": _comparison,
     "boxes": _boxes,
     "variables": lambda analysis: (
-        f"The {f'first {MOST_PLANES} ' * bool(analysis.study.measured.sum() > MOST_PLANES)}variables that made the map, "
-        f"by cluster: {BOXES_CAPTION} No test is shown, since the clusters were made from them."
+        f"The {f'first {MOST_PLANES} ' * bool(analysis.study.measured.sum() > MOST_PLANES)}variables that made the "
+        f"map, by cluster: {BOXES_CAPTION} No test is shown, since the clusters were made from them."
     ),
     "structuring": lambda analysis: (
         "Each species' structuring index"
