@@ -134,6 +134,24 @@ AT_ONCE = {
     "gaps among organs with Latin names": (ORGANS, ORGANS),
     "a flag among the OTUs' descriptions": (before(TURNED, chimera="N"), WIDE),
     "a laboratory's numbers": (before(WATER, Lab=RNG.permutation(24) + 6650, crop="rye"), WATER),
+    "scattered numbers of lakes": (before(WIDE, LakeNum=RNG.permutation(40)[:24] + 170, basin="north"), WIDE),
+    "a label again as numbers": (before(WATER, State=[600, 400] * 12, shrubs=["many", "few"] * 12), WATER),
+    "an instrument's setting": (before(WATER, Sigma=2, mode="mining"), WATER),
+    "a grid's coordinates": (WATER.assign(X_L93=RNG.uniform(4e5, 2e6, 24), Y_L93=RNG.uniform(6e6, 7e6, 24)), WATER),
+    "an unnamed total amid site data": (
+        before(WIDE, **{f"depth {n}": DEPTHS + n for n in range(5)}, beetles=WIDE.sum(axis=1)).assign(
+            **{f"slope {n}": DEPTHS - n for n in range(5)}
+        ),
+        WIDE,
+    ),
+    "a count and its density": (
+        RECORDS.assign(density=RECORDS["count"] / DEPTHS.repeat(7)).to_csv(index=False),
+        SITES,
+    ),
+    "counts by life stage": (
+        pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
+        2 * SITES,
+    ),
 }
 
 
@@ -176,6 +194,11 @@ ASKED = {
         SOIL[:7].set_axis(SITES.columns),
     ),
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
+    "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),
+    "a duration among the labels": (
+        before(SPECTRUM.iloc[:, :12].add_prefix("K"), Run=DEPTHS, mode="soil"),
+        SPECTRUM.iloc[:, :12].add_prefix("K"),
+    ),
     "errors in the cells": (WATER.map(lambda value: f"{value} ± {value / 10:.2f}"), WATER),
     "units in the cells": (WATER.assign(Fe=WATER["Fe"].map("{} mg".format)), WATER),
     "a starred value": (with_cell(WATER, 3, 2, f"{WATER.iloc[3, 2]}*"), WATER),
@@ -314,10 +337,31 @@ def test_tables_of_one_height_side_by_side_are_not_merged_unasked(tmp_path):
 
 def test_each_sample_and_value_of_a_long_table_is_within_two_questions(tmp_path):
     visits = [PRESENT.assign(year=year, Q=quadrat) for year in (2020, 2021) for quadrat in (1, 2, 3)]
-    records = pd.concat(visits).eval("biomass = count / 4")
+    records = pd.concat(visits).assign(biomass=lambda t: t["count"] * t["species"].str.len() / 4)
     records.to_csv(tmp_path / "t.csv", index=False)
     offered = {(len(table), table.sum().sum()) for table in readings(tmp_path / "t.csv", {}, 2)}
     assert offered >= {(samples, records[value].sum()) for samples in (24, 48, 144) for value in ("count", "biomass")}
+
+
+def test_records_are_not_split_by_their_hour_unasked(tmp_path):
+    hours = [f"{hour}:{minute}0" for hour in range(9, 19) for minute in range(5)]
+    records = PRESENT[["species", "count"]].assign(Zona=RNG.choice(list("ABC"), len(PRESENT)))
+    records.assign(Hora=np.resize(hours, len(records))).to_csv(tmp_path / "t.csv", index=False)
+    assert not list(readings(tmp_path / "t.csv", {}, 0))
+    assert 3 in map(len, readings(tmp_path / "t.csv", {}, 1))
+
+
+def test_covers_that_are_mostly_marks_are_not_counted_as_rows(tmp_path):
+    records = PRESENT.rename(columns={"count": "cover"}).astype(str)
+    records.loc[np.arange(len(records)) % 3 > 0, "cover"] = "T"
+    assert choices(tmp_path, records.to_csv(index=False))[0] == {"missing": ["T"]}
+
+
+def test_sheets_of_sites_and_remarks_do_not_rival_a_larger_one(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        WATER.to_excel(book, sheet_name="results")
+        BIRDS.to_excel(book, sheet_name="sites")
+    assert_holds(read(tmp_path / "t.xlsx", warn_of_decisions=False), WATER)
 
 
 def test_answers_that_give_one_matrix_are_one_choice(tmp_path):

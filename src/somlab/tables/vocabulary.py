@@ -41,9 +41,10 @@ def _test(pattern: str, spelling: Callable[[str], str] = _words) -> Callable[[st
 
 
 _names_samples = _test(
-    "(?:site|(?:sub ?)?plot|(?:sub ?)?sample|station|quadrate?|transect|releve|stand|trap|core|specimen|individual"
-    "|subject|patient|record|row|column|obs|observation|case|locality|location|standort|probe|aufnahme|sitio|ponto|punto"
-    f"|muestra|amostra|parcela|parcelle|placette|echantillon|estacion){_NUMBERED}|(?:.* )?id|id .*"
+    "(?:(?:id|code?) ?)?(?:site|(?:sub ?)?plot|(?:sub ?)?sample|station|quadrate?|transect|releve|stand|trap|core"
+    "|specimen|individual|subject|patient|record|row|column|obs|observation|case|locality|location|standort|probe"
+    "|aufnahme|sitio|ponto|punto|muestra|amostra|parcela|parcelle|placette|echantillon|estacion)"
+    f"{_NUMBERED}|(?:.* )?id|id .*"
     "|name|code|unnamed 0.*|row labels|(?:lake|pond|well|point|tank|tree|field) (?:no|nr|number|code|name)"
 )
 names_serial_numbers = _test("no|nr|n o|num|number|index|x|(?:running|serial|s|lfd|laufende) (?:no|nr|number|nummer)")
@@ -56,8 +57,11 @@ names_parameters = _test(
     f"|trait|indicator){_NUMBERED}"
 )
 names_sizes = _test("(?:.* )?(?:dbh|dap|cap|gbh|diameter|girth|length|height|size)(?: .*)?")
+names_stages = _test("(?:life )?stage|lifestage|instar|sexo?|caste|(?:age|size) class|estadio")
 names_notes = _test("notes?|remarks?|comments?|observa(?:tions|ciones|coes)|bemerkung(?:en)?")
-names_side_sheet = _test(".*(?:env|trait|meta|read ?me|coord|site|taxonom|header|legend|note|expl|design|list).*")
+names_side_sheet = _test(
+    ".*(?:env|trait|meta|read ?me|coord|site|taxonom|header|legend|note|remark|descr|expl|design|list).*"
+)
 names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy|lineage){_NUMBERED}")
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 names_amounts = _test(
@@ -146,6 +150,12 @@ def taxon_likeness(name: str) -> float:
         english = re.search(r"(?i)[ ._](?:number|cover|layer|water|river|order|code|area|data|ratio)(?![a-z])", name)
         return float(not (english or names_measurement(name) or names_summary(name)))
     return 0.5 * bool(re.fullmatch("[A-Z][a-z]{2,}(?:us|a|um|is|es|ops|on|x)", name) and not names_measurement(name))
+
+
+def variable_likeness(name: str) -> float:
+    """P1 and CO.01 are samples, although P and Co are elements."""
+    ends_in_counter = re.search("(?:^.|[ ._-])[0-9]+$", name)
+    return taxon_likeness(name) or float(len(name) > 1 and names_analytes(name) and not ends_in_counter)
 
 
 def share(test: Callable[[str], float], names: Sequence[str]) -> float:

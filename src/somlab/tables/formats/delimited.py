@@ -18,7 +18,7 @@ from somlab.tables.formats.grid import Dialect, Grid
 from somlab.tables.formats.text import Row, decoded, find_separator, split_rows
 from somlab.tables.vocabulary import starts_note
 
-LARGE_BYTES, PIECE_BYTES = 1 << 20, 4 << 20
+LARGE_BYTES, PIECE_BYTES = 1 << 20, 2 << 20
 _HEAD_LINES, _LONGEST_LINE, _ROWS_AT_ONCE = 200, 1 << 22, 20_000
 _BLOCK_BYTES = 256 << 10  # Arrow converts column by column, which is quickest while the block stays in the cache
 _SPARE = 1.1  # room that is never written to takes no memory
@@ -141,4 +141,6 @@ def _read_large(path: Path, dialect: Dialect) -> Grid:
             begin, count = stop, count + len(band[0])
             yield band, int(_SPARE * count * size / stop)
 
-    return Grid(Cells.gathered(bands()), grid.dialect._replace(decimal=decimal))
+    cells = Cells.gathered(bands())
+    pa.default_memory_pool().release_unused()  # Arrow would keep the pieces' memory for itself
+    return Grid(cells, grid.dialect._replace(decimal=decimal))

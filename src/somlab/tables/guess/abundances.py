@@ -59,11 +59,12 @@ def choose_kind(table: Columns) -> None:
         vars(recipe).update(kind=like.kind, scaling=like.scaling, blank=given or like.blank)
         return
     blanks, zeros = cells.has(BLANK).sum(), (cells.values == 0).sum()
-    if not (scaling or blanks or zeros) and cells.has(NA).mean() >= 0.3 and "NA" not in recipe.missing:
+    unknown = cells.has(NA).sum()
+    if not scaling and unknown >= max(0.3 * cells.values.size, 4 * (blanks + zeros)) and "NA" not in recipe.missing:
         counts = table.whole[columns].all() and np.mean(table.least[columns] <= 5) > 0.5
         if counts or table.share(taxon_likeness, columns) >= 0.3:
             marks = sorted(set(cells[cells.has(NA)].strings()))
-            question = f"The table has no zeros, so {marks[0]} may mark an absence."
+            question = f"The table has {'few' if zeros else 'no'} zeros, so {marks[0]} may mark an absence."
             raise AmbiguousTable(question, [{"zero": marks}, {"missing": sorted({*marks, "NA"})}])
     abundances = not scaling and are_abundances(table, columns)
     if abundances is None and not given:

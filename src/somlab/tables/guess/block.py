@@ -32,7 +32,8 @@ def find_sheet(file: TableFile, options: ReadOptions, like: Recipe | None, notes
         raise SomlabError(f"No sheet holds a table of numbers: choose with --sheet from {listed(names, most=40)}.")
     # What is far smaller than the first table, or is named for the sites or traits that go with species, is no rival.
     main = next((name for name in tables if sparse[name] and not names_side_sheet(name)), tables[0])
-    beside = [name for name in tables if sparse[main] and names_side_sheet(name) and sizes[name] < 3 * sizes[main]]
+    most = sizes[main] * (3 if sparse[main] else not names_side_sheet(main))
+    beside = [name for name in tables if names_side_sheet(name) and sizes[name] < most]
     rivals = [name for name in tables if name != main and name not in beside]
     if all(sizes[name] < sizes[main] / 5 and tables.index(name) > tables.index(main) for name in rivals):
         notes.append(f"Read sheet {main!r} of {len(names)}, as the others hold no table like it (--sheet).")

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from somlab.tables.cells import ABOVE, BLANK, COVER, EMPTY, NA, TEXT, TICK, Cells, Floats, Mask
+from somlab.tables.cells import ABOVE, BLANK, COVER, EMPTY, NA, TEXT, TICK, Cells, Floats, Mask, is_whole
 from somlab.tables.formats.grid import Grid
 from somlab.tables.options import ReadOptions
 from somlab.tables.recipe import Recipe
@@ -58,6 +58,13 @@ def typed_once(cells: Cells) -> list[int]:
 
 def distinct_share(line: Cells) -> float:
     return float(line.levels().max() + 1) / len(line)
+
+
+def are_serial(values: Floats) -> bool:
+    """Whole numbers that never repeat, where measurements so closely packed would, as birthdays do in a class."""
+    if not (np.isfinite(values).all() and is_whole(values)) or len(np.unique(values)) < len(values):
+        return False
+    return bool(np.log1p(-np.arange(len(values)) / (np.ptp(values) + 1)).sum() < np.log(0.01))
 
 
 def is_numbered(name: str) -> bool:

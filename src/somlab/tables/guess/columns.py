@@ -9,7 +9,7 @@ import numpy as np
 from somlab.errors import AmbiguousTable, listed
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import NA
-from somlab.tables.guess.clues import Clues, blanks_as_zero
+from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns
 from somlab.tables.guess.totals import total_columns
 from somlab.tables.recipe import Recipe, Role
 from somlab.tables.sheet import Sheet
@@ -21,6 +21,7 @@ class Columns:
     def __init__(self, sheet: Sheet, clues: Clues, recipe: Recipe, aside: dict[int, Any], wanted: set[int]) -> None:
         self.sheet, self.clues, self.recipe, self.aside, self.wanted = sheet, clues, recipe, aside, wanted
         self.cells, self.names, self.values = sheet.sample, sheet.names, (values := blanks_as_zero(sheet.sample))
+        self.text = text_columns(self.cells)
         self.absent = (values == 0).sum(axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
         self.absent[self.cells.all(NA, axis=0)] = 1
         self.dense, self.whole = self.absent < 0.3, np.asarray(~(np.floor(values) < values).any(axis=0))
@@ -60,11 +61,8 @@ class Columns:
     def ask(self, question: str, readings: Iterable[Iterable[int]]) -> NoReturn:
         """The last reading takes back what was decided on the way, since the doubt may have come of that."""
         totals = {column for column, (role, _) in self.aside.items() if role == "unused"}
-        readings = [
-            *readings,
-            max(self.runs(self.variables), key=len),
-            [column for column in self.numbers if column not in totals],
-        ]
+        longest = max(self.runs(self.variables), key=len)
+        readings = [*readings, longest, [column for column in self.numbers if column not in totals]]
         spans, rest = self.sheet.spans, set(self.variables).difference
         if self.recipe.layout == "transposed":  # where --columns would choose samples
             raise AmbiguousTable(question, [{"keep": spans(each), "label": spans(rest(each))} for each in readings])

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from functools import cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 import numpy as np
 
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import BELOW, NO_NUMBER, Floats
+from somlab.tables.cells import BELOW, BLANK, NA, NO_NUMBER
+from somlab.tables.guess.clues import are_serial
 from somlab.tables.guess.columns import Columns
 
 
@@ -25,7 +26,7 @@ def separate_measurements(table: Columns) -> None:
     table.set_aside(dict.fromkeys(scores if 2 * len(scores) < len(table.variables) else (), "an ordination's axis"))
     table.set_aside(dict.fromkeys(_converted(table), "an earlier column in another unit"))
     table.set_aside(dict.fromkeys(_design(table), "the levels of a design"))
-    table.set_aside({column: "serial numbers" for column in _codes(table) if _are_serial(table.values[:, column])})
+    table.set_aside({column: proof for column in _codes(table) if (proof := _proof_of_code(table, column))})
     columns, codes = table.variables, _codes(table)
     table.doubt(codes, "{} may be codes, and not measurements.", set(columns) - set(codes), columns)
     twins = max(_twins(table).values(), key=len, default=[])
@@ -66,12 +67,6 @@ def _levels(table: Columns, column: int) -> Any:
     return np.unique(table.values[:, column], return_counts=True)[1]
 
 
-def _are_serial(values: Floats) -> bool:
-    """Measurements that lay so close together would now and then coincide."""
-    steps = np.diff(np.sort(values))
-    return bool(len(steps) >= 20 and steps.min() == 1 and np.mean(steps == 1) > 0.6)
-
-
 def _converted(table: Columns) -> list[int]:
     """Ions are often given twice, in mg/L and in meq/L."""
     originals, again = dict[str, int](), []
@@ -93,9 +88,23 @@ def _design(table: Columns) -> list[int]:
     return [column for column, each in counts.items() if each.min() >= (0.7 if len(each) > 2 else 1) * each.max()]
 
 
+def _proof_of_code(table: Columns, column: int) -> str:
+    if are_serial(table.values[:, column]):
+        return "serial numbers"
+    if (count := len(_levels(table, column))) == 1:
+        return "the same in every sample"
+    own, labels = table.cells[:, column].levels(), (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
+    mirrors = table.whole[column] and count <= len(own) / 4 and any(np.array_equal(own, label) for label in labels)
+    return "the numbers of a label's groups" if mirrors else ""
+
+
 def _codes(table: Columns) -> list[int]:
     """The columns among the labels, and at the ends of the measurements, whose values suit a code or a place."""
-    main, rows = max((runs := table.runs(table.variables))[::-1], key=len), len(table.values)
+    filled = [column for column in table.variables if not table.cells[:, column].has(BLANK | NA).all()]
+    # What parts the measurements is a label or an empty column, and not their errors or totals.
+    parts = np.cumsum(table.text | (np.diff(table.sheet.places, prepend=0) > 1))
+    runs = [list(run) for _, run in groupby(filled, parts.__getitem__)] or [table.variables]
+    main, rows = max(runs[::-1], key=len), len(table.values)
     levels, fractions = cache(lambda column: len(_levels(table, column))), table.whole[main].mean() <= 0.4
     # Coordinates and serial dates have an arbitrary origin, far from which they differ little.
     span = table.most - table.least
@@ -103,15 +112,19 @@ def _codes(table: Columns) -> list[int]:
     narrow &= narrow[main].mean() < 0.5
 
     def is_class(column: int, few: float) -> bool:
+        if table.whole[column] and words.names_serial_numbers(table.names[column]):
+            return True
         counts_up = table.values[:, column].min() in (0, 1) and levels(column) >= 0.8 * table.most[column]
         return bool(fractions and table.whole[column] and levels(column) > 1 and (counts_up or levels(column) <= few))
 
     def is_apart(column: int) -> bool:
-        return bool(table.most[column] <= 31 or levels(column) == rows or levels(column) <= rows / 10)
+        if len(main) >= 10 and len(main) >= 0.8 * len(filled):  # beside so large a block, being outside it is enough
+            return True
+        few = table.most[column] <= 31 or levels(column) == rows or levels(column) <= rows / 10
+        return bool(narrow[column] or (table.whole[column] and few and column < main[0]))
 
-    among_labels = [column for run in runs if len(run) <= 3 and run[0] < main[0] for column in run]
-    codes = [column for column in among_labels if narrow[column] or (table.whole[column] and is_apart(column))]
+    codes = [column for run in runs if len(run) <= 3 and run is not main for column in run if is_apart(column)]
     codes += takewhile(lambda column: narrow[column] or is_class(column, few=min(12, rows / 5)), main[:4])
     codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
-    others = len(table.variables) - len(codes)
+    others = len(filled) - len(codes)
     return [column for column in codes if others >= 4 and not words.names_measurement(table.names[column])]

@@ -1,6 +1,5 @@
 """Whether the variables head the columns, head the rows, or are named in each record."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Area, Recipe
 from somlab.tables.sheet import Sheet, first_cell
-from somlab.tables.vocabulary import share, taxon_likeness
+from somlab.tables.vocabulary import share, taxon_likeness, variable_likeness
 
 # Weights of evidence that the variables are in rows. From the first on it is asked, and from the last on assumed.
 _POSSIBLE, _UNPROVEN, _PROVEN = 0.3, 0.7, 0.75
@@ -49,12 +48,6 @@ def _holds_distances(sheet: Sheet) -> bool:
     return bool(apart and mirrored.all() and not np.nan_to_num(values.diagonal()).any())
 
 
-def _variable_likeness(name: str) -> float:
-    """P1 and CO.01 are samples, although P and Co are elements."""
-    ends_in_counter = re.search("(?:^.|[ ._-])[0-9]+$", name)
-    return taxon_likeness(name) or float(len(name) > 1 and words.names_analytes(name) and not ends_in_counter)
-
-
 class _Names(NamedTuple):
     """What a table's row names and headers suggest."""
 
@@ -65,7 +58,7 @@ class _Names(NamedTuple):
 
     @property
     def variable_rows(self) -> float:
-        return share(_variable_likeness, self.rows)
+        return share(variable_likeness, self.rows)
 
     @property
     def numbered_headers(self) -> float:
@@ -82,7 +75,7 @@ class _Names(NamedTuple):
     def weight(self) -> float:
         says_variables = self.corner_says_variables
         says_samples = not says_variables and self.variable_rows < 0.5 and any(map(words.names_samples, self.corners))
-        variable_headers = max(share(_variable_likeness, self.headers), share(words.names_measurement, self.headers))
+        variable_headers = max(share(variable_likeness, self.headers), share(words.names_measurement, self.headers))
         numbered_rows = 0 if says_variables else share(is_numbered, self.rows)
         by_kind = self.variable_rows - 1.5 * variable_headers + 0.25 * self.lineage
         return by_kind + 0.5 * (says_variables - says_samples) + 0.5 * (self.numbered_headers - numbered_rows)
@@ -97,7 +90,7 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
         return 0, ""  # neither abundances nor a list of parameters
     naming = [int(c) for c in np.flatnonzero(is_text)[:12] if distinct_share(cells[:, c]) > 0.5] or [0]
     labels = {column: list(filter(None, cells[:, column].strings())) for column in naming}
-    column = max(naming, key=lambda c: share(clues.is_known, labels[c]) + share(_variable_likeness, labels[c]))
+    column = max(naming, key=lambda c: share(clues.is_known, labels[c]) + share(variable_likeness, labels[c]))
     numeric[naming] = False
     rows, headers = labels[column], [sheet.names[c] for c in np.flatnonzero(numeric)]
     if not rows or any(map(clues.is_known, sheet.names)):
@@ -164,9 +157,8 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     body, naming = upright.sample[len(upright.sample) // 3 :], upright.select(options.id, "--id", "+")
     drop = [part for item in as_list(options.drop) for part in ([item] if item in names else item.split(","))]
     dropped, text = [names.index(name) for name in drop if name in names], text_columns(body)
-    text |= (
-        body.all(TICK, axis=0) & ~body.has(TICK).any(axis=0)[body.values.shape[1] // 2 :].all()
-    )  # such as chimera: N
+    ticked_samples = body[:, body.values.shape[1] // 2 :].has(TICK).any(axis=0).all()
+    text |= body.all(TICK, axis=0) & ~ticked_samples  # such as chimera: N
     clues.options = replace(options, id=None, columns=None, drop=[name for name in drop if name not in names])
     clues.notes[:] = [note for note in clues.notes if "--header" not in note]  # that row now describes the samples
     clues.samples_chosen = bool(options.columns)

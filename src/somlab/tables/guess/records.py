@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
@@ -67,6 +68,9 @@ class _Records:
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
         return [column for column in columns if test(self.names[column])]
 
+    def entries(self, column: int) -> list[str]:
+        return list(dict.fromkeys(self.cells[:2000, column].strings()))
+
     def once(self, sample: Part, variable: Part) -> bool:
         return self.count(*sample, *variable) >= 0.97 * self.rows
 
@@ -111,10 +115,10 @@ class _Records:
         """The columns that may name the variables, and whether their names or their entries say so."""
 
         def likeness(column: int) -> float:
-            name, entries = self.names[column], list(dict.fromkeys(self.cells[:2000, column].strings()))
-            tests = (words.taxon_likeness, words.names_analytes, clues.is_known)
+            name, entries = self.names[column], self.entries(column)
             of_samples = words.names_samples(name) and name.casefold() not in ("name", "code")
             by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
+            tests = (words.variable_likeness, clues.is_known)
             by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
             return float((by_name + by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
 
@@ -122,6 +126,8 @@ class _Records:
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
         scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}
         likely = [column for column in scores if scores[column] >= 0.6]
+        if headed := self.named(words.names_variables, likely):  # then a lake called Ba is no element
+            likely = [c for c in likely if c in headed or words.share(words.taxon_likeness, self.entries(c)) >= 0.3]
         ranked = likely or [column for column in scores if scores[column] >= 0]
         ranked.sort(key=lambda c: (bool(c or likely), self.count(c) * max(scores[c], 0.5) ** 0.2, c), reverse=True)
         genus = self.named(lambda name: name.casefold() == "genus", naming)  # beside it stands the epithet
@@ -129,10 +135,12 @@ class _Records:
         return found if likely or ranked != [0] else [], bool(likely)
 
     def free(self, variable: Part) -> Part:
-        """A species fixes its family, which therefore has no part to play."""
+        """A species fixes its family, which therefore has no part to play. Most may keep to one transect, though."""
         rest = [c for c in range(len(self.names)) if c not in variable and self.count(c) > 1]
-        amounts, least = self.named(words.names_amounts, rest), 1.15 * self.count(*variable)
-        return [column for column in rest if column in amounts or self.count(column, *variable) > least]
+        kinds = self.count(*variable)
+        sites = [column for column in self.named(words.names_samples, rest) if self.count(column) < kinds / 2]
+        least = dict.fromkeys(sites, kinds) | dict.fromkeys(self.named(words.names_amounts, rest), 0)
+        return [column for column in rest if self.count(column, *variable) > least.get(column, 1.15 * kinds)]
 
     def design(self, free: Part) -> Part:
         """The columns that are named for a place, a time or a group."""
@@ -142,7 +150,8 @@ class _Records:
     def samples(self, variable: Part, free: Part) -> list[Part]:
         """The distinct ways to group the records: by the design, by all that separates them, and more coarsely."""
         count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
-        other = [c for c in free if c not in design and not words.names_amounts(self.names[c])]
+        of_records = self.named(words.names_amounts, free) + self.named(words.names_stages, free)
+        other = [column for column in free if column not in design + of_records]
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
         few = 10 * bool(self.named(words.names_amounts, set(range(len(self.names))) - {*variable}))
         numbers = [c for c in other if (c < variable[0] or count(c) <= few) and is_whole(self.cells.values[:, c])]
@@ -156,7 +165,8 @@ class _Records:
             """Those that separate records of the same variable, without any that the others make needless."""
             keys = columns[:1]
             for column in columns[1:]:
-                keys += [column] * (count(*keys, *variable, column) > count(*keys, *variable) + 0.02 * self.rows)
+                slips = 0 if column in sites else 0.02 * self.rows
+                keys += [column] * (count(*keys, *variable, column) > count(*keys, *variable) + slips)
             for column in keys[::-1]:
                 fewer = [each for each in keys if each != column]
                 keys = fewer if fewer and count(*fewer) == count(*keys) else keys
@@ -165,12 +175,18 @@ class _Records:
         core, finest = key([c for c in usable if c in design or c == usable[0]]), key(usable)
         coarser = [[c for c in finest if c != dropped] for dropped in finest[:0:-1]]
         found: list[Part] = []
-        for sample in filter(
-            None, [core, finest, *coarser[:1], usable[:1], *coarser[1:], [c for c in design if c in usable][:1]]
-        ):
+        singly = [[column] for column in usable if column in design or self.text[column]]
+        for sample in filter(None, [core, finest, *coarser[:1], usable[:1], *coarser[1:], *singly[:4]]):
             if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
                 found.append(sample)
         return [] if count(*core) > 0.7 * self.rows else found
+
+    def rescales(self, column: int, amount: int, sample: Part) -> bool:
+        """Whether it is the amount times one factor a sample, as a density is. The composition is then the same."""
+        own, other = self.cells.values[:, column], self.cells.values[:, amount]
+        both = (own > 0) & (other > 0)
+        factors = pd.Series(np.log(own[both] / other[both])).groupby(groups(list(map(self.levels, sample)))[both])
+        return bool(np.array_equal(own > 0, other > 0) and (factors.max() - factors.min() < 0.05).mean() >= 0.9)
 
     def reading(self, variable: Part, likely: bool) -> _Reading | None:
         count, cells, free = self.count, self.cells, self.free(variable)
@@ -179,13 +195,17 @@ class _Records:
         core, finest = samples[0], max(samples, key=lambda sample: count(*sample))
         # A sample fixes its depth, so that is no value.
         numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
+        # An amount may be mostly marks, such as T for a trace.
+        numbers |= {c for c in self.named(words.names_amounts, free) if np.isfinite(cells.values[:, c]).mean() > 0.1}
         varying = [c for c in sorted(numbers - {*self.design(free), *finest}) if count(c, *core) > 1.15 * count(*core)]
-        amounts, once = self.named(words.names_amounts, varying), self.once(core, variable)
+        amounts = self.named(words.names_amounts, varying)
+        once = self.once(core, variable + self.named(words.names_stages, free))
         if amounts and words.share(words.taxon_likeness, cells[:2000, variable[-1]].strings()) >= 0.3:
             # What is absent just where the count is, such as a density or a biomass, may as well be the value.
             absent = cells.values[:, amounts[0]] == 0
             alike = [c for c in varying if absent.any() and ((cells.values[:, c] == 0) == absent).all()]
             amounts = list(dict.fromkeys(amounts + alike))
+        amounts = amounts[:1] + [column for column in amounts[1:] if not self.rescales(column, amounts[0], finest)]
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
@@ -200,5 +220,7 @@ class _Records:
         one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and is_whole(cells.values[:, varying[0]]))
         if not once and not sizes and self.once(finest, variable):
             samples = [finest, *(sample for sample in samples if sample != finest)]
-        sure = likely and ((once and one_value) or (sizes and len(core) == 1))
+        # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
+        evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
+        sure = likely and evident and (sizes or (once and one_value))
         return _Reading(variable, samples, values, sure, bool(amounts))

@@ -9,7 +9,7 @@ from somlab.tables import vocabulary as words
 from somlab.tables.apply import ASKED, GROUP_NUMBERS, NO_VALUES
 from somlab.tables.cells import BLANK, DASH, EMPTY, NA, TEXT, TICK, Mask, is_whole
 from somlab.tables.guess.abundances import choose_kind
-from somlab.tables.guess.clues import Clues, blanks_as_zero, distinct_share, text_columns
+from somlab.tables.guess.clues import Clues, are_serial, blanks_as_zero, distinct_share, text_columns
 from somlab.tables.guess.columns import Columns
 from somlab.tables.guess.measurements import separate_measurements
 from somlab.tables.guess.species import not_species, separate_species
@@ -122,8 +122,8 @@ def _is_coordinate(sheet: Sheet, column: int, numeric_columns: int) -> bool:
         return numeric_columns > 3 or not all(map(words.names_coordinates, sheet.names[-2:]))
     axes = name.lower() in ("x", "y") and {axis for axis in "xyz" if sheet.lookup(axis) is not None}
     in_a_plane = axes == {"x", "y"} and numeric_columns > 5
-    projected = re.fullmatch("(?i)[enxy]|east|north|este|norte", name) and (values > 100_000).mean() > 0.8
-    return bool(in_a_plane or projected)
+    on_a_grid = re.fullmatch(r"(?i)[en]|[xy](?:[\W_].*)?|east|north|este|norte", name)
+    return bool(in_a_plane or (on_a_grid and (values > 100_000).mean() > 0.8))
 
 
 def _metadata_by_values(sheet: Sheet, column: int, text: Mask) -> str:
@@ -183,7 +183,7 @@ def _sample_names(sheet: Sheet, clues: Clues, recipe: Recipe, text: Mask, spoken
         return []
     # Among species, a column that never repeats and never is zero is either in order or closely packed.
     steps, among_species = np.diff(values), values.min() > 0 and is_sparse(blanks_as_zero(cells[:, 1:]))
-    packed = count >= 10 and np.ptp(values) < (3 if among_species and count >= 15 else 1.5) * count
+    packed = are_serial(cells.values[:, 0])
     if ((steps == 1).all() or packed or (among_species and (steps > 0).all())) and names[0].lower() not in "xyz":
         clues.notes.append(f"Took {names[0]!r} for the samples' numbers (--keep {names[0]!r} to train on it).")
         return [0]

@@ -32,7 +32,8 @@ def separate_species(table: Columns) -> bool:
     block.judge_edge(main[::-1])
     others, doubtful = {*metadata, *block.apart}, block.doubtful
     sure = [column for column in table.variables if column not in others and column not in doubtful]
-    if not taxa and len(others) >= max(3, len(sure) / 2 * (table.whole[sure].mean() > 0.5)):
+    evident = len(sure) >= 40 or (sure and table.whole[sure].mean() > 0.5)  # very many, or counted
+    if not taxa and len(others) >= max(3, len(sure) / 2 * bool(evident)):
         if len(sure) < 5:
             return False
         blocks = sorted([sure, max(table.runs(others), key=len)], key=len, reverse=True)

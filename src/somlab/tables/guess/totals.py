@@ -44,10 +44,14 @@ def _finite(values: Floats) -> Floats:
     return np.where(np.abs(values) < 1e150, values, 0)
 
 
+def _accumulated(lines: Any) -> Floats:
+    return np.vstack([np.zeros(lines[:1].shape), lines.cumsum(axis=0)])
+
+
 def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float) -> dict[int, Summary]:
     """Which of the lines (rows of this array) are the total, mean, count or percentage of a run of the others."""
     count = len(lines)
-    running, present = (np.vstack([np.zeros_like(lines[:1]), each.cumsum(axis=0)]) for each in (lines, lines != 0))
+    running, present = _accumulated(lines), _accumulated(lines != 0)
     runs = list(_runs(count, is_named))
     # A table sorted by name has its total in the middle, where it is half of the sum of everything.
     halves = np.flatnonzero((np.abs(2 * lines - running[-1]) <= 0.02 * np.abs(running[-1])).mean(axis=1) >= agreement)
@@ -87,7 +91,9 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
             "frequency": in_percent(occurring / length),
             "share": in_percent(total / total.sum(axis=1, keepdims=True)),
         }
-    found = dict(_exact_subtotals(lines, running, present))
+    found = {line: Summary("total", range(first, line)) for first, line in _exact_subtotals(lines)}
+    for first, last in _exact_subtotals(lines[::-1]):  # a total may also stand before what it sums
+        found.setdefault(count - 1 - last, Summary("total", range(count - last, count - first)))
     for kind, run in ((kind, run) for kind, mask in matching.items() for run in np.flatnonzero(mask).tolist()):
         counted = kind in ("count", "frequency") and len(np.unique(occurring[run])) >= 3
         averaged = kind in ("mean", "share") and ((named[run] and kind == "mean") or varied(run))
@@ -116,10 +122,10 @@ def _runs(count: int, is_named: Callable[[int], bool]) -> Iterator[tuple[int, in
         yield from ((line, line + 1, count - far) for line in named[:3] if count - far - line > 3)
 
 
-def _exact_subtotals(lines: Floats, running: Floats, present: Floats) -> Iterator[tuple[int, Summary]]:
-    """Lines anywhere that are exactly the sum of three or more just before them, in too many places for chance."""
-    if (lines < 0).any():
-        return
+def _exact_subtotals(lines: Floats) -> Iterator[tuple[int, int]]:
+    """Where three or more lines start, and the next one, which is exactly their sum in too many places for chance."""
+    lines = np.maximum(lines, 0)
+    running, present = _accumulated(lines), _accumulated(lines != 0)
     # One number a line, rising, in which the start of a run can be looked up.
     heights = running @ np.sqrt(np.arange(2, 2 + lines.shape[1]))
     starts = np.searchsorted(heights, 2 * heights[:-1] - heights[1:] * (1 + 1e-12))
@@ -128,7 +134,7 @@ def _exact_subtotals(lines: Floats, running: Floats, present: Floats) -> Iterato
     for line in np.flatnonzero(possible):
         exact = np.allclose(running[line] - running[starts[line]], lines[line], 1e-7, 1e-9)
         if exact and (present[line] - present[starts[line]]).max() >= 2:
-            yield int(line), Summary("total", range(starts[line], line))
+            yield int(starts[line]), int(line)
 
 
 def _rounding(values: Floats) -> float:
