@@ -9,10 +9,10 @@ from sklearn.base import clone
 from somlab.analysis.distances import some_of
 from somlab.analysis.study import Progress, scaled_rows
 from somlab.core.measures import quantization_error
-from somlab.data import Dataset, as_dataset
+from somlab.data import Dataset
 from somlab.errors import SomlabError, quiet
 from somlab.estimators import parameters
-from somlab.estimators.held_out import FOLDS, cross_validate
+from somlab.estimators.held_out import FOLDS, cross_validate, folds_of
 from somlab.estimators.saving import TrainingRun
 from somlab.estimators.som import SOM
 from somlab.training.runs import Epoch
@@ -64,11 +64,14 @@ def compare_shapes(som: SOM, table: Any, shapes: Any = None, progress: Progress 
     if len(rows) < 2 * FOLDS:
         raise SomlabError(f"Comparing shapes takes {2 * FOLDS} samples or more, not {len(rows)}: choose a shape.")
     with quiet():  # the pilot has said it all
-        data = as_dataset(table).take(rows)
+        data = pilot._dataset(table, whole=True).take(rows)
+    model = pilot
+    if pilot.metric_.relational:  # a fold's rows are no square matrix
+        model, data = pilot._in_scaled_space(), Dataset(scaled_rows(pilot, data.values).data)
     shapes = sorted(map(tuple, _shapes_around(pilot) if shapes is None else shapes), key=np.prod)
     records = []
     for shape in shapes:
-        records.append(_scores(clone(pilot).set_params(shape=shape), data))
+        records.append(_scores(clone(model).set_params(shape=shape), data))
         if progress:
             progress("Comparing shapes", len(records), len(shapes))
     scores = pd.DataFrame(records, pd.Index([f"{rows}x{cols}" for rows, cols in shapes], name="shape"))
@@ -87,11 +90,14 @@ def _shapes_around(som: SOM) -> set[tuple[int, int]]:
 def _scores(som: SOM, data: Dataset) -> dict[str, float]:
     match, used = cross_validate(som, data, np.arange(len(data)))
     grid = parameters.grid(som.shape, som.grid, som.toroidal, 1)
+    independent = pd.Series(match.distance)
+    if data.in_time:
+        independent = independent.groupby(folds_of(len(data), True)).mean()
     return {
         "rows": grid.rows,
         "cols": grid.cols,
         "held_out_error": np.nanmean(match.distance),
-        "standard_error": np.nanstd(match.distance, ddof=1) / np.sqrt(len(data)),
+        "standard_error": independent.sem(),
         "topographic_error": np.mean(~grid.touching(match.unit, np.maximum(match.second, 0))),
         "empty_share": np.mean(1 - np.array(used) / grid.n_units),
     }

@@ -3,10 +3,11 @@
 No stage changes what the one before it gave, so the workbench keeps each, and repeats only what a setting touches.
 """
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import chain, combinations
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -14,7 +15,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from somlab.analysis.analyze import analyze, check_request
+from somlab.analysis.analyze import check_request, study_of, variables_of
 from somlab.analysis.clusters import CLUSTERINGS
 from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
@@ -23,7 +24,7 @@ from somlab.analysis.targets import Target, choose_target, kind_of, split_reques
 from somlab.analysis.training import compare_shapes, fit_with_curve
 from somlab.core.metrics import metric_named
 from somlab.core.scalings import scalings_named
-from somlab.errors import SomlabError, counted, listed, quiet, warn
+from somlab.errors import AmbiguousTable, SomlabError, counted, listed, quiet, warn
 from somlab.estimators.novelty import calibrate
 from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
@@ -34,7 +35,7 @@ from somlab.tables.table import Table
 from somlab.workflow.distance_matrix import as_distances, holds_distances
 from somlab.workflow.events import Listener, Watcher
 from somlab.workflow.field_mapping import holds_fields, map_field
-from somlab.workflow.field_options import shared_options, take_field_options
+from somlab.workflow.field_options import refuse_for_field, take_field_options
 from somlab.workflow.loading import load_sources
 from somlab.workflow.options import MapOptions, split_keywords
 from somlab.workflow.rare_species import without_rare_species
@@ -76,7 +77,7 @@ def map_table(
     Parameters
     ----------
     table : a file, a folder, a list of files, a data frame or an array.
-        NetCDF files and xarray fields give a `FieldResult`, which has patterns in the place of clusters.
+        NetCDF files and xarray fields go to `map_field`.
     env : a file or a data frame of columns that describe the samples, joined by name.
     output : a folder to save in, which is checked before any work; True for the table's name and "-map".
         By default nothing is written until `save`.
@@ -85,14 +86,13 @@ def map_table(
     processes : above 1, on Linux, refits and figures go to forks of this process. Leave it at 1 beside other threads.
     **options : the command's flags, such as `shape=(6, 4)`, `clusters=3` or `sheet="counts"`.
     """
-    several = isinstance(table, list | tuple) and all(isinstance(each, str | PathLike) for each in table)
-    sources, of_fields = Sources(list(table) if several else [table]), take_field_options(options)
+    sources = Sources.of(table)
+    if holds_fields(sources.tables):
+        refuse_for_field([name for name, value in (("env", env), ("env_sheet", env_sheet)) if value is not None])
+        return cast(MapResult, map_field(table, output=output, on_event=on_event, cancel=cancel, **options))
+    take_field_options(options).refuse_for_table()
     watcher = Watcher(on_event, cancel)
     with closing(watcher), watcher.listening():
-        if holds_fields(sources.tables):
-            chosen = shared_options(options, env=env, env_sheet=env_sheet)
-            return cast(MapResult, map_field(sources, of_fields, chosen, options.get("grid"), output, watcher))
-        of_fields.refuse_for_table()
         chosen, reading = split_keywords(options)
         sources = Sources(sources.tables, reading, env, env_sheet)
         if not output:
@@ -113,7 +113,7 @@ def _map(sources: Sources, options: MapOptions, watcher: Watcher, processes: int
 
 def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loaded:
     watcher.progress("Reading")
-    table, files, env = load_sources(sources)
+    table, files, env = _load_despite_design(sources, options)
     if holds_distances(table, options):
         table = as_distances(table, options, bool(files))
     if options.write_fcs and not table.event_files:
@@ -125,8 +125,7 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     if design := [name for name in (options.subject, options.time, predicted) if name and name in table.variables]:
         if holds_distances(table, options):
             raise SomlabError(f"{design[0]!r} is a sample of the distance matrix: name a column of the --env table.")
-        reading = replace(sources.reading, label=[*as_list(sources.reading.label), *design])
-        table, files, env = load_sources(replace(sources, reading=reading))
+        table, files, env = load_sources(_with_labels(sources, design))
     no_codes = [options.time]
     if predicted in table.labels and (kind or kind_of(table.labels[predicted])) == "numbers":
         no_codes.append(predicted)
@@ -143,6 +142,22 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     if target and target.kind == "variables" and holds_distances(table, options):
         raise SomlabError("A matrix of distances has no variables to predict: name a column of the --env table.")
     return Loaded(table, files, descriptors, target)
+
+
+def _load_despite_design(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, pd.DataFrame | None]:
+    """The reader need not ask about a column that is the subject, the time or the target. Some may be in --env."""
+    try:
+        return load_sources(sources)
+    except AmbiguousTable:
+        design = [name for name in (options.subject, options.time, split_request(options.predict or "", ())[0]) if name]
+        for names in chain.from_iterable(combinations(design, count) for count in range(len(design), 0, -1)):
+            with suppress(SomlabError):
+                return load_sources(_with_labels(sources, names))
+        raise
+
+
+def _with_labels(sources: Sources, names: Iterable[str]) -> Sources:
+    return replace(sources, reading=replace(sources.reading, label=[*as_list(sources.reading.label), *names]))
 
 
 def train_stage(loaded: Loaded, options: MapOptions, watcher: Watcher) -> Trained:
@@ -169,22 +184,20 @@ def analysis_stage(
 ) -> MapResult:
     """`clustering` has the labels, if the option names a file of them. `on_clusters` is called before any statistic."""
     table, files, decisions = trained.loaded.table, trained.loaded.files, trained.decisions
+    clustering = options.clustering if clustering is None else clustering
+    check_request(trained.som.shape_, options.clusters, clustering, options.shuffles)
+    check_ion_units(options.ion_units)
     som = copy(trained.som)
     som.metadata_ = som.metadata_.copy()
-    analysis = analyze(
-        som,
-        table.variables,
-        trained.loaded.descriptors,
-        options.clusters,
-        clustering=options.clustering if clustering is None else clustering,
-        ion_units=options.ion_units,
-        shuffles=options.shuffles,
+    data, variables = variables_of(som, table.variables)
+    study = replace(
+        study_of(som, data, replace(trained.loaded.descriptors, ion_units=options.ion_units)),
         progress=watcher.progress,
         processes=1 if files else processes,  # streaming is to spare memory
-        _file_hits=trained.hits,
-        _lazy=True,
-        _target=trained.loaded.target,
-    ).named(options.cluster_names)
+        file_hits=trained.hits,
+    )
+    analysis = Analysis(study, variables, clustering, options.clusters, options.shuffles, trained.loaded.target)
+    analysis = analysis.named(options.cluster_names)
     if on_clusters:
         on_clusters(analysis)
     analysis.with_statistics()
@@ -247,7 +260,7 @@ def _train(table: Table, files: Files | None, options: MapOptions, watcher: Watc
 
 def _metric_and_scaling(table: Table, options: MapOptions, samples: int) -> tuple[str, str]:
     if holds_distances(table, options):
-        warn(f"Read a matrix of the distances between {counted(samples, 'sample')} (--as-is maps it as measurements).")
+        warn(f"Read a matrix of the distances between {counted(samples, 'sample')}.")
         return "precomputed", "none"
     scaling = _scaling(table, options)
     size = f"{counted(samples, 'sample')} and {counted(table.variables.shape[1], 'variable')}"
