@@ -8,7 +8,7 @@ import numpy as np
 
 from somlab.compute.compiler import Array
 from somlab.core.batch import batch_epoch
-from somlab.core.schedules import geometric, progress
+from somlab.core.schedules import geometric
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.kohonen import MapLayer
 from somlab.lab.wording import number, vector
@@ -23,7 +23,7 @@ class BatchMapLayer(MapLayer):
         return _EPOCH_OVERHEAD + neurons * data.samples.size
 
     def radius(self, t: int) -> float:
-        return geometric(self.radii, progress(np.array([max(t, 1) - 1]), self.scenario.steps)).item()
+        return float(geometric(self.radii, self.progress(t))[0])
 
     def advance(self, state: State, data: Data, picks: Array, done: int) -> State:
         for t in range(done + 1, done + len(picks) + 1):

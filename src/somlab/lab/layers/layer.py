@@ -13,7 +13,7 @@ from somlab.compute.compiler import Array
 from somlab.core.measures import quantization_error
 from somlab.core.metrics import Metric, as_rows, metric_named
 from somlab.core.online import Learner
-from somlab.core.schedules import Ends
+from somlab.core.schedules import Ends, progress
 from somlab.lab.events import Data, Event, State
 from somlab.lab.scenario import Scenario
 
@@ -55,6 +55,10 @@ class Layer(ABC):
     def edited(self, state: State, weights: Array, origins: Array) -> State:
         """`state` with these neurons, each of which was neuron `origins[i]`, or is new where that is -1."""
         return replace(self.begin(weights), wins=np.where(origins < 0, 0, state.wins[origins]))
+
+    def progress(self, t: int) -> Array:
+        """How far the schedules have come at iteration t, as an array of one."""
+        return progress(np.array([max(t, 1) - 1]), self.scenario.steps)
 
     def rate(self, t: int) -> float | None:
         return None

@@ -9,7 +9,6 @@ import numpy as np
 from somlab.compute.compiler import Array
 from somlab.core.lvq import LvqLearner
 from somlab.core.metrics import as_rows
-from somlab.core.schedules import progress
 from somlab.errors import SomlabError
 from somlab.lab.events import Data, Event, Phase, State
 from somlab.lab.layers.layer import CodebookLayer, ends
@@ -47,7 +46,7 @@ class LvqLayer(CodebookLayer):
         return replace(super().begin(weights), classes=np.resize([1, -1], len(weights)))
 
     def rate(self, t: int) -> float:
-        return np.interp(progress(np.array([max(t, 1) - 1]), self.scenario.steps), (0, 1), self._rate).item()
+        return float(np.interp(self.progress(t), (0, 1), self._rate)[0])
 
     def error(self, state: State, data: Data) -> float:
         """The share of samples whose nearest neuron is of the other class."""

@@ -106,4 +106,5 @@ function describe(lab, { title, text, variants, opening }, run) {
   for (const button of buttons.querySelectorAll("button"))
     button.ariaPressed = String(Number(button.value) === address.variant);
   byId("setup").hidden = byId("tools").hidden = Boolean(address.fit);
+  byId("to-workbench").hidden = !address.fit;
 }
