@@ -95,7 +95,7 @@ export class Maps {
    */
   #spotlight(layout, lit) {
     const isLarge = layout === this.large;
-    const veil = layout.fill((unit) => (lit.size && !lit.has(unit) ? this.#paper : null), 0.62);
+    const veil = lit.size ? layout.fill((unit) => (lit.has(unit) ? null : this.#paper), 0.62) : layout.surface();
     layout.stroke(veil, this.state.data.borders, Math.min(isLarge ? 4 : 1.6, layout.scale / 8));
     if (lit.size <= MOST_RINGS)
       layout.stroke(

@@ -3,37 +3,37 @@
 /** @typedef {import("somlab/map-canvas.js").Layout} Layout */
 /** @typedef {{canvas: HTMLCanvasElement, layout: Layout, draw: () => ImageData, picture?: ImageData}} View */
 
-const [AT_ONCE, IN_A_PAUSE, PAUSE_MS] = [24, 8, 30];
+const [IN_A_PAUSE, PAUSE_MS] = [8, 30];
+
+/** @param {View} view */
+function isInSight({ canvas }) {
+  const { top, bottom } = canvas.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
 
 export class Painter {
   /** @type {Map<HTMLCanvasElement, View>} */ #views = new Map();
   /** @type {View[]} */ #waiting = [];
-  /** @type {Set<Element>} */ #inSight = new Set();
   /** @type {Map<Layout, HTMLCanvasElement>} */ #overlays = new Map();
   #timer = 0;
-  #watcher = new IntersectionObserver((changes) => {
-    for (const { target, isIntersecting } of changes) this.#inSight[isIntersecting ? "add" : "delete"](target);
-  });
 
   /** @param {HTMLCanvasElement} canvas @param {Layout} layout @param {() => ImageData} draw is called once, when needed */
   add(canvas, layout, draw) {
     Object.assign(canvas, { width: layout.width, height: layout.height });
     this.#views.set(canvas, { canvas, layout, draw });
-    this.#watcher.observe(canvas);
   }
 
   /** Each picture that is not folded away afresh, under its layout's overlay. @param {Map<Layout, HTMLCanvasElement>} overlays */
   paint(overlays) {
-    const seen = (/** @type {View} */ view) => Number(this.#inSight.has(view.canvas));
     this.#overlays = overlays;
     const unfolded = [...this.#views.values()].filter((view) => !view.canvas.closest("details:not([open])"));
-    this.#waiting = unfolded.sort((a, b) => seen(b) - seen(a));
-    this.#paintNext(Math.max(AT_ONCE, this.#inSight.size));
+    const inSight = unfolded.filter(isInSight);
+    this.#waiting = [...new Set([...inSight, ...unfolded])];
+    this.#paintNext(inSight.length);
   }
 
   stop() {
     clearTimeout(this.#timer);
-    this.#watcher.disconnect();
   }
 
   finish() {

@@ -75,6 +75,7 @@ function showReadout(state) {
 
   // Links and the keyboard scroll to just below the toolbar, however tall the sentence makes it.
   new ResizeObserver(() => {
+    if (!readout.isConnected) return;
     const height = readout.offsetTop + (readout.matches(".kept") ? readout.offsetHeight : 0);
     document.documentElement.style.setProperty("--toolbar", `${Math.max(height, toolbar.offsetHeight)}px`);
   }).observe(readout);

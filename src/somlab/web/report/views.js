@@ -17,7 +17,7 @@ export function showViews(state, signal) {
   showClasses(state, maps);
   showSamples(state);
   showOrdinations(state);
-  state.watch(() => maps.paint());
+  queueMicrotask(() => state.watch(() => maps.paint())); // once the caller has scrolled to what will be in sight
   for (const fold of all("details:has(canvas)"))
     fold.addEventListener("toggle", () => fold.matches("[open]") && maps.paint());
   signal?.addEventListener("abort", () => maps.painter.stop());

@@ -17,6 +17,31 @@ function widthFor(texts) {
   return Math.min(WIDEST, Math.max(NARROWEST, ...widths));
 }
 
+/** So many, kept from the last time, since making elements costs more than changing them.
+ * @param {Element} parent @param {number} count */
+function childrenOf(parent, count) {
+  while (parent.children.length > count) parent.lastChild?.remove();
+  while (parent.children.length < count) parent.append(make("div"));
+  return [...parent.children];
+}
+
+/** Only what differs. @param {any} element @param {Record<string, string | null>} properties */
+function assign(element, properties) {
+  for (const [name, value] of Object.entries(properties)) if (element[name] !== value) element[name] = value;
+}
+
+/** A cell's text and the letter of its role. -1 is a heading, and `top` and `left` are the first in sight.
+ * @param {Tiles} tiles @param {number} row @param {number} column @param {number} top @param {number} left */
+function contentOf(tiles, row, column, top, left) {
+  const { tile, down, across } = tiles.at(row < 0 ? top : row, column < 0 ? left : column);
+  if (!tile || Math.max(row, column) < 0) return ["", ""];
+  if (column < 0) return [tile.rows[down] ?? "", ""];
+  if (row >= 0) return [tile.text[down]?.[across] ?? "", tile.roles[down]?.[across] ?? ""];
+  const [letter, name = ""] = tile.columns[across]?.split("\t") ?? [""];
+  // A name stands in for its header cell once that has scrolled away.
+  return [!letter || top > 0 ? `${letter} ${name}`.trim() : letter, ""];
+}
+
 export class Grid {
   /** @type {Tiles | undefined} */ tiles;
   /** Each column keeps the width that it was first seen with. @type {Map<number, number>} */
@@ -34,7 +59,11 @@ export class Grid {
       this.#render();
       selected();
     });
-    element.addEventListener("scroll", () => this.#soon());
+    element.addEventListener("scroll", () => this.#render());
+    element.addEventListener("pointerover", ({ target }) => {
+      const cell = /** @type {HTMLElement} */ (target);
+      if (cell.ariaColIndex) cell.title = cell.scrollWidth > cell.clientWidth ? (cell.textContent ?? "") : "";
+    });
     new ResizeObserver(() => this.#soon()).observe(element);
   }
 
@@ -129,35 +158,29 @@ export class Grid {
     const { area, active } = this.selection;
     const hasRow = (/** @type {number} */ row) => Boolean(area && area.top <= row && row < area.bottom);
     const hasColumn = (/** @type {number} */ column) => Boolean(area && area.left <= column && column < area.right);
-    /** @param {string} role @param {number} column @param {string} text @param {boolean} isSelected */
-    const cell = (role, column, text, isSelected) =>
-      make("div", { role, title: text, ariaColIndex: column + 2, ariaSelected: isSelected }, text);
-    /** @param {number} row @param {HTMLElement[]} cells */
-    const line = (row, cells) => make("div", { role: "row", ariaRowIndex: row + 2 }, ...cells);
-
-    const heads = columns.map((column) => {
-      const { tile, across } = tiles.at(rows[0] ?? 0, column);
-      const [letter, name = ""] = tile?.columns[across]?.split("\t") ?? [""];
-      // A name stands in for its header cell once that has scrolled away.
-      const text = !letter || (name && rows[0] > 0) ? `${letter} ${name}`.trim() : letter;
-      return cell("columnheader", column, text, hasColumn(column));
-    });
-    const body = rows.map((row) => {
-      const first = tiles.at(row, columns[0] ?? 0);
-      const cells = columns.map((column) => {
-        const { tile, down, across } = tiles.at(row, column);
-        const [text, role] = [tile?.text[down]?.[across] ?? "", tile?.roles[down]?.[across] ?? ""];
-        const made = cell("gridcell", column, text, hasRow(row) && hasColumn(column));
-        if (ROLES[role]) Object.assign(made, { className: role, ariaDescription: ROLES[role] });
-        if (row === active?.[0] && column === active[1]) made.id = `${this.element.id}-${row}-${column}`;
-        return made;
+    const lines = childrenOf(this.#pane, rows.length + 1);
+    [-1, ...rows].forEach((row, down) => {
+      assign(lines[down], { role: "row", ariaRowIndex: String(row + 2) });
+      childrenOf(lines[down], columns.length + 1).forEach((cell, place) => {
+        const column = place ? columns[place - 1] : -1;
+        const [text, kind] = contentOf(tiles, row, column, rows[0] ?? 0, columns[0] ?? 0);
+        const isActive = row === active?.[0] && column === active[1] && Math.min(row, column) >= 0;
+        assign(cell, {
+          role: row < 0 ? "columnheader" : column < 0 ? "rowheader" : "gridcell",
+          textContent: text,
+          className: ROLES[kind] ? kind : "",
+          ariaDescription: ROLES[kind] ?? null,
+          ariaColIndex: String(column + 2),
+          ariaSelected: String(
+            (row < 0 || hasRow(row)) && (column < 0 || hasColumn(column)) && Math.max(row, column) >= 0,
+          ),
+          id: isActive ? `${this.element.id}-${row}-${column}` : "",
+        });
       });
-      return line(row, [cell("rowheader", -1, first.tile?.rows[first.down] ?? "", hasRow(row)), ...cells]);
     });
     const widths = [this.#sideWidth, ...columns.map((column) => this.#widths.get(column) ?? STEP)];
     this.#pane.style.setProperty("--widths", widths.map((width) => `${width}px`).join(" "));
     this.#pane.dataset.top = String(rows[0] ?? 0);
-    this.#pane.replaceChildren(line(-1, [cell("columnheader", -1, "", false), ...heads]), ...body);
-    this.element.setAttribute("aria-activedescendant", this.#pane.querySelector("[id]")?.id ?? "");
+    this.element.setAttribute("aria-activedescendant", this.#pane.querySelector("[id*='-']")?.id ?? "");
   }
 }

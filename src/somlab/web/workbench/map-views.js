@@ -86,6 +86,7 @@ export function mapViews(bench, save) {
   function show({ content, data, edition, figures }) {
     const isSameTable = table === (table = JSON.stringify(bench.work.table));
     const [putBack, earlier, state] = [keepPlace(), LATER.map((part) => one(part)), new State(data)];
+    const heights = earlier.map((part) => part?.offsetHeight);
     mounted.abort();
     mounted = new AbortController();
     byId("views").replaceChildren(content);
@@ -93,8 +94,11 @@ export function mapViews(bench, save) {
     const maps = showViews(state, mounted.signal);
     repaint = () => maps.paint();
     if (figures) showPictures(ofTheMap(bench.work, "greyscale"), save, mounted.signal);
-    for (const part of figures || !isSameTable ? [] : earlier)
-      if (part) one(`#${part.id}`).replaceWith(Object.assign(part, { inert: true, className: "stale" }));
+    if (!figures && isSameTable)
+      earlier.forEach((part, place) => {
+        const style = `content-visibility: auto; contain-intrinsic-height: ${heights[place]}px`; // not laid out unseen
+        if (part) one(`#${part.id}`).replaceWith(Object.assign(part, { inert: true, className: "stale", style }));
+      });
     putBack();
   }
 
