@@ -1,5 +1,5 @@
 // How a point of the data's space falls on the screen: flat, or turned in three dimensions.
-import { between, minus, turned } from "somlab/lab/geometry.js";
+import { between, minus, times, turned } from "somlab/lab/geometry.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 /** @typedef {[Point, Point]} Extent the lowest and the highest corner */
@@ -65,6 +65,17 @@ export class SpaceView {
   }
 }
 
+/** A perceptron's w can outgrow the picture. Halving it this far brings each of these tips into view.
+ * @param {{box: Box, toScreen(point: Point): Point}} view @param {Point[]} tips */
+export function shrinkToFit(view, tips) {
+  const { x, y, width, height } = view.box;
+  const inside = (/** @type {Point} */ [across, down]) =>
+    across > x + 6 && across < x + width - 6 && down > y + 6 && down < y + height - 6;
+  for (let factor = 1; factor > 1e-6; factor /= 2)
+    if (tips.every((tip) => inside(view.toScreen(times(tip, factor))))) return factor;
+  return 1;
+}
+
 /** For diagrams that are laid out in pixels. @param {Box} box */
 export const pixelView = (box) => ({
   box,
@@ -75,7 +86,7 @@ export const pixelView = (box) => ({
 /** Two panes: side by side where there is room, else one above the other. @param {Box} box @param {number} share */
 export function split(box, share = 0.58) {
   const [start, size] = /** @type {["x" | "y", "width" | "height"]} */ (
-    box.width > box.height ? ["x", "width"] : ["y", "height"]
+    box.width > 1.2 * box.height ? ["x", "width"] : ["y", "height"]
   );
   const first = Math.round(box[size] * share);
   return [
