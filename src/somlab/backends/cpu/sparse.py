@@ -3,7 +3,7 @@
     Euclidean    d^2 = |x|^2 + |w|^2 - 2 x . w        where x . w = sum(c x w), and |x|^2 = x . x
     cosine       d = 1 - x . w / (|x| |w|)
 
-These differences lose digits where a row lies almost on a unit, so the dense search decides such rows.
+These differences lose digits where a row lies almost on a unit, so there the dense formula measures it again.
 A row that holds a NaN has nothing to match on: that is how a scaling marks a row with no total.
 """
 
@@ -14,10 +14,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array, frozen, kernel
 from somlab.compute.threads import for_each, spans
-from somlab.compute.vectors import filled, greater, if_less, least_lane, load, root, store
+from somlab.compute.vectors import filled, if_less, least_lane, load, root, store
 from somlab.core.blocks import BLOCK, TIE_RATIO, to_blocks
 from somlab.core.column_summary import Summary, Transform, merged, summarize_sparse
 from somlab.core.metrics import LARGEST_VALUE, SQUARES, Metric
@@ -86,10 +85,7 @@ class SparseRows(Rows):
 
         self._score(codebook, keep)
         units[:, self.status > COMPLETE] = -1
-        distances = np.where(units[0] < 0, np.nan, self._as_distances(scores[0]))
-        for rows, dense in self._unsure(scores[0], units[0] >= 0):
-            exact = dense.match(codebook, distance=True, second=True)
-            units[0, rows], units[1, rows], distances[rows] = exact.unit, exact.second, exact.distance
+        distances = self._as_distances(np.where(units[0] < 0, np.nan, scores[0]))
         return Match(units[0], distances[: self.n_rows * distance], units[1, : self.n_rows * second])
 
     def distances(self, codebook: Array) -> Array:
@@ -99,10 +95,7 @@ class SparseRows(Rows):
             scores[span, first : first + count] = block_scores[:, :count]
 
         self._score(codebook, keep)
-        least, distances = scores.min(axis=1), self._as_distances(scores)
-        for rows, dense in self._unsure(least, self.status == COMPLETE):
-            distances[rows] = dense.distances(codebook)
-        return distances
+        return self._as_distances(scores)
 
     def sums(self, codebook: Array) -> Array:
         return next(self._sums_by_strip(codebook, self.n_features))[1]
@@ -141,18 +134,18 @@ class SparseRows(Rows):
 
             def score_span(span: slice, units: slice = units) -> None:
                 scores = np.empty((span.stop - span.start, BLOCK))
-                _score_block(self.metric, self._csr, self._squares, span.start, block, squares, scores)
+                sure = np.empty(len(scores), bool)
+                _score_block(self.metric, self._csr, self._squares, span.start, block, squares, scores, sure)
+                unsure = np.flatnonzero(~sure & (self.status[span] == COMPLETE))
+                for part in spans(len(unsure), 1 + 1_000_000 // self.n_features):
+                    exact = self.metric.pairwise(self.take(span.start + unsure[part]), codebook[units])
+                    scores[unsure[part], : exact.shape[1]] = exact if self.metric.angular else exact**2
                 keep(span, units.start, units.stop - units.start, scores)
 
             for_each(score_span, self._spans, self.threads)
 
     def _as_distances(self, scores: Array) -> Array:
-        return scores if self.metric.angular else np.sqrt(scores, out=scores if scores.ndim == 2 else None)
-
-    def _unsure(self, least: Array, placed: Array) -> Iterator[tuple[Array, CpuRows]]:
-        unsure = np.flatnonzero(placed & (least < _SURE * (1 if self.metric.angular else self._squares)))
-        for span in spans(len(unsure), 1 + 4_000_000 // self.n_features):
-            yield unsure[span], CpuRows(self.take(unsure[span]), self.metric, None, self.threads)
+        return scores if self.metric.angular else np.sqrt(scores, out=scores)
 
 
 @kernel
@@ -178,14 +171,15 @@ def _fill_block(units: Array, weights: Array, block: Array, squares: Array) -> N
     for lane in range(BLOCK):
         squares[lane] = 0
     for k in range(len(block)):
-        for lane in range(len(units)):
-            block[k, lane] = weights[k] * units[lane, k]
-            squares[lane] += block[k, lane] * units[lane, k]
+        for lane in range(BLOCK):
+            value = units[lane, k] if lane < len(units) else 0.0
+            block[k, lane] = weights[k] * value
+            squares[lane] += block[k, lane] * value
 
 
 @kernel
 def _score_block(
-    metric: Metric, rows: _Csr, row_squares: Array, first: int, block: Array, squares: Array, scores: Array
+    metric: Metric, rows: _Csr, row_squares: Array, first: int, block: Array, squares: Array, scores: Array, sure: Array
 ) -> None:
     """d^2, or the cosine distance, of the rows from `first` on. block: (features, BLOCK); scores: (rows, BLOCK)."""
     unit_squares = load(squares, 0)
@@ -198,7 +192,8 @@ def _score_block(
             score = 1.0 - products * inverse_lengths / np.sqrt(row_squares[row])
         else:
             score = unit_squares + row_squares[row] - 2.0 * products
-        store(scores, place * BLOCK, greater(score, 0.0))
+        store(scores, place * BLOCK, score)
+        sure[place] = least_lane(score) >= _SURE * (1.0 if metric.angular else row_squares[row])
 
 
 @kernel
