@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 from lab_driver import PATIENCE, Visitor, running_server
 
 from somlab.workbench.app import workbench_app
@@ -86,3 +87,13 @@ class User(Visitor):
     @property
     def work(self):
         return self.page.evaluate("history.state.work")
+
+    def matrix(self):
+        """The part that is in sight, with its headings."""
+        self.settle()
+        head, *rows = self.page.evaluate(
+            """() => [...document.querySelectorAll("#matrix-grid [role=row]")].map(
+                (row) => [...row.children].map((cell) => cell.textContent))"""
+        )
+        values = [[float(text or "nan") for text in row[1:]] for row in rows]
+        return pd.DataFrame(values, [row[0] for row in rows], head[1:])

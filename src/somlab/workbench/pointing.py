@@ -26,6 +26,11 @@ def with_role(reading: Reading, area: Area, role: Role) -> Keywords:
     chosen = np.flatnonzero((block.places > area.left) & (block.places <= (area.right or 0))).tolist()
     if not chosen:
         raise SomlabError(_OUTSIDE)
+    keywords = _with_role(reading, block, chosen, role)
+    return keywords if role == "columns" else _with_others_unchanged(reading, block, chosen, keywords)
+
+
+def _with_role(reading: Reading, block: Sheet, chosen: list[int], role: Role) -> Keywords:
     keywords = _without(reading.options.keywords(), block, chosen, reading.is_turned)
     if role == "id" and reading.is_turned:  # a row of the file, which is then its header
         return keywords | {"header": int(block.places[chosen[0]]), "transpose": True}
@@ -39,6 +44,17 @@ def with_role(reading: Reading, area: Area, role: Role) -> Keywords:
         kept = {name: value for name, value in keywords.items() if name != "keep"}
         return kept | {"columns": ",".join(block.spans(chosen))}
     return _added(keywords, role, _names(block, chosen))
+
+
+def _with_others_unchanged(reading: Reading, block: Sheet, chosen: list[int], keywords: Keywords) -> Keywords:
+    """The reader guesses afresh from what it is told, and a click on one column must not change its guess of another."""
+    before, after = reading.recipe, Reading.of(reading.file, read_options(keywords)).recipe
+    if not (before and after) or (before.layout, before.header) != (after.layout, after.header):
+        return keywords
+    were, are = (set(block.find_all(recipe.variables)) - set(chosen) for recipe in (before, after))
+    for role, changed in (("keep", were - are), ("label", are - were)):
+        keywords = _added(keywords, role, _names(block, sorted(changed))) if changed else keywords
+    return keywords
 
 
 def _with_header(reading: Reading, area: Area) -> Keywords:

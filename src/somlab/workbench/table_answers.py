@@ -14,7 +14,6 @@ from somlab.workbench.asking import Answer, Asking
 from somlab.workbench.pointing import with_role, without_samples
 from somlab.workbench.sheet import Reading
 from somlab.workbench.work import read_options
-from somlab.workflow.field_mapping import holds_fields
 
 _MOST_WINDOW_CELLS, _MOST_OFFERED_COLUMNS, _MOST_UNMATCHED = 20_000, 100, 200
 _ROW = "somlab's own count of the rows"
@@ -22,8 +21,6 @@ _ROW = "somlab's own count of the rows"
 
 def _reading(asking: Asking) -> Reading:
     desk, options, path = asking.desk, read_options(asking.work.reading), asking.desk.table_path(asking.work)
-    if holds_fields([path]):
-        raise SomlabError(f"{path.name} holds a gridded field, and the workbench takes tables: use somlab map.")
     file = desk.kept("file", None, path, asking.watcher, lambda: TableFile(path))
 
     def read() -> Reading:

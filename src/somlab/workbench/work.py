@@ -47,7 +47,7 @@ MAP_CONTROLS = {
     "subject": "Subject",
     "time": "Time",
     "predict": "Predict",
-    "ion_units": "Units of the ions",
+    "ion_units": "Ion units",
     "greyscale": "Greyscale",
 }
 CONTROLS = READING_CONTROLS | MAP_CONTROLS | {"env_sheet": "Its sheet"}

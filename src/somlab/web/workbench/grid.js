@@ -148,7 +148,7 @@ export class Grid {
       if (!tile) return STEP;
       // A title or a note runs on in a spreadsheet, and must not widen its column here.
       const read = tile.text.filter((_, down) => /[^s]/.test(tile.roles[down])).map((cells) => cells[across]);
-      this.#widths.set(column, widthFor([...read, tile.columns[across]?.split("\t")[1]]));
+      this.#widths.set(column, widthFor([...read, tile.columns[across]?.replace("\t", " ").trim()]));
     }
     return this.#widths.get(column) ?? STEP;
   }

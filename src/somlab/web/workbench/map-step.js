@@ -2,7 +2,7 @@
 import { counted } from "somlab/report/wording.js";
 import { ofTheMap } from "somlab/workbench/bench.js";
 import { connectClusters } from "somlab/workbench/clusters.js";
-import { byId, every, fillList, fillMenu, setValue } from "somlab/workbench/dom.js";
+import { byId, every, fillMenu, setValue } from "somlab/workbench/dom.js";
 import { run } from "somlab/workbench/jobs.js";
 import { drawThumbnail } from "somlab/workbench/map-views.js";
 import { connectPredict } from "somlab/workbench/predict.js";
@@ -14,8 +14,8 @@ import { ask } from "somlab/workbench/server.js";
 /** The menus of the environment's and the labels' columns, each with its first choices. */
 const OF_LABELS = {
   subject: [
-    ["", "As the names suggest"],
-    ["none", "None: all are independent"],
+    ["", "Automatic"],
+    ["none", "None"],
   ],
   time: [["", "None"]],
 };
@@ -122,10 +122,10 @@ export function mapStep(bench, table, map, showViews) {
     showPredict(matrix, answer);
     if (matrix) {
       byId("rare").hidden = matrix.kind !== "community" && options.min_occurrences === undefined;
+      byId("ions-setting").hidden = matrix.kind !== "measurements" && !bench.work.env && !options.ion_units;
       byId("of-variables").hidden = matrix.kind === "distances" && !options.scaling && !options.metric;
     }
     byId("watch").disabled = !current || Boolean(current.whyNotWatch);
     byId("why-not").textContent = answer?.whyNotWatch ?? "";
-    if (map.state === "done" || !answer) fillList(byId("map-decisions"), answer?.decisions ?? []);
   };
 }

@@ -83,13 +83,15 @@ export function mapViews(bench, save) {
   }
 
   /** @param {PreparedMap} map */
-  function show({ content, data, edition, figures }) {
+  function show({ content, data, edition, figures, decisions = [] }) {
     const isSameTable = table === (table = JSON.stringify(bench.work.table));
     const [putBack, earlier, state] = [keepPlace(), LATER.map((part) => one(part)), new State(data)];
     const heights = earlier.map((part) => part?.offsetHeight);
     mounted.abort();
     mounted = new AbortController();
     byId("views").replaceChildren(content);
+    const notes = decisions.map((decision) => make("li", {}, decision));
+    if (notes.length) one("#found").append(make("ul", { id: "map-decisions", className: "aside" }, ...notes));
     keepChoice(state, edition);
     const maps = showViews(state, mounted.signal);
     repaint = () => maps.paint();

@@ -8,6 +8,9 @@ import { Refusal, ask, upload } from "somlab/workbench/server.js";
 /** @typedef {import("somlab/workbench/server.js").Job} Job */
 /** @typedef {import("somlab/workbench/bench.js").Bench} Bench */
 
+/** @param {Held} file @param {string} message */
+const about = ({ name }, message) => (message.includes(name) ? message : `${name}: ${message}`);
+
 /** @type {Record<string, (bench: Bench, file: Held, job: Job) => Promise<void>>} */
 const USES = {
   async table(bench, table, job) {
@@ -22,14 +25,14 @@ const USES = {
       if (!question || question.choices.length) return bench.change(tried, "table");
       message = question.message;
     }
-    notify(`${table.name}: ${message}`, { label: "Show its cells anyway", run: () => bench.change(afresh, "table") });
+    notify(about(table, message), { label: "Show its cells anyway", run: () => bench.change(afresh, "table") });
   },
 
   async env(bench, env, job) {
     const changes = { env, env_sheet: null };
     /** @type {import("./types").Environment} */
     const { trouble, sheets } = await ask("environment", { work: { ...bench.work, ...changes } }, job);
-    if (trouble && sheets.length < 2) throw new Refusal(`${env.name}: ${trouble}`);
+    if (trouble && sheets.length < 2) throw new Refusal(about(env, trouble));
     bench.change(changes);
   },
 
@@ -43,7 +46,7 @@ const USES = {
     if (!bench.work.saved && !bench.work.table) throw new Refusal("Open the map first: a saved result, or a table.");
     /** @type {import("./types").Placing} */
     const { question } = await ask("place", { work: { ...bench.work, ...changes } }, job);
-    if (question && !question.choices.length) throw new Refusal(`${fresh.name}: ${question.message}`);
+    if (question && !question.choices.length) throw new Refusal(about(fresh, question.message));
     bench.change(changes, "place");
   },
 };

@@ -1,0 +1,90 @@
+"""Untidy and published sheets, each taken to its right matrix and a saved figure by clicks alone."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from workbench_driver import User
+
+from somlab.workbench.work import Work
+from somlab.workflow.events import Watcher
+
+# The button that answers the reader's question, if it asks one.
+CASES = {
+    "below-detection": None,
+    "chemistry-with-gaps": None,
+    "comma-in-a-note": None,
+    "dominant-species": None,
+    "gas-called-no": None,
+    "long-one-row-a-tree": None,
+    "measurements-with-flags": None,
+    "misleading-names": None,
+    "mixed-decimal-marks": None,
+    "numbers-as-header": None,
+    "one-typed-zero": None,
+    "range-index": None,
+    "scores-between-samples": None,
+    "summer-samples": None,
+    "ticks-and-long-names": None,
+    "wavelengths-as-header": None,
+    "long-several-numbers": "Sum 'num'",
+    "releves-under-site-data": "Braun-Blanquet",
+    "skipped-answers": "Blank cells are missing",
+}
+SHEETS = {
+    "darleq-diatoms.xlsx": "Rivers TDI",
+    "gw-sampling.csv": "Map 'pH' to 'U'",
+    "lochchon.xlsx": None,
+    "mls-vegetation.xlsx": None,
+    "nl-benthic.csv": None,
+    "phragmites-emerging.csv": "Map 'Araneae' to 'Crambidae'",
+    "semarang-groundwater.csv": "Map 'tds' to 'hco3' 58",
+}
+
+
+@pytest.fixture(scope="module")
+def user(browser_window, workbench, tables):
+    """One page for all the files, with the quickest figure chosen."""
+    errors = []
+    browser_window.set_offline(False)
+    with browser_window.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error))
+        user = User(page, workbench[0]).arrive().give(tables / "survey.csv")
+        user.click("Take away").choose("Figure", "U-matrix")
+        yield user
+    assert errors == []
+
+
+def mapped_matrix(user, desk, path, answer, folder):
+    user.give(path)
+    if user.page.is_visible("#question"):
+        user.click(re.compile(answer or "no question was expected"))
+    shown = user.matrix()
+    figure = user.click("Take away").save("Save SVG", folder)
+    assert figure.name == f"{path.stem}-umatrix.svg"
+    assert "<svg" in figure.read_text(encoding="utf-8")
+    mapped = desk.result(Work(**user.work), Watcher(lambda _: None)).analysis.table
+    np.testing.assert_allclose(shown, mapped.iloc[: shown.shape[0], : shown.shape[1]], rtol=1e-5)
+    return mapped
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+@pytest.mark.parametrize("name", CASES)
+def test_a_simulated_case(user, workbench, reference_data, tmp_path, name):
+    cases = reference_data.parent / "cases"
+    [path] = cases.glob(f"{name}.*")
+    mapped = mapped_matrix(user, workbench[1], path, CASES[name], tmp_path)
+    expected = pd.read_csv(cases / "expected" / f"{name}.csv", index_col=0, dtype={0: str})
+    mapped = mapped.set_axis(mapped.index.astype(str))
+    assert (sorted(mapped.index), sorted(mapped.columns)) == (sorted(expected.index), sorted(expected.columns))
+    np.testing.assert_allclose(mapped.loc[expected.index, expected.columns], expected, rtol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_published_sheet(user, workbench, reference_data, tmp_path, name):
+    wanted = pd.read_csv(reference_data / "sheets" / "wanted.csv", index_col=0).loc[name]
+    mapped = mapped_matrix(user, workbench[1], reference_data / "sheets" / name, SHEETS[name], tmp_path)
+    assert mapped.shape == (wanted["samples"], wanted["variables"])
+    assert np.nansum(mapped) == pytest.approx(wanted["total"], rel=1e-6)
