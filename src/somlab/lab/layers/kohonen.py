@@ -10,7 +10,6 @@ from somlab.compute.compiler import Array
 from somlab.core.kohonen import MapLearner, Plan
 from somlab.core.measures import umatrix
 from somlab.core.metrics import Metric
-from somlab.core.schedules import progress
 from somlab.errors import counted
 from somlab.estimators import parameters
 from somlab.lab.events import Data, Event, Phase, State
@@ -60,7 +59,7 @@ class KohonenLayer(MapLayer, CompetingLayer[MapLearner]):
         self._plan = Plan(self.grid, scenario.neighborhood, self.radii, rate, total=scenario.steps, epoch=1)
 
     def radius(self, t: int) -> float:
-        return self._plan.fall(self.radii, progress(np.array([max(t, 1) - 1]), self._plan.total)).item()
+        return float(self._plan.fall(self.radii, self.progress(t))[0])
 
     def learner(self, state: State, metric: Metric) -> MapLearner:
         return MapLearner(state.weights, metric, self._plan)

@@ -13,7 +13,7 @@ from somlab.compute.compiler import Array
 from somlab.core.measures import quantization_error
 from somlab.core.metrics import Metric, as_rows, metric_named
 from somlab.core.online import Learner
-from somlab.core.schedules import Ends
+from somlab.core.schedules import Ends, progress
 from somlab.lab.events import Data, Event, State
 from somlab.lab.scenario import Scenario
 
@@ -24,6 +24,7 @@ Engine = TypeVar("Engine", bound=Learner)
 class Layer(ABC):
     usual_start = "random"
     takes_samples = True  # one in each iteration
+    needs_classes = False
     grows = False  # up to the scenario's `units`
 
     def __init__(self, name: str, scenario: Scenario) -> None:
@@ -35,6 +36,10 @@ class Layer(ABC):
     def starting_count(self, data: Data) -> int:
         """How many neurons a generated start has."""
         return self.scenario.units
+
+    def first_weights(self, make: Callable[[Array, int], Array], data: Data) -> Array:
+        """`make` is the chosen start: from inputs and a number of neurons, their weights."""
+        return make(self.inputs(data), self.starting_count(data))
 
     def shape(self, data: Data) -> tuple[int | None, int]:
         """What the weights' shape must be; None where any number of neurons will do."""
@@ -50,6 +55,10 @@ class Layer(ABC):
     def edited(self, state: State, weights: Array, origins: Array) -> State:
         """`state` with these neurons, each of which was neuron `origins[i]`, or is new where that is -1."""
         return replace(self.begin(weights), wins=np.where(origins < 0, 0, state.wins[origins]))
+
+    def progress(self, t: int) -> Array:
+        """How far the schedules have come at iteration t, as an array of one."""
+        return progress(np.array([max(t, 1) - 1]), self.scenario.steps)
 
     def rate(self, t: int) -> float | None:
         return None

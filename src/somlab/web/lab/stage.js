@@ -14,11 +14,21 @@ import { pixelView } from "somlab/lab/views.js";
 
 const canvasById = (/** @type {string} */ id) => /** @type {HTMLCanvasElement} */ (document.getElementById(id));
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+const FASTEST_CUT = 4;
+
+/** @param {number} t @param {number} steps @param {RunHistory["verdict"]} [verdict] */
+function stateCaption(t, steps, verdict) {
+  if (t < steps)
+    return `This is the network after ${t} of its ${steps} iterations; step on to see the phases of the next.`;
+  const effect = verdict?.judged ? `, and the effect ${verdict.appeared ? "has appeared" : "has not appeared"}` : "";
+  return `The run is over${effect}; step back to see how it came here.`;
+}
 
 export class Stage {
   canvas = canvasById("picture");
   /** @type {Player | undefined} */ player;
   /** @type {Pen<any> | undefined} */ pen;
+  /** The unit under a pixel of a map's lattice, or -1. @type {((pixel: Point) => number) | undefined} */ unitAt;
   /** Shown in place of the run's own samples and neurons. @type {{data: Data, states: States} | undefined} */ draft;
   /** @type {((pen: Pen<any>) => void) | undefined} */ overlay;
   /** @type {(pixel: Point, byKey: boolean) => import("somlab/lab/pointer.js").Drag | undefined} */ press = () =>
@@ -60,21 +70,23 @@ export class Stage {
 
   /** @param {Player} player @returns {Moment} */
   moment({ reel: { run, history }, frame, phase, share, skimming }) {
-    const { cells, trails, zoom, turn, tilt } = this.host.address;
+    const { cells, trails, zoom, turn, tilt, speed } = this.host.address;
     const states = statesAfter(frame, phase + 1);
-    const hint = frame.t < run.steps ? "step on to see the phases of the next" : "step back to see how it came here";
-    const caption = `This is the network after ${frame.t} of its ${run.steps} iterations; ${hint}.`;
+    const caption = stateCaption(frame.t, run.steps, history?.verdict);
     const event =
       (skimming && frame.t) || this.draft
         ? { phase: "state", title: `After iteration ${frame.t}`, caption }
         : frame.events[phase];
     const over = skimming || event.phase === "edited";
+    // Only the dot product's construction needs the wide view. At speed, cutting between two views would flicker.
+    const close = skimming || (run.layers.length > 1 && event.layer !== "dot" && speed <= FASTEST_CUT);
     return {
       run,
       history,
       frame,
       event,
       trails,
+      extent: (close && run.closeUp) || run.extent,
       cells: cells && hasCells(run),
       zoom: 1.3 ** clamp(zoom, -4, 4),
       data: this.draft?.data ?? dataAfter(run, over ? frame.t : frame.t - 1),
@@ -91,10 +103,11 @@ export class Stage {
     const plot = canvasById("plot");
     plot.hidden = !this.host.address.curves;
     if (!this.draft) writePanel(moment, this.player);
-    this.pen = drawScene(this.canvas, moment);
+    ({ pen: this.pen, unitAt: this.unitAt } = drawScene(this.canvas, moment));
     // The curves' readings must not run ahead of the phase.
     const { frame, phase } = this.player;
-    const pending = frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);
+    const pending =
+      frame.t > 0 && frame.events.slice(phase + 1).some(({ changes = {} }) => Object.keys(changes).length);
     if (plot.clientWidth) drawPlots(plot, moment.history, frame.t - Number(pending));
     byId("lab").dataset.phase = moment.event.phase;
     if (!this.pen) return;
