@@ -4,13 +4,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-from lab_driver import PATIENCE, Visitor, running_server
+from lab_driver import PATIENCE, running_server
 
 from somlab.workbench.app import workbench_app
 from somlab.workbench.starting import new_desk
 
 SECRET = "0123456789abcdef"
-IS_IDLE = "() => !document.querySelector('[aria-busy=true]')"
+# Until nothing is busy. It watches and does not poll, which would take time from the server.
+SETTLE = f"""() => new Promise((done, fail) => {{
+    const check = () => setTimeout(() => document.querySelector("[aria-busy=true]") || done(watcher.disconnect()), 2);
+    const watcher = new MutationObserver(check);
+    watcher.observe(document, {{ subtree: true, attributeFilter: ["aria-busy"] }});
+    setTimeout(fail, {PATIENCE}, new Error("The page stays busy."));
+    check();
+}})"""
 
 
 @contextmanager
@@ -19,14 +26,18 @@ def running_workbench(given=None):
         yield f"{address}{SECRET}/", desk
 
 
-class User(Visitor):
+class User:
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+
     def arrive(self):
         self.page.set_default_timeout(PATIENCE)
+        self.page.emulate_media(reduced_motion="reduce")
         self.page.goto(self.address)
         return self.settle()
 
     def settle(self):
-        self.until(IS_IDLE)
+        self.page.evaluate(SETTLE)
         return self
 
     def button(self, name):

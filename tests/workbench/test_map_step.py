@@ -21,19 +21,19 @@ def findings(user):
 
 def test_settings_names_and_selection_survive_undo_back_and_reload(mapper):
     page, first = mapper.page, findings(mapper)
-    assert "4 by 6" not in first
-    mapper.type("Rows", "4").type("Columns", "6").choose("Scaling", "Presence")
+    assert "3 by 6" not in first
+    mapper.type("Rows", "3").choose("Scaling", "Presence")
     page.focus("#clusters")
     page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")
     mapper.settle().type("Name of cluster 2", MARKUP).click("Cluster 2")
     assert mapper.work["options"] == {
-        "shape": "4x6",
+        "shape": "3x6",
         "scaling": "presence",
         "clusters": 2,
         "cluster_names": ["", MARKUP],
     }
-    assert "4 by 6" in (last := findings(mapper))
+    assert "3 by 6" in (last := findings(mapper))
     assert MARKUP in last
     said = mapper.text("#said")
     chosen = page.locator("#sample-table tbody tr:visible").count()
@@ -92,7 +92,7 @@ def test_watching_it_learn_ends_on_the_map_and_leads_back(mapper):
     first = findings(mapper)
     mapper.button("Watch it learn").click()
     mapper.page.get_by_text("Your map, as it learnt: survey.csv").wait_for()
-    mapper.page.get_by_text("How this run ends").click()
+    mapper.page.click("#outcome summary")
     mapper.page.get_by_text("The run ends on the units of your map").wait_for()
     mapper.page.get_by_role("link", name="Back to the workbench").click()
     mapper.page.wait_for_url(mapper.address)

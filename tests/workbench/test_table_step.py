@@ -130,3 +130,10 @@ def test_a_dropped_file_is_opened_and_its_text_stays_text(reader):
     assert_shows(user, table)
     assert user.cell(2, 1).inner_text() == MARKUP
     assert user.page.locator("#injected").count() == 0
+
+
+def test_samples_that_are_named_like_columns_are_left_out_by_their_rows(reader):
+    numbered = COUNTS.set_axis(pd.Index(list("123456"), name="site"))
+    user = reader(numbered.to_csv()).select((3, 0), (4, 0)).click("Leave out these samples")
+    assert_shows(user, numbered.drop(["2", "3"]))
+    assert user.work["reading"] == {"drop": ["row 3-4"]}

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from somlab.errors import SomlabError, listed
+from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Area
 from somlab.tables.sheet import Sheet, first_cell
@@ -15,6 +15,7 @@ Role = Literal["id", "keep", "label", "drop", "columns", "header"]  # each is na
 Keywords = dict[str, Any]
 _LISTS = ("keep", "label", "drop")
 _OF_COLUMNS = (*_LISTS, "id", "columns", "long")
+_MOST_NAMED = 3  # more are given as a span
 _OUTSIDE = "That lies outside the block that is read: drag out a block that holds it."
 
 
@@ -33,7 +34,7 @@ def with_role(reading: Reading, area: Area, role: Role) -> Keywords:
 def _with_role(reading: Reading, block: Sheet, chosen: list[int], role: Role) -> Keywords:
     keywords = _without(reading.options.keywords(), block, chosen, reading.is_turned)
     if role == "id" and reading.is_turned:  # a row of the file, which is then its header
-        return keywords | {"header": int(block.places[chosen[0]]), "transpose": True}
+        return _without_names(keywords) | {"header": int(block.places[chosen[0]]), "transpose": True}
     if role == "id":
         return keywords | {"id": "+".join(map(block.refer, chosen))}
     if role == "columns" and reading.is_turned:  # where that keyword would choose samples
@@ -47,19 +48,28 @@ def _with_role(reading: Reading, block: Sheet, chosen: list[int], role: Role) ->
 
 
 def _with_others_unchanged(reading: Reading, block: Sheet, chosen: list[int], keywords: Keywords) -> Keywords:
-    """The reader guesses afresh from what it is told, and a click on one column must not change its guess of another."""
-    before, after = reading.recipe, Reading.of(reading.file, read_options(keywords)).recipe
-    if not (before and after) or (before.layout, before.header) != (after.layout, after.header):
+    """The reader guesses afresh each time, and a click on one column must not put the others in doubt."""
+    before, after = reading.recipe, Reading.of(reading.file, read_options(keywords))
+    if before is None or (
+        after.recipe and (before.layout, before.header) != (after.recipe.layout, after.recipe.header)
+    ):
         return keywords
-    were, are = (set(block.find_all(recipe.variables)) - set(chosen) for recipe in (before, after))
+    if not after.recipe and not isinstance(after.trouble, AmbiguousTable):
+        return keywords
+    were = set(block.find_all(before.variables)) - set(chosen)
+    are = set(block.find_all(after.recipe.variables if after.recipe else [])) - set(chosen)
     for role, changed in (("keep", were - are), ("label", are - were)):
         keywords = _added(keywords, role, _names(block, sorted(changed))) if changed else keywords
     return keywords
 
 
+def _without_names(keywords: Keywords) -> Keywords:
+    """Another header gives other names, so what was said by name goes."""
+    return {name: value for name, value in keywords.items() if name not in _OF_COLUMNS}
+
+
 def _with_header(reading: Reading, area: Area) -> Keywords:
-    """The variables get other names, so what was said of them goes."""
-    keywords = {name: value for name, value in reading.options.keywords().items() if name not in _OF_COLUMNS}
+    keywords = _without_names(reading.options.keywords())
     if not reading.is_turned:
         return keywords | {"header": area.top + 1}
     if reading.upright is None or area.left + 1 not in reading.upright.places:
@@ -69,18 +79,21 @@ def _with_header(reading: Reading, area: Area) -> Keywords:
 
 
 def without_samples(reading: Reading, area: Area) -> Keywords:
-    """The reader leaves out a row by its name. That is tried, since a name may stand for something else too."""
+    """By name, which holds in a corrected file too; or by number, where a name also stands for something else."""
     block, area, table = _block(reading), area.turned(reading.is_turned), reading.table
     chosen = np.flatnonzero((block.lines > area.top) & (block.lines <= (area.bottom or 0))).tolist()
     if not chosen or table is None:
         raise SomlabError("There is no sample there.")
-    naming = block.find_all(table.sample_names[:1]) or slice(None)
-    names = [first_cell(block.cells[line][naming]) for line in chosen]
-    keywords = _added(reading.options.keywords(), "drop", names)
-    after = Reading.of(reading.file, read_options(keywords)).table
-    if after is None or len(after.variables) != len(table.variables) - len(chosen):
-        raise SomlabError(f"{listed(names)} cannot be left out by name: drag out a block, or take it out of the file.")
-    return keywords
+    if len(chosen) <= _MOST_NAMED:
+        naming = block.find_all(table.sample_names[:1]) or slice(None)
+        names = [first_cell(block.cells[line][naming]) for line in chosen]
+        keywords = _added(reading.options.keywords(), "drop", names)
+        after = Reading.of(reading.file, read_options(keywords))
+        rest = np.delete(block.lines, chosen)
+        if after.table and after.block and np.array_equal(after.block.lines, rest):
+            return keywords
+    lines = "-".join(map(str, dict.fromkeys(block.lines[[chosen[0], chosen[-1]]].tolist())))
+    return _added(reading.options.keywords(), "drop", [f"{block.line_word} {lines}"])
 
 
 def _block(reading: Reading) -> Sheet:
@@ -90,9 +103,9 @@ def _block(reading: Reading) -> Sheet:
 
 
 def _names(block: Sheet, columns: list[int]) -> list[str]:
-    return (
-        block.spans(columns) if len(columns) > 3 else [block.names[column] or block.refer(column) for column in columns]
-    )
+    if len(columns) > _MOST_NAMED:
+        return block.spans(columns)
+    return [block.names[column] or block.refer(column) for column in columns]
 
 
 def _added(keywords: Keywords, name: str, items: list[str]) -> Keywords:

@@ -1,5 +1,6 @@
 """Non-data rows: notes, repeated headers, totals and other statistics, and detection limits."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -53,6 +54,13 @@ def skip_non_records(sheet: Sheet, recipe: Recipe) -> Sheet:
     return _skip(sheet, recipe, dict.fromkeys(leftovers + totals, "not a record"))
 
 
+def _numbered(sheet: Sheet, name: str) -> list[int]:
+    """The rows that "row 12" or "row 12-15" of the file stands for; in a transposed table, "column 12"."""
+    found = re.fullmatch(rf"{sheet.line_word} ([0-9]{{1,9}})(?:-([0-9]{{1,9}}))?", name)
+    first, last = (int(found[1]), int(found[2] or found[1])) if found else (1, 0)
+    return [int(row) for row in np.flatnonzero((sheet.lines >= first) & (sheet.lines <= last))]
+
+
 def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     """Arithmetic proves a summary under any name. Without it, the name must leave no doubt, or two signs agree."""
     count, turned = len(sheet.lines), recipe.layout == "transposed"
@@ -72,7 +80,7 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     for row in _namesakes(sheet, names, numeric):
         del reasons[row]
     for name in (name for name in as_list(clues.options.drop) if sheet.lookup(name) is None):
-        if dropped := np.flatnonzero(sheet.cells[:, :6].among([name]).any(axis=1)).tolist():
+        if dropped := np.flatnonzero(sheet.cells[:, :6].among([name]).any(axis=1)).tolist() or _numbered(sheet, name):
             reasons |= dict.fromkeys(dropped, "as asked")
             clues.dropped_rows.append(name)
     describing = text_columns(sheet.sample) & (sheet.sample.has(EMPTY).mean(axis=0) < 0.25)
