@@ -194,3 +194,15 @@ def test_a_dataset_serves_as_x_and_is_matched_again_by_name(table):
 def test_an_array_of_floats_is_not_copied(dtype):
     rows = COUNTS.astype(dtype)
     assert np.shares_memory(as_dataset(rows).values, rows)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_table_held_by_columns_gives_its_rows(threads):
+    rows = np.random.default_rng(0).integers(9, size=(300_001, 7)).astype(float)
+    rows[::1000, 2] = np.nan
+    frame = pd.DataFrame(rows, columns=list("abcdefg")).astype({"a": int, "b": "float32", "c": "Int8"})
+    for table in (np.asfortranarray(rows), frame, pl.from_pandas(frame), pa.Table.from_pandas(frame)):
+        values = as_dataset(table, threads=threads).values
+        assert values.flags.c_contiguous
+        np.testing.assert_array_equal(values, rows)
+    assert np.shares_memory(as_dataset(pd.DataFrame(rows, copy=False), threads=threads).values, rows)

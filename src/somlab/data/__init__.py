@@ -51,6 +51,7 @@ def as_dataset(
     else:
         answers = (read(X, request) for read in (*(_CHUNKED_ADAPTERS if chunked else ()), *_ADAPTERS, read_array))
         data = next(answer for answer in answers if answer is not None)
+    data.threads = threads
     if data.sparse and not sparse:
         raise SomlabError(ONLY_A_PLAIN_SOM)
     if sample_weight is not None:

@@ -1,5 +1,6 @@
 """Arrays, lists of rows and PyTorch tensors."""
 
+from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
@@ -8,15 +9,21 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from somlab.compute.compiler import Array
+from somlab.compute.threads import for_each, spans
 from somlab.core.rows import is_tensor, to_host
 from somlab.data.dataset import Dataset, Request
 from somlab.data.sparse import SparseDataset
 from somlab.errors import SomlabError
 
+_VALUES_AT_ONCE = 1_000_000
+
 
 class _ArrayDataset(Dataset):
     def _converted(self) -> Array:
-        return as_numbers(self.table)
+        table = self.table
+        if type(table) is np.ndarray and table.dtype in (np.float32, np.float64):
+            return row_major(table.__getitem__, table.shape, self.threads)
+        return as_numbers(table)
 
     def take(self, rows: Array) -> Dataset:
         return _ArrayDataset((self.table if isinstance(self.table, np.ndarray) else self.values)[rows])
@@ -57,3 +64,13 @@ def as_numbers(table: Any) -> Array:
         cause = str(error).partition("\n")[0].rstrip(" :.")
         raise SomlabError(f"Reshape your data into a table of numbers with a row for each sample ({cause}).") from None
     return values
+
+
+def row_major(rows_in: Callable[[slice], Array], shape: tuple[int, ...], threads: int) -> Array:
+    """All of a table's rows in C order. One that is held by columns is copied part by part, on all threads."""
+    parts = spans(shape[0], max(_VALUES_AT_ONCE // max(shape[1], 1), 2048))
+    if len(parts) <= 1 or (first := rows_in(slice(0, 2))).flags.c_contiguous:
+        return as_numbers(rows_in(slice(None)))
+    result = np.empty(shape, first.dtype)
+    for_each(lambda part: np.copyto(result[part], rows_in(part)), parts, threads)
+    return result

@@ -41,6 +41,7 @@ class Dataset:
     column_weights: Array | None = None  # that the type implies, such as the areas of a grid's cells
     errors: Array | None = None  # a standard error for each value
     sparse = False
+    threads = 1  # that converting may use
     in_time = False  # whether the rows are successive time steps, which are not independent
     on_device = False  # whether the values are on a GPU
     lazy = False  # whether results for its rows should come from `map_blocks`

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from somlab.compute.compiler import Array
-from somlab.data.arrays import as_numbers
+from somlab.data.arrays import row_major
 from somlab.data.dataset import Dataset, Request
 from somlab.errors import SomlabError, listed, warn
 from somlab.tables.vocabulary import respelled
@@ -28,9 +28,8 @@ class FrameDataset(Dataset):
         table = self.table
         if not all(dtype.kind in "biuf" for dtype in table.dtypes):
             table = pd.concat([_column_as_numbers(column) for _, column in table.items()], axis=1)
-        return as_numbers(
-            table.to_numpy(np.float32 if (table.dtypes == np.float32).all() else np.float64, na_value=np.nan)
-        )
+        dtype = np.float32 if (table.dtypes == np.float32).all() else np.float64
+        return row_major(lambda rows: table.iloc[rows].to_numpy(dtype, na_value=np.nan), table.shape, self.threads)
 
     def take(self, rows: Array) -> Dataset:
         table = self.table.iloc[rows]
@@ -76,6 +75,9 @@ def as_frame(table: Any) -> pd.DataFrame | None:
     if isinstance(table, np.ndarray) and table.dtype.names and table.ndim == 1:
         fields = table.dtype.names
         return pd.DataFrame({name: table[name].tolist() if table.dtype[name].shape else table[name] for name in fields})
+    if nw.dependencies.is_polars_dataframe(table) or nw.dependencies.is_pyarrow_table(table):
+        # Apart, the columns need no copy, but pandas is slow with very many of them.
+        return table.to_pandas(split_blocks=table.shape[0] > 100 * table.shape[1])
     if hasattr(table, "to_pandas") and hasattr(table, "columns"):  # narwhals does not know all, such as Astropy's
         return table.to_pandas()
     wrapped = table if isinstance(table, np.ndarray) else nw.from_native(table, pass_through=True)
