@@ -77,6 +77,7 @@ def changed(row, column, value):
     ("matrix", "message"),
     [
         (np.abs(POINTS), "square"),
+        (APART[np.triu_indices(50, 1)], "squareform"),
         (changed(1, 2, 40), "Row 1, column 2 differs from its mirror image"),
         (changed(3, 3, 1), "Row 3, column 3 is not zero"),
         (changed(1, 2, np.nan), "Row 1, column 2 is NaN"),

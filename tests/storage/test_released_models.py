@@ -1,4 +1,4 @@
-"""Files that somlab 0.1.0 saved, from simulated counts, with the answers it gave. Never write them again."""
+"""Files of each format, from simulated counts, with the answers that they gave when saved. Never write them again."""
 
 import io
 import json
@@ -45,7 +45,10 @@ def test_it_answers_as_it_did(name):
     if name == "Sammon":
         answer = model.embedding_[:3]
     else:
-        answer = (model.decision_function if name == "Perceptron" else model.transform)(ROWS.iloc[:, ::-1])
+        method = next(
+            each for each in ("transform", "decision_function", "predict_proba", "predict") if hasattr(model, each)
+        )
+        answer = getattr(model, method)(ROWS.iloc[:, ::-1])
     np.testing.assert_allclose(answer, ANSWERS[name], rtol=1e-12)
 
 

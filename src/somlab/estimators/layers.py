@@ -185,8 +185,9 @@ class LayeredNetwork(CodebookNetwork):
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
-        widths = [len(block.features) for block in getattr(self, "blocks_", ())]
-        self._require("blocks_", widths == getattr(self.scaler_, "widths", []))
+        blocks = getattr(self, "blocks_", ())
+        named = all(isinstance(name, str) for block in blocks for name in block.columns)
+        self._require("blocks_", named and [len(b.features) for b in blocks] == getattr(self.scaler_, "widths", []))
 
 
 def _some_columns(data: Dataset, columns: slice) -> Dataset:

@@ -29,6 +29,11 @@ class RelationalNetwork(CodebookNetwork):
             raise SomlabError("Precomputed distances have no variables: leave out scaling, feature_weights and errors.")
         if self.device != "cpu":
             raise SomlabError("Only device='cpu' takes precomputed distances.")
+        if getattr(X, "ndim", None) == 1 and getattr(X.dtype, "names", None) is None:
+            raise SomlabError(
+                "Reshape your data: distances come as a table, with a column for each training row. "
+                "scipy.spatial.distance.squareform makes one of what pdist gives."
+            )
         data = super()._open(X, True, **options | {"absent_is_zero": False})
         distances_to_rows(data)
         return data

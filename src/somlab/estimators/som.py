@@ -230,7 +230,7 @@ class SOM(LayeredNetwork, RelationalNetwork):
 
     def __sklearn_tags__(self) -> Any:
         tags, scaling = super().__sklearn_tags__(), self.scaling
-        plain = self.layers is None and self.algorithm != "online" and self.metric in ("euclidean", "cosine")
+        plain = self.layers is None and str(self.algorithm) != "online" and str(self.metric) in ("euclidean", "cosine")
         tags.input_tags.sparse = plain and not (isinstance(scaling, str) and "standardize" in scaling)
         return tags
 

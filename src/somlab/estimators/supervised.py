@@ -80,6 +80,7 @@ class _SupervisedMap(Storable):
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
+        self._require_numbers("prior_", (np.size(self.prior_),))
         self._require_numbers("unit_targets_", (len(self.som_.codebook_), len(self.prior_)))
 
     def __sklearn_tags__(self) -> Any:
@@ -133,6 +134,11 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
         outputs = np.hsplit(votes.clip(0) + 1e-300, np.cumsum([len(each) for each in self._class_lists])[:-1])
         return [shares / shares.sum(axis=1, keepdims=True) for shares in outputs]
 
+    def _check_fitted_state(self) -> None:
+        super()._check_fitted_state()
+        listed = all(isinstance(each, np.ndarray) and each.ndim == 1 and each.size for each in self._class_lists)
+        self._require("classes_", listed and sum(map(len, self._class_lists)) == len(self.prior_))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
@@ -166,6 +172,10 @@ class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
         """One value a row, or (rows, outputs) if y had columns."""
         votes = self._votes(X)
         return votes[:, 0] if self.flat_output_ else votes
+
+    def _check_fitted_state(self) -> None:
+        super()._check_fitted_state()
+        self._require("flat_output_", isinstance(self.flat_output_, bool))
 
 
 def _rows_of(X: Any) -> Dataset:
