@@ -148,6 +148,18 @@ AT_ONCE = {
         RECORDS.assign(density=RECORDS["count"] / DEPTHS.repeat(7)).to_csv(index=False),
         SITES,
     ),
+    "taxa under the heading of an identifier": (
+        RECORDS.rename(columns={"species": "FinalID"}).assign(excluded=[0, 0, 1] * 56).to_csv(index=False),
+        SITES,
+    ),
+    "a few logarithms": (WATER.assign(**{"Log.ca": np.log(WATER["Ca"])}), WATER),
+    "an elevation beside coordinates": (before(WATER, elevation=DEPTHS * 99, lat=DEPTHS + 40, long=DEPTHS), WATER),
+    "a pooled last taxon": (WIDE.assign(Others=RNG.integers(200, 210, 24)),) * 2,
+    "summaries of common and rare groups": (
+        WIDE.assign(herb_abundance=RNG.integers(9, 90, 24), moss_abundance=[0, 0, 0, 7] * 6),
+        WIDE,
+    ),
+    "a patchy weight beside counts": (before(WIDE, **{"Drift.WetMass.g": DEPTHS * (DEPTHS > 3)}, gear="net"), WIDE),
     "counts by life stage": (
         pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
         2 * SITES,
@@ -362,6 +374,19 @@ def test_sheets_of_sites_and_remarks_do_not_rival_a_larger_one(tmp_path):
         WATER.to_excel(book, sheet_name="results")
         BIRDS.to_excel(book, sheet_name="sites")
     assert_holds(read(tmp_path / "t.xlsx", warn_of_decisions=False), WATER)
+
+
+def test_records_with_many_other_numbers_are_asked_about(tmp_path):
+    species = pd.concat([WIDE, community(24, seed=2).add_suffix(" major")], axis=1)
+    records = species.rename_axis(columns="species").stack().rename("count").reset_index()
+    minutes = {f"Min {number}": RNG.poisson(1, len(records)) for number in range(1, 11)}
+    text = records.assign(**minutes).to_csv(index=False)
+    assert_holds(understood(tmp_path, text, **choices(tmp_path, text)[0]), species)
+
+
+def test_text_that_is_called_xls(tmp_path):
+    SITES.to_csv(tmp_path / "t.xls", sep="\t")
+    assert_holds(read(tmp_path / "t.xls", warn_of_decisions=False), SITES)
 
 
 def test_answers_that_give_one_matrix_are_one_choice(tmp_path):

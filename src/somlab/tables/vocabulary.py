@@ -50,7 +50,7 @@ _names_samples = _test(
 names_serial_numbers = _test("no|nr|n o|num|number|index|x|(?:running|serial|s|lfd|laufende) (?:no|nr|number|nummer)")
 names_taxa = _test(
     "(?:(?:[a-z]+ )?(?:species|taxon|taxa)|spp?|spec|(?:z?otu|asv|feature)s?|especes?|especies?|arte?n?|soort"
-    f"|scientific|sci|latin|binomial|common|vernacular){_NUMBERED}"
+    f"|scientific|sci|latin|binomial|common|vernacular|alpha(?= ?code)){_NUMBERED}"
 )
 names_parameters = _test(
     "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compound|chemical|element|cas"
@@ -81,7 +81,7 @@ names_coordinates = _test(
 )
 names_groups = _test(
     "(?:class|label|target|cluster|group|treatment|treat|trt|block|replicate|rep|batch|visit|occasion|round|campaign"
-    "|period|zon[ae]|region|species|layer|bloque|bloco|trat|tratami?ento|repeti.*|replica|grupo|genotype|trial"
+    "|period|zon[ae]|region|species|layer|bloque|bloco|trat|tratami?ento|repeti.*|replica|grupo|groupe|gruppe|genotype|trial"
     f"|type|tipo|category|categoria|facies){_NUMBERED}",
     _stem,
 )
@@ -125,8 +125,8 @@ names_non_sample = _test(  # a statistic, a property of the variables, or a lega
     "|(?:.* )?(?:score|tolerance|constancy|frequency|occurrences?|code|id|tsn|rank|confidence|units?|method|totale?s?"
     "|limite?s?|guidelines?|threshold)"
 )
-names_scores = _test("(?:pc|pca|pcoa|nmds|mds|[dc]ca|ca|rda|axis|dim|umap|t ?sne) ?[1-9]")
-names_uncertainty = _test(r"err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?d? ?dev|std|unc\w*|lo[dq]|m?[dr]l|flag|qc")
+names_scores = _test("(?:pc|pca|pcoa|nmds|mds|[dc]ca|ca|rda|axis|dim|umap|t ?sne|prin.*comp.*) ?[1-9]")
+names_uncertainty = _test(r"err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?d? ?dev|std|rsd|unc\w*|lo[dq]|m?[dr]l|flag|qc")
 
 
 def names_samples(name: str) -> bool:
@@ -145,11 +145,12 @@ def names_measurement(name: str) -> bool:
 
 @lru_cache(maxsize=32_768)
 def taxon_likeness(name: str) -> float:
-    """1 for a binomial, a family or an OTU; 0.5 for one word that ends as a genus does; otherwise 0."""
+    """1 for a binomial, a family or an OTU; 0.5 for one word that ends as a genus does, or 'Others'; otherwise 0."""
     if _TAXON.search(name):
         english = re.search(r"(?i)[ ._](?:number|cover|layer|water|river|order|code|area|data|ratio)(?![a-z])", name)
         return float(not (english or names_measurement(name) or names_summary(name)))
-    return 0.5 * bool(re.fullmatch("[A-Z][a-z]{2,}(?:us|a|um|is|es|ops|on|x)", name) and not names_measurement(name))
+    genus = "[A-Z][a-z]{2,}(?:us|a|um|is|es|ops|on|x)|(?i:others?|unknown|unidentified|unassigned|unclassified)"
+    return 0.5 * bool(re.fullmatch(genus, name) and not names_measurement(name))
 
 
 def variable_likeness(name: str) -> float:

@@ -48,9 +48,9 @@ class TableFile:
             self.path, self.is_workbook, self._read = Path("table"), False, lambda *_: grid_in_memory(source.table)
             return
         self.path, suffix = source, ".parquet" if source.is_dir() else source.suffix.lower()
-        if suffix not in _READERS:
+        if suffix not in _READERS or suffix == ".xls":  # instruments and pipelines give text that extension
             with failure_explained(source), source.open("rb") as file:
-                suffix = _SIGNATURES.get(signature := file.read(4), suffix)
+                suffix = _SIGNATURES.get(signature := file.read(4), "")
             if signature in NETCDF_SIGNATURES:
                 raise SomlabError(f"{source.name} is NetCDF or HDF5, not a table: a gridded field goes to somlab map.")
         module, function = _READERS.get(suffix, ("delimited", "read_delimited"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from somlab.errors import AmbiguousTable, listed
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import NA
+from somlab.tables.cells import EMPTY, NA
 from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns
 from somlab.tables.guess.totals import total_columns
 from somlab.tables.recipe import Recipe, Role
@@ -63,6 +63,8 @@ class Columns:
         totals = {column for column, (role, _) in self.aside.items() if role == "unused"}
         longest = max(self.runs(self.variables), key=len)
         readings = [*readings, longest, [column for column in self.numbers if column not in totals]]
+        empty = set(np.flatnonzero(self.cells.all(EMPTY, axis=0))) - set(longest)
+        readings = [set(each) - empty for each in readings]
         spans, rest = self.sheet.spans, set(self.variables).difference
         if self.recipe.layout == "transposed":  # where --columns would choose samples
             raise AmbiguousTable(question, [{"keep": spans(each), "label": spans(rest(each))} for each in readings])

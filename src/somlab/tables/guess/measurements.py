@@ -25,6 +25,8 @@ def separate_measurements(table: Columns) -> None:
     scores = [column for column in table.variables if words.names_scores(names[column]) and table.signed[column]]
     table.set_aside(dict.fromkeys(scores if 2 * len(scores) < len(table.variables) else (), "an ordination's axis"))
     table.set_aside(dict.fromkeys(_converted(table), "an earlier column in another unit"))
+    table.set_aside(dict.fromkeys(_transformed(table), "a transformation of another column"))
+    table.set_aside(dict.fromkeys(_heights(table), "a coordinate"))
     table.set_aside(dict.fromkeys(_design(table), "the levels of a design"))
     table.set_aside({column: proof for column in _codes(table) if (proof := _proof_of_code(table, column))})
     columns, codes = table.variables, _codes(table)
@@ -77,6 +79,24 @@ def _converted(table: Columns) -> list[int]:
         if earlier != column and len(logs) >= 5 and np.diff(logs).std() < 0.05 * logs[:, 0].std():
             again.append(column)
     return again if len(again) >= 3 else []
+
+
+def _transformed(table: Columns) -> list[int]:
+    """A few logarithms or roots, each of which orders the samples exactly as another column does."""
+    named = [c for c in table.variables if re.search("(?i)(?<![a-z])(?:log|ln|sqrt)(?![a-z])", table.names[c])]
+    if not 0 < len(named) < len(table.variables) / 3 or len(table.values) < 10:
+        return []
+    ranks = {column: np.unique(table.values[:, column], return_inverse=True)[1].tobytes() for column in table.variables}
+    plain = {ranks[column] for column in ranks if column not in named}
+    return [column for column in named if ranks[column] in plain]
+
+
+def _heights(table: Columns) -> list[int]:
+    """The third coordinate, beside the other two. Outside a chemical analysis, an elevation may well be a variable."""
+    beside = {c + step for c, (_, reason) in table.aside.items() if reason == "a coordinate" for step in (-1, 1)}
+    chemical = table.share(words.names_analytes, table.variables) >= 0.5
+    heights = ("z", "alt", "altitude", "elev", "elevation") if chemical else ("z",)
+    return [c for c in table.variables if c in beside and re.split(r"[\W_]", table.names[c].lower())[0] in heights]
 
 
 def _design(table: Columns) -> list[int]:

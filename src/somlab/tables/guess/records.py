@@ -80,7 +80,8 @@ class _Records:
     def guess(self, clues: Clues) -> str | None:
         """What --long would say, if the table is long and leaves no doubt."""
         candidates, likely = self.variables(clues)
-        if not candidates or not (first := self.reading(candidates[0], likely)):
+        readings = (self.reading(variable, likely) for variable in candidates[: 3 if likely else 1])
+        if not (first := next(filter(None, readings), None)):
             return None
         # A family or a common name goes with the species. A column that crosses it, as traits do, is a rival.
         crossing = [each for each in candidates[1:] if each[-1] in self.free(first.variable)]
@@ -120,7 +121,10 @@ class _Records:
             by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
             tests = (words.variable_likeness, clues.is_known)
             by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
-            return float((by_name + by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
+            return float(
+                max(by_name + by_entries, by_entries * (by_entries >= 0.6))
+                * (~self.cells[:, column].has(BLANK | NA)).mean()
+            )
 
         naming = [c for c, name in enumerate(self.names) if self.text[c] or words.names_variables(name)]
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
@@ -209,9 +213,11 @@ class _Records:
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
-        if likely := likely or (once and count(*variable) >= 8 and bool(amounts)):
-            if len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1):
+        if likely or (once and count(*variable) >= 8 and amounts):
+            crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
+            if crowded and not (likely and amounts and count(*variable) >= 20 and self.rows >= 3 * count(*core)):
                 return None
+            likely = not crowded  # so many other numbers may be the variables
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
             return None
         sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals

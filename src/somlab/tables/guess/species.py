@@ -94,7 +94,7 @@ def not_species(table: Columns) -> dict[int, str]:
     columns, found = table.variables, {}
     fits = usual_naming([table.names[c] for c in columns]) if table.share(taxon_likeness, columns) < 0.3 else None
     analytes, rare = table.share(words.names_analytes, columns) >= 0.5, [c for c in columns if table.absent[c] >= 0.5]
-    amid_rare = set(rare[5:-5])
+    amid_rare, summaries = set(rare[5:-5]), set[int]()
     for column, name in ((column, table.names[column]) for column in columns):
         # 'Temp' may be short for a species, and a 'Bare-faced ibis' is one. Those are mostly absent.
         unlikely = analytes or table.absent[column] < 0.5 or (len(name) > 4 and column not in amid_rare)
@@ -103,14 +103,17 @@ def not_species(table: Columns) -> dict[int, str]:
             found[column] = "negative values among abundances"
         elif unlikely and not taxon_likeness(name) and words.names_measurement(name):
             found[column] = "not a species, by its name"
-        elif table.absent[column] < 0.5 and words.names_summary(name):
+        elif words.names_summary(name) and (table.absent[column] < 0.5 or column - 1 in summaries):
+            summaries.add(column)  # after one, even that of a rare group is evident
             found[column] = "a summary, by its name"
     species = [column for column in columns if column not in found and table.absent[column] > 0]
     if len(species) < 4 or len(table.values) < 4:
         return found
     counts, most = table.whole[species].mean() >= 0.9, np.nanmax(table.most[species], initial=100)
     for column in (c for c in columns if c not in found and taxon_likeness(table.names[c]) < 1):
-        if table.absent[column] < 0.1 and counts and not table.whole[column]:
+        present = table.values[table.values[:, column] > 0, column]
+        alone = table.whole[species].mean() >= 0.98 and np.count_nonzero(present % 1) >= max(10, len(present) / 5)
+        if (alone or table.absent[column] < 0.1) and counts and not table.whole[column]:
             found[column] = "fractions among counts"
         elif table.dense[column] and table.least[column] > max(most, 0.7 * table.most[column]):
             found[column] = "nearly constant, and far above every abundance"
