@@ -36,12 +36,17 @@ def test_what_is_no_file_is_refused(source):
         ({"header": True}, "--header cannot be True"),
         ({"transpose": "no"}, "--transpose cannot be 'no'"),
         ({"separator": 9}, "--separator cannot be 9"),
+        ({"keep": [[1]]}, "--keep cannot be"),
         ({"drop": len}, "--drop cannot be"),
     ],
 )
 def test_a_mistaken_keyword_is_explained(options, message):
     with pytest.raises(SomlabError, match=message):
         read_table(io.StringIO(SITES.to_csv()), **options)
+
+
+def test_columns_are_dropped_by_number_from_a_transposed_table():
+    assert list(read_table(io.StringIO(SITES.T.to_csv()), transpose=True, drop=[2])) == list(SITES)[1:]
 
 
 def test_a_plain_csv_is_read_without_the_slow_imports(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from meadow import assert_holds, chemistry, choices, community, measurements, said, understood, with_cell
 
 from somlab import AmbiguousTable
+from somlab.tables.guess.totals import total_columns
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
 
@@ -134,27 +135,23 @@ AT_ONCE = {
     "gaps among organs with Latin names": (ORGANS, ORGANS),
     "a flag among the OTUs' descriptions": (before(TURNED, chimera="N"), WIDE),
     "a laboratory's numbers": (before(WATER, Lab=RNG.permutation(24) + 6650, crop="rye"), WATER),
-    "scattered numbers of lakes": (before(WIDE, LakeNum=RNG.permutation(40)[:24] + 170, basin="north"), WIDE),
-    "a label again as numbers": (before(WATER, State=[600, 400] * 12, shrubs=["many", "few"] * 12), WATER),
-    "an instrument's setting": (before(WATER, Sigma=2, mode="mining"), WATER),
+    "scattered numbers of lakes": (before(WATER, LakeNum=np.arange(24) * 7 % 47 + 170, basin="north"), WATER),
+    "a label again as numbers": (before(WATER, State=[600, 400, 400] * 8, bush=["many", "few", "few"] * 8), WATER),
+    "an instrument's setting": (before(WATER, Temp=DEPTHS, Sigma=2, mode="mining"), before(WATER, Temp=DEPTHS)),
     "a grid's coordinates": (WATER.assign(X_L93=RNG.uniform(4e5, 2e6, 24), Y_L93=RNG.uniform(6e6, 7e6, 24)), WATER),
-    "an unnamed total amid site data": (
-        before(WIDE, **{f"depth {n}": DEPTHS + n for n in range(5)}, beetles=WIDE.sum(axis=1)).assign(
-            **{f"slope {n}": DEPTHS - n for n in range(5)}
-        ),
-        WIDE,
-    ),
     "a count and its density": (
         RECORDS.assign(density=RECORDS["count"] / DEPTHS.repeat(7)).to_csv(index=False),
         SITES,
     ),
+    "a density before its count": (before(RECORDS, density=RECORDS["count"] / 0.3).to_csv(index=False), SITES),
+    "a species in full-width letters": (with_cell(RECORDS, 7, 1, "\uff30oa annua").to_csv(index=False), SITES),
     "taxa under the heading of an identifier": (
         RECORDS.rename(columns={"species": "FinalID"}).assign(excluded=[0, 0, 1] * 56).to_csv(index=False),
         SITES,
     ),
     "a few logarithms": (WATER.assign(**{"Log.ca": np.log(WATER["Ca"])}), WATER),
     "an elevation beside coordinates": (before(WATER, elevation=DEPTHS * 99, lat=DEPTHS + 40, long=DEPTHS), WATER),
-    "a pooled last taxon": (WIDE.assign(Others=RNG.integers(200, 210, 24)),) * 2,
+    "a pooled last taxon": (WIDE.assign(Others=np.arange(24) % 3 + 9),) * 2,
     "summaries of common and rare groups": (
         WIDE.assign(herb_abundance=RNG.integers(9, 90, 24), moss_abundance=[0, 0, 0, 7] * 6),
         WIDE,
@@ -382,6 +379,12 @@ def test_records_with_many_other_numbers_are_asked_about(tmp_path):
     minutes = {f"Min {number}": RNG.poisson(1, len(records)) for number in range(1, 11)}
     text = records.assign(**minutes).to_csv(index=False)
     assert_holds(understood(tmp_path, text, **choices(tmp_path, text)[0]), species)
+
+
+def test_a_total_before_its_block_is_found_amid_other_columns():
+    others = RNG.normal(size=(24, 6))
+    found = total_columns(np.c_[others, WIDE.sum(axis=1), WIDE, others], lambda column: False)
+    assert found == {6: ("total", range(7, 21))}
 
 
 def test_text_that_is_called_xls(tmp_path):

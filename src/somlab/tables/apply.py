@@ -4,7 +4,6 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -53,8 +52,6 @@ def apply_recipe(cells: Cells, recipe: Recipe) -> Table:
     aside = {names[c]: recipe.reasons.get(names[c], "as the recipe says") for c in roles if roles[c] != "variable"}
     report_set_aside(aside)
     frame = pd.DataFrame(values, sample_index(sheet, naming), [names[c] for c in variables], copy=False)
-    if community and len(never := frame.columns[~(values > 0).any(axis=0)]):
-        warn(f"Kept what never occurs, although it cannot shape the map: {listed(never)}.")
     labels = label_frame(sheet, {c: role for c, role in roles.items() if role != "unused"}, recipe, frame.index)
     table = Table(frame, labels, [names[c] for c in naming], aside, [], community, recipe.scaling, meaning)
     measured = records.cells[:, records.find_all(recipe.long_value)] if long else block
@@ -110,6 +107,6 @@ def label_frame(sheet: Sheet, roles: dict[int, Role], recipe: Recipe, index: Any
         frame[name] = pc.if_else(pc.is_in(text, pa.array(absent)), None, text).to_pandas()
         # 'Control' and 'control' stay two categories, but that is seldom meant.
         levels = pd.Index(pc.unique(text).to_pylist() if len(pc.unique(text[:1000])) <= 100 else [])
-        if len(twins := levels[levels.map(lambda word: loosely(normalize("NFKC", word))).duplicated(keep=False)]):
+        if len(twins := levels[levels.map(loosely).duplicated(keep=False)]):
             warn(f"Kept apart the labels {listed(twins)} in {name!r}, which differ only in how they are typed.")
     return pd.DataFrame(frame).set_axis(index)

@@ -136,7 +136,8 @@ def _suits(value: Any, kind: Any) -> bool:
     if isinstance(value, bool):
         return False
     if "Sequence" in str(kind):  # of columns, by name or number, or of marks
-        return isinstance(value, Collection | Real)
+        item = Collection | Real if "Sequence[str | " in str(kind) else str | Real  # --long has parts
+        return isinstance(value, Real) or (isinstance(value, Collection) and all(isinstance(v, item) for v in value))
     return isinstance(int(value) if isinstance(value, Integral) else value, kind)
 
 
@@ -144,4 +145,5 @@ def as_list(value: Any) -> list[Any]:
     """One item or several, as a list."""
     if value is None:
         return []
-    return [str(value)] if isinstance(value, str | Real) else list(value)
+    items = [value] if isinstance(value, str | Real) else value
+    return [str(item) if isinstance(item, Real) else item for item in items]

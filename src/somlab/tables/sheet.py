@@ -39,7 +39,7 @@ class Sheet:
 
         def skipped(what: str, lines: Any, detail: str = "") -> None:
             if len(lines):
-                warn(f"Skipped {counted(len(lines), what)}, {listed(np.add(lines[:8], 1), len(lines))}{detail}.")
+                warn(f"Skipped {what}{'s' * (len(lines) > 1)} {listed(np.add(lines[:8], 1), len(lines))}{detail}.")
 
         used, empty = np.zeros(len(cells), bool), cells.all(EMPTY, axis=1)
         used[area.top : area.bottom] = True

@@ -170,7 +170,7 @@ def starts_note(text: str) -> bool:
 
 def loosely(name: str) -> str:
     """A name without what programs do to names: changes of case, and dots or underscores for spaces."""
-    return re.sub(r"[\s._]+", " ", name).strip().casefold()
+    return re.sub(r"[\s._]+", " ", normalize("NFKC", name)).strip().casefold()
 
 
 def respelled(table: Any, wanted: Collection[str]) -> Any:

@@ -192,6 +192,9 @@ class _Records:
         factors = pd.Series(np.log(own[both] / other[both])).groupby(groups(list(map(self.levels, sample)))[both])
         return bool(np.array_equal(own > 0, other > 0) and (factors.max() - factors.min() < 0.05).mean() >= 0.9)
 
+    def unlike_a_count(self, column: int) -> tuple[bool, float]:
+        return not is_whole(values := self.cells.values[:, column]), float(np.nansum(values))
+
     def reading(self, variable: Part, likely: bool) -> _Reading | None:
         count, cells, free = self.count, self.cells, self.free(variable)
         if not (samples := self.samples(variable, free)):
@@ -209,7 +212,9 @@ class _Records:
             absent = cells.values[:, amounts[0]] == 0
             alike = [c for c in varying if absent.any() and ((cells.values[:, c] == 0) == absent).all()]
             amounts = list(dict.fromkeys(amounts + alike))
-        amounts = amounts[:1] + [column for column in amounts[1:] if not self.rescales(column, amounts[0], finest)]
+        if twins := [column for column in amounts[1:] if self.rescales(column, amounts[0], finest)]:
+            count_itself = min(amounts[0], *twins, key=self.unlike_a_count)
+            amounts = [count_itself, *(column for column in amounts[1:] if column not in twins)]
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None

@@ -110,9 +110,10 @@ def not_species(table: Columns) -> dict[int, str]:
     if len(species) < 4 or len(table.values) < 4:
         return found
     counts, most = table.whole[species].mean() >= 0.9, np.nanmax(table.most[species], initial=100)
+    fractional = np.count_nonzero(~table.whole[species])
     for column in (c for c in columns if c not in found and taxon_likeness(table.names[c]) < 1):
         present = table.values[table.values[:, column] > 0, column]
-        alone = table.whole[species].mean() >= 0.98 and np.count_nonzero(present % 1) >= max(10, len(present) / 5)
+        alone = fractional <= 1 + len(species) / 50 and np.count_nonzero(present % 1) >= max(10, len(present) / 5)
         if (alone or table.absent[column] < 0.1) and counts and not table.whole[column]:
             found[column] = "fractions among counts"
         elif table.dense[column] and table.least[column] > max(most, 0.7 * table.most[column]):
