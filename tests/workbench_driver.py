@@ -1,5 +1,6 @@
 """A real workbench on a free loopback port, and a user who works its page by clicks."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class User:
 
     def arrive(self):
         self.page.set_default_timeout(PATIENCE)
-        self.page.emulate_media(reduced_motion="reduce")
+        self.page.evaluate("history.replaceState(null, '')")  # or the same address would keep its work
         self.page.goto(self.address)
         return self.settle()
 
@@ -41,7 +42,9 @@ class User:
         return self
 
     def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=isinstance(name, str)).first
+        """By its text, since a search by role is slow in a long page."""
+        text = re.compile(rf"^\s*{re.escape(name)}$") if isinstance(name, str) else name
+        return self.page.locator("button:visible", has_text=text).first
 
     def click(self, name):
         self.button(name).click()

@@ -12,12 +12,36 @@ def workbench():
         yield running
 
 
+@pytest.fixture(scope="session")
+def tab(browser, workbench):
+    """Shared, since opening one takes longer than most of the tests."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        page = context.new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+        yield page
+
+
 @pytest.fixture
-def user(page, workbench):
+def arrive(tab, workbench):
+    """Gives a user whose page starts from this work. The test fails if the page logs an error."""
     address, desk = workbench
-    desk.latest = Work()
-    page.set_viewport_size({"width": 1400, "height": 900})
-    return User(page, address).arrive()
+
+    def with_work(work):
+        desk.latest = work
+        return User(tab, address).arrive()
+
+    tab.errors.clear()
+    tab.context.clear_cookies()
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    yield with_work
+    assert tab.errors == []
+
+
+@pytest.fixture
+def user(arrive):
+    return arrive(Work())
 
 
 @pytest.fixture(scope="session")
@@ -43,9 +67,6 @@ def survey_work(workbench, tables):
 
 
 @pytest.fixture
-def mapper(page, workbench, survey_work):
+def mapper(arrive, survey_work):
     """A user who has the survey's map before them."""
-    address, desk = workbench
-    desk.latest = survey_work
-    page.set_viewport_size({"width": 1400, "height": 900})
-    return User(page, address).arrive().click("See the map")
+    return arrive(survey_work).click("See the map")

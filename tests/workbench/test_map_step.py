@@ -133,8 +133,6 @@ def test_every_step_fits_a_phone_and_the_dark_scheme_is_kept(mapper):
         mapper.click(step)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, too_wide(page)
     assert page.evaluate(paper) == "rgb(255, 255, 255)"
-    mapper.click("Dark colours")
+    page.get_by_label("Dark colours").click()
     page.reload()
-    dark = mapper.settle().page.evaluate(paper)
-    page.context.clear_cookies()
-    assert dark == "rgb(24, 29, 36)"
+    assert mapper.settle().page.evaluate(paper) == "rgb(24, 29, 36)"

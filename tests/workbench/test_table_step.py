@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
+from simulated_cells import MARKERS, acquire, blood
 
 from somlab.tables.demo import simulated_meadows
 from somlab.workbench import app
@@ -137,3 +138,11 @@ def test_samples_that_are_named_like_columns_are_left_out_by_their_rows(reader):
     user = reader(numbered.to_csv()).select((3, 0), (4, 0)).click("Leave out these samples")
     assert_shows(user, numbered.drop(["2", "3"]))
     assert user.work["reading"] == {"drop": ["row 3-4"]}
+
+
+def test_an_fcs_files_channels_have_the_roles_of_their_markers(reader, tmp_path):
+    acquire(tmp_path / "blood.fcs", blood(np.random.default_rng(0), 200)[0])
+    user = reader(COUNTS.to_csv()).give(tmp_path / "blood.fcs")
+    assert user.cell(2, 3).get_attribute("aria-description") == "variable"
+    assert list(user.select((0, 3)).click("Leave out").matrix()) == list(MARKERS[1:])
+    assert list(user.select((0, 4), (0, 7)).click("Only these").matrix()) == list(MARKERS[1:5])

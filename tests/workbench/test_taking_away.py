@@ -22,7 +22,7 @@ def run(line):
 
 
 def test_a_figure_is_saved_at_the_chosen_width(mapper, tmp_path):
-    mapper.page.locator("#umatrix-map").get_by_role("button", name="Save this figure").click()
+    mapper.page.click("#umatrix-map button")
     mapper.settle().type("Width in mm", "85")
     png, svg, pdf = (mapper.save(f"Save {kind}", tmp_path) for kind in ("PNG", "SVG", "PDF"))
     assert png.name == "survey-umatrix.png"
@@ -36,7 +36,7 @@ def test_a_figure_is_saved_at_the_chosen_width(mapper, tmp_path):
 def test_the_folder_is_the_commands_and_takes_next_years_samples(mapper, tables, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(tables, tmp_path / "own"))
     mapper.click("Table").click("Remove").click("Map").type("Rows", "3").type("Name of cluster 1", 'Wet, "tall"')
-    mapper.page.locator("#umatrix-map").get_by_role("button", name="Save this figure").click()
+    mapper.page.click("#umatrix-map button")
     saved = mapper.settle().save("Save the result folder", tmp_path)
     run(mapper.page.text_content("#command"))
     own = tmp_path / "own"

@@ -44,16 +44,16 @@ SHEETS = {
 
 
 @pytest.fixture(scope="module")
-def user(browser_window, workbench, tables):
+def user(tab, workbench, survey_work):
     """One page for all the files, with the quickest figure chosen."""
-    errors = []
-    browser_window.set_offline(False)
-    with browser_window.new_page() as page:
-        page.on("pageerror", lambda error: errors.append(error))
-        user = User(page, workbench[0]).arrive().give(tables / "survey.csv")
-        user.click("Take away").choose("Figure", "U-matrix")
-        yield user
-    assert errors == []
+    address, desk = workbench
+    desk.latest = survey_work
+    tab.errors.clear()
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    user = User(tab, address).arrive().click("Map")
+    tab.click("#umatrix-map button")
+    yield user.settle()
+    assert tab.errors == []
 
 
 def mapped_matrix(user, desk, path, answer, folder):

@@ -82,7 +82,12 @@ def _figures(saved: Saved, fresh_units: pd.Series | None) -> dict[str, Drawing]:
 def place(asking: Asking) -> Answer:
     """The map in a sentence, and if there are new samples, the command's own table of them."""
     saved, work, store = _saved(asking), asking.work, asking.desk.store
-    answer: Answer = {"about": _about(saved), "methods": saved.methods, "question": None, "placed": None}
+    answer: Answer = {
+        "about": _about(saved, bool(work.saved)),
+        "methods": saved.methods,
+        "question": None,
+        "placed": None,
+    }
     units, told = None, len(asking.watcher.decisions)
     if work.fresh:
         fresh = store.path(work.fresh.key)
@@ -106,10 +111,10 @@ def place(asking: Asking) -> Answer:
     return answer | {"figures": figures}
 
 
-def _about(saved: Saved) -> str:
+def _about(saved: Saved, is_saved: bool) -> str:
     som = saved.som
     clusters, noun = len(set(som.metadata_.get("unit_clusters", ()))), "variable"
-    text = f"The map of {saved.title} has {som.shape_[0]} by {som.shape_[1]} units"
+    text = f"The {'saved ' * is_saved}map of {saved.title} has {som.shape_[0]} by {som.shape_[1]} units"
     text += f" in {counted(clusters, 'cluster')}" * bool(clusters)
     if som.metric_.relational:
         text += f". Give each new sample's distances to its {counted(som.n_features_in_, 'sample')}."

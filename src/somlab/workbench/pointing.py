@@ -38,7 +38,7 @@ def _with_role(reading: Reading, block: Sheet, chosen: list[int], role: Role) ->
     if role == "id":
         return keywords | {"id": "+".join(map(block.refer, chosen))}
     if role == "columns" and reading.is_turned:  # where that keyword would choose samples
-        others = set(block.find_all(reading.recipe.variables if reading.recipe else [])) - set(chosen)
+        others = reading.variables_in(block) - set(chosen)
         keywords = _without(keywords, block, sorted(others), turned=True)
         return _added(_added(keywords, "keep", _names(block, chosen)), "label", block.spans(others))
     if role == "columns":
@@ -56,8 +56,7 @@ def _with_others_unchanged(reading: Reading, block: Sheet, chosen: list[int], ke
         return keywords
     if not after.recipe and not isinstance(after.trouble, AmbiguousTable):
         return keywords
-    were = set(block.find_all(before.variables)) - set(chosen)
-    are = set(block.find_all(after.recipe.variables if after.recipe else [])) - set(chosen)
+    were, are = (each.variables_in(block) - set(chosen) for each in (reading, after))
     for role, changed in (("keep", were - are), ("label", are - were)):
         keywords = _added(keywords, role, _names(block, sorted(changed))) if changed else keywords
     return keywords

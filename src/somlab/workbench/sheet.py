@@ -16,7 +16,7 @@ from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.proposal import propose
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
-from somlab.tables.recipe import Area, Recipe, column_letters
+from somlab.tables.recipe import Area, Recipe, Role, column_letters
 from somlab.tables.sheet import Sheet
 from somlab.tables.table import Table
 
@@ -93,6 +93,15 @@ class Reading:
         return self.recipe is not None and self.recipe.layout == "transposed"
 
     @cached_property
+    def column_roles(self) -> dict[str, Role]:
+        """By the block's names. Those of an FCS file are its detectors', where the recipe has its markers'."""
+        recipe = self.recipe or Recipe()
+        return {recipe.detectors.get(name, name): role for name, role in recipe.columns.items()}
+
+    def variables_in(self, block: Sheet) -> set[int]:
+        return {column for column, name in enumerate(block.names) if self.column_roles.get(name) == "variable"}
+
+    @cached_property
     def _roles(self) -> tuple[Array, Array]:
         """Of each line of the file, where a sample's is VARIABLE, and of each place along the lines."""
         recipe, block, shape = self.recipe, self.block, self.cells.values.shape[:: -1 if self.is_turned else 1]
@@ -101,7 +110,7 @@ class Reading:
         lines, places = np.full(shape[0], SKIPPED), np.full(shape[1], SKIPPED)
         lines[block.lines - 1] = VARIABLE
         lines[[line - 1 for line in (*recipe.header, recipe.layer) if line]] = NAME
-        roles = {name: _OF_ROLE[role] for name, role in recipe.columns.items()}
+        roles = {name: _OF_ROLE[role] for name, role in self.column_roles.items()}
         roles |= dict.fromkeys([*recipe.sample_names, *recipe.long_variable], NAME)
         roles |= dict.fromkeys(recipe.long_value, VARIABLE)
         places[block.places - 1] = [roles.get(name, SKIPPED) for name in block.names]

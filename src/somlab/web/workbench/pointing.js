@@ -54,14 +54,19 @@ export function connectPointing(bench, table, selection) {
       header: kind === ofSamples && (kind === "rows" ? height : width) === 1,
       skip: kind === ofSamples && Boolean(layout) && layout !== "long",
     };
-    for (const button of every("#actions [data-action]")) button.hidden = !offered[button.dataset.action ?? ""];
+    const isFcs = table.answer?.matrix?.kind === "cells"; // whose layout is fixed
+    for (const button of every("#actions [data-action]"))
+      button.hidden = isFcs || !offered[button.dataset.action ?? ""];
+    every("#roles [data-role=id]")[0].hidden = isFcs;
     byId("roles").hidden = !hasRoles;
     byId("legend").hidden = Boolean(area) || !layout;
     const lines = hasRoles ? ofVariables : kind;
+    const hints = [
+      layout !== "long" && `Click a ${ofVariables.slice(0, -1)} to change its role.`,
+      !isFcs && "Drag out a block to read only that.",
+    ];
     byId("selected").textContent = !area
-      ? layout === "long"
-        ? "Drag out a block to read only that."
-        : `Click a ${ofVariables.slice(0, -1)} to change its role, or drag out the block to read.`
+      ? hints.filter(Boolean).join(" ")
       : lines === "cells"
         ? areaName(area)
         : lines === "rows"
