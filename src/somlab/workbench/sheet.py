@@ -24,7 +24,7 @@ NAME, VARIABLE, LABEL, SKIPPED, UNKNOWN = "nvls?"
 _OF_ROLE = {"variable": VARIABLE, "label": LABEL, "category": LABEL, "unused": SKIPPED}
 _OF_THE_BLOCK = ("sheet", "range", "header", "separator", "encoding", "decimal")
 _MOST_LETTERS = 120
-_LONG_DECIMAL = re.compile(r"-?[0-9]{1,6}\.[0-9]{10,}")  # as a formula leaves it, and a spreadsheet would not show it
+_LONG_DECIMAL = re.compile(r"-?[0-9]{1,6}\.[0-9]{8,}")  # as a formula leaves it, and a spreadsheet would not show it
 
 
 @dataclass(frozen=True, eq=False)
