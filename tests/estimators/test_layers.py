@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 from somlab import SOM, Layer, SomlabError, SomlabWarning, load
@@ -103,6 +104,36 @@ def test_an_unseen_level_is_a_gap(som):
     np.testing.assert_array_equal(units, som.predict(TABLE.drop(columns="habitat")))
 
 
+def test_a_misspelt_layer_is_not_dropped_in_silence(som):
+    np.testing.assert_array_equal(som.predict(TABLE.rename(columns=str.upper)), som.labels_)
+    with pytest.warns(SomlabWarning, match="lacks the layers of 'habitat'.*'biotope'"):
+        som.predict(TABLE.rename(columns={"habitat": "biotope"}))
+
+
+def test_imputing_keeps_the_type_of_the_table_and_of_a_category(som):
+    only_fens = TABLE.assign(habitat=pd.Categorical(TABLE.habitat.where(TABLE.habitat == "fen")))
+    assert list(som.impute(only_fens).habitat.cat.categories) == ["fen", "dune"]
+    assert som.impute(pl.DataFrame(only_fens.astype({"habitat": object})))["habitat"].null_count() == 0
+
+
+def test_a_row_may_lack_a_layer_that_a_transformer_scales():
+    gappy = TABLE.assign(**TABLE[SOIL][5:])
+    som = SOM((3, 4), layers=[Layer(SPECIES), Layer(SOIL, scaling=PCA(1))]).fit(gappy)
+    np.testing.assert_array_equal(som.labels_[:5], som.predict(TABLE[SPECIES][:5]))
+
+
+def test_whole_numbers_are_all_names_or_all_positions():
+    table = TABLE[SPECIES].set_axis(["a", "b", "c", 1, 7], axis=1)
+    chosen = [SOM((1, 2), layers=[Layer(each)]).fit(table).blocks_[0].columns for each in ([0, 1, 2], [1, 7])]
+    assert chosen == [["a", "b", "c"], ["1", "7"]]
+
+
+def test_auto_leaves_out_a_column_that_only_names_the_rows():
+    with pytest.warns(SomlabWarning, match="never repeat.*'site'"):
+        som = SOM((3, 4), layers="auto").fit(TABLE.assign(site=[f"s{row}" for row in range(120)]))
+    np.testing.assert_array_equal(som.codebook_, SOM((3, 4), layers="auto").fit(TABLE).codebook_)
+
+
 def test_it_is_saved_cloned_and_piped(som, tmp_path):
     som.save(tmp_path / "map.somlab")
     loaded = load(tmp_path / "map.somlab")
@@ -140,6 +171,7 @@ def test_a_mixed_table_trains_whole(reference_data, name):
         ([Layer(SOIL, weight=0)], "No layer has a weight"),
         ([Layer(SOIL, metric="nearest")], "In layer 0: .*nearest"),
         ([Layer(SPECIES), Layer(SOIL, metric="braycurtis", scaling="standardize")], "In layer 1: .*negative"),
+        ([Layer(SOIL, name="a"), Layer(SPECIES, name="a")], "Two layers are named 'a'"),
         ([SPECIES, SOIL], "list of somlab.Layer"),
         ([], "No layer"),
     ],

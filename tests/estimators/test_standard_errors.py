@@ -70,6 +70,8 @@ def test_a_value_with_an_infinite_error_leaves_no_trace(scaling):
     )
     gappy = SOM((3, 4), scaling=scaling).fit(np.where(undetected, np.nan, ROWS), errors=ERRORS)
     np.testing.assert_array_equal(marked.codebook_, gappy.codebook_)
+    masked = SOM((3, 4), scaling=scaling).fit(ROWS, errors=np.ma.array(ERRORS, mask=undetected))
+    np.testing.assert_array_equal(masked.codebook_, gappy.codebook_)
 
 
 def test_chi_square_does_not_depend_on_a_linear_scaling():
@@ -113,6 +115,9 @@ def test_an_impossible_error_names_its_cell(error):
     ("settings", "rows", "errors", "message"),
     [
         ({}, ROWS, ERRORS[:9], "shape of X"),
+        ({}, pd.DataFrame(ROWS, columns=list("ugri")), {"u": 0.1}, "all the columns of X or none"),
+        ({}, pd.DataFrame(ROWS, columns=list("ugri")), pd.DataFrame(ERRORS, columns=list("irgU")), "or none"),
+        ({}, ROWS, {"typo": 0.1}, "all the columns of X or none"),
         ({"metric": "manhattan"}, ROWS, ERRORS, "not Manhattan"),
         ({"scaling": "arcsinh"}, ROWS, ERRORS, "arcsinh"),
         ({"algorithm": "online"}, ROWS, ERRORS, "Online training"),

@@ -1,11 +1,14 @@
 """`SOMClassifier` and `SOMRegressor`."""
 
+from datetime import date
+
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.linear_model import Ridge
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -30,7 +33,8 @@ def vote_shares(rows, units, metric="euclidean"):
 @pytest.mark.parametrize("metric", ["euclidean", "braycurtis"])
 def test_the_units_vote_by_inverse_distance(metric):
     model, new = SOMClassifier((5, 8), metric=metric).fit(FLOWERS, NAMES), FLOWERS.mask(np.eye(150, 4) > 0) + 0.05
-    expected = vote_shares(new, model.som_.codebook_, metric) @ model.unit_targets_
+    expected = (vote_shares(new, model.som_.codebook_, metric) @ model.coef_).clip(0)
+    expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-6)
     np.testing.assert_array_equal(model.predict(new), model.classes_[expected.argmax(axis=1)])
 
@@ -44,6 +48,7 @@ def test_the_target_is_a_layer_in_training_and_then_refitted():
     np.testing.assert_allclose(model.som_.codebook_, units, rtol=1e-9)
     shares = vote_shares(rows, units)
     values = trained + Ridge(0.5, fit_intercept=False).fit(shares, target - shares @ trained).coef_.reshape(-1, 1)
+    np.testing.assert_allclose(model.coef_, values, rtol=1e-9)
     np.testing.assert_allclose(model.unit_targets_, values.clip(target.min(), target.max()), rtol=1e-9)
 
 
@@ -81,14 +86,17 @@ def test_with_nothing_to_learn_it_does_no_better_than_chance():
         NAMES.to_list(),
         NAMES.astype("category"),
         CLASSES > 0,
+        pd.cut(CLASSES, 3),
+        CLASSES.map(lambda year: date(2000 + year, 1, 1)),
+        [(1, "a", 2.5)[code] for code in CLASSES],
         CLASSES * 10 - 1,
         pd.to_datetime((2000 + CLASSES).astype(str), format="%Y"),
     ],
-    ids=["list", "category", "bool", "int", "date"],
+    ids=["list", "category", "bool", "interval", "date", "mixed", "int", "timestamp"],
 )
 def test_labels_come_back_as_they_were_given(labels, tmp_path):
     SOMClassifier((4, 5)).fit(FLOWERS, labels).save(tmp_path / "model.somlab")
-    assert np.mean(load(tmp_path / "model.somlab").predict(FLOWERS) == np.asarray(labels)) > 0.93
+    assert np.mean(load(tmp_path / "model.somlab").predict(FLOWERS) == pd.Series(labels)) > 0.93
 
 
 def test_unlabelled_rows_shape_the_map_and_every_unit_answers():
@@ -117,6 +125,25 @@ def test_a_named_target_is_matched_to_the_rows():
     rows, names = FLOWERS.rename(index=str), NAMES.rename(index=str)
     expected = SOMClassifier((3, 3)).fit(rows, names).unit_targets_
     np.testing.assert_array_equal(SOMClassifier((3, 3)).fit(rows, names[::-1]).unit_targets_, expected)
+    assert SOMClassifier((3, 3)).fit(rows, names).score(rows, names[::-1]) > 0.9
+
+
+def test_probabilities_are_the_rates_of_repeated_rows():
+    doses, rates = np.repeat([0.0, 1, 2, 3], 1000)[:, None], [0.05, 0.3, 0.35, 0.7]
+    outcome = np.concatenate([np.arange(1000) < 1000 * rate for rate in rates])
+    np.testing.assert_allclose(SOMClassifier().fit(doses, outcome).predict_proba(doses[::1000])[:, 1], rates, atol=0.01)
+    np.testing.assert_allclose(SOMRegressor().fit(doses, outcome).predict(doses[::1000]), rates, atol=0.01)
+
+
+@pytest.mark.parametrize(("kind", "metric"), [(SOMClassifier, accuracy_score), (SOMRegressor, r2_score)])
+def test_any_kind_of_gap_in_the_target_is_left_out_of_the_fit_and_the_score(kind, metric):
+    gaps = np.arange(150) % 4 == 0
+    expected = metric(CLASSES[~gaps], kind((3, 4)).fit(FLOWERS, CLASSES.mask(gaps)).predict(FLOWERS)[~gaps])
+    masked = np.ma.masked_equal(CLASSES.mask(gaps, -999).to_numpy(), -999)
+    for target in (masked, masked.tolist(), CLASSES.astype("Int8").mask(gaps)):
+        model = kind((3, 4)).fit(FLOWERS, target)
+        assert model.score(FLOWERS, target) == pytest.approx(expected)
+        assert metric(CLASSES[~gaps], model.predict(FLOWERS)[~gaps]) == pytest.approx(expected)
 
 
 def test_a_row_with_no_values_gets_the_prior():

@@ -190,11 +190,11 @@ def sum_of_layers(layers: Sequence[tuple[Formula, int]]) -> Formula:
 
     p is the share of a layer's weight that the row has. d is the layer's distance, made to grow in proportion to its
     weights: a root is squared, and a ratio or an angle is multiplied by their sum.
+    A first layer of width 0 takes the features that the others leave, so that its width need not be compiled in.
     """
     add_layers: Callable[..., Vector] = inline(lambda sample, weights, units, scratch: filled(0.0))
-    first = 0
-    for formula, width in layers:
-        add_layers, first = _one_more_layer(add_layers, formula, first, first + width), first + width
+    for place, (formula, width) in enumerate(layers):
+        add_layers = _one_more_layer(add_layers, formula, width, sum(later for _, later in layers[place + 1 :]))
 
     @inline
     def measure(sample: Array, weights: Array, blocks: Array, distances: Array) -> None:
@@ -206,12 +206,14 @@ def sum_of_layers(layers: Sequence[tuple[Formula, int]]) -> Formula:
     return Formula(" ".join(f"{formula.identity}:{width}" for formula, width in layers), measure)
 
 
-def _one_more_layer(add_earlier: Callable[..., Vector], formula: Formula, first: int, stop: int) -> Any:
+def _one_more_layer(add_earlier: Callable[..., Vector], formula: Formula, width: int, following: int) -> Any:
     measure, degree = formula.measure, formula.degree
 
     @inline
     def add_layers(sample: Array, weights: Array, units: Array, scratch: Array) -> Vector:
         total = add_earlier(sample, weights, units, scratch)
+        stop = len(sample) - following
+        first = stop - width if width else 0
         observed, missing = _weight_present(sample[first:stop], weights[first:stop])
         if observed > 0:
             measure(sample[first:stop], weights[first:stop], units[:, first:stop], scratch)

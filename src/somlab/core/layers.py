@@ -42,11 +42,11 @@ class LayeredScaler(Scaler):
         values = to_host(values)
         result = np.empty((len(values), sum(self.scaled_widths)), values.dtype)
         for scaler, given, scaled, size in zip(self.scalers, self.given, self.scaled, self.sizes, strict=True):
-            if np.isnan(values[:, given]).all():  # a transformer may not take a layer that is absent
-                result[:, scaled] = np.nan
-            else:
-                own_names = None if names is None else names[given]
-                np.divide(scaler.transform(values[:, given], threads, own_names), size, out=result[:, scaled])
+            having = ~np.isnan(values[:, given]).all(axis=1)  # a transformer may not take a row that lacks the layer
+            rows, own_names = slice(None) if having.all() else having, None if names is None else names[given]
+            result[~having, scaled] = np.nan
+            if having.any():
+                result[rows, scaled] = scaler.transform(values[rows, given], threads, own_names) / size
         return result
 
     def inverse_transform(self, scaled: Array) -> Array:

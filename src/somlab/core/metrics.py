@@ -120,7 +120,8 @@ class Metric:
 
     @property
     def identity(self) -> str:
-        return f"{self.name} {self.formula.identity} {self.screen} {self.non_negative:d}{self.needs_nonzero:d}"
+        name = "layers" if self.layers else self.name  # theirs has a width that the kernels do not depend on
+        return f"{name} {self.formula.identity} {self.screen} {self.non_negative:d}{self.needs_nonzero:d}"
 
     # Kernels cannot reach into the formula.
     angular = property(lambda self: self.formula.angular)
@@ -218,7 +219,7 @@ def side_by_side(metrics: Sequence[Metric]) -> Metric:
         name="+".join(f"{layer.name}:{width}" for layer, width in layers),
         title=" and ".join(dict.fromkeys(layer.title for layer, _ in layers)),
         description="the weighted sum of the layers' distances",
-        formula=_layered(tuple((layer.formula, width) for layer, width in layers)),
+        formula=_layered(tuple((layer.formula, width if place else 0) for place, (layer, width) in enumerate(layers))),
         weights=weights,
         layers=tuple(layers),
     )

@@ -56,7 +56,7 @@ def refitted(rows: Rows, codebook: Array, values: Array, targets: Array) -> Arra
         ridge = _RIDGE * max(1 - gaps.mean(), 1e-6) * eye_array(len(codebook))
         normal = splu((shares.T @ shares + disagreement + ridge).tocsc())
         values[:, columns] = normal.solve(shares.T @ targets[labelled[:, None], columns] + ridge @ values[:, columns])
-    return np.asarray(values.clip(np.nanmin(targets, axis=0), np.nanmax(targets, axis=0)))
+    return values
 
 
 def _sample(rows: Array, most: int) -> Array:

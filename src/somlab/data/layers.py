@@ -87,6 +87,8 @@ def blocks_of(layers: Sequence[Layer], frame: pd.DataFrame) -> list[Block]:
     for number, layer in enumerate(layers):
         if not isinstance(layer.weight, Real) or not 0 <= float(layer.weight) < np.inf:
             raise SomlabError(f"The weight of layer {number} must be a number from 0 up, not {layer.weight!r}.")
+        if layer.name is not None and layer.name in [earlier.name for earlier in layers[:number]]:
+            raise SomlabError(f"Two layers are named {layer.name!r}: rename one.")
         names = _columns_named(layer.columns, frame.columns, number)
         taken += list(frame.columns[frame.columns.get_indexer_for(names)])
         if twice := [name for name, count in Counter(taken).items() if count > 1]:
@@ -98,6 +100,14 @@ def blocks_of(layers: Sequence[Layer], frame: pd.DataFrame) -> list[Block]:
     return blocks
 
 
+def without_identifiers(frame: pd.DataFrame) -> pd.DataFrame:
+    """A column of labels that never repeat names the rows, and says nothing of how they are alike."""
+    unique = holds_labels(frame) & [column.count() > 2 and column.dropna().is_unique for _, column in frame.items()]
+    if unique.any():
+        warn(f"Columns whose labels never repeat take no part in training: {listed(frame.columns[unique])}.")
+    return frame.loc[:, ~unique]
+
+
 def _columns_named(wanted: Any, names: pd.Index, layer: int) -> list[str]:
     if isinstance(wanted, slice):
         by_name = isinstance(wanted.start, str) or isinstance(wanted.stop, str)
@@ -107,10 +117,13 @@ def _columns_named(wanted: Any, names: pd.Index, layer: int) -> list[str]:
     if len(wanted) == len(names) and all(isinstance(each, bool) for each in wanted):
         wanted = list(names[wanted])
 
+    # Whole numbers are names if all of them are, and otherwise positions.
+    by_position = not all(str(column) in names for column in wanted if isinstance(column, Integral))
+
     def found(column: Any) -> str | None:
-        if str(column) in names:
-            return str(column)
-        return names[column] if isinstance(column, Integral) and -len(names) <= int(column) < len(names) else None
+        if by_position and isinstance(column, Integral):
+            return names[column] if -len(names) <= int(column) < len(names) else None
+        return str(column) if str(column) in names else None
 
     if unknown := [column for column in wanted if found(column) is None]:
         raise SomlabError(f"Layer {layer} names {listed(unknown)}, but the table's columns are {listed(names)}.")
@@ -155,4 +168,5 @@ def decoded(values: Array, block: Block, index: Any) -> pd.DataFrame:
     if block.levels is None:
         return pd.DataFrame(values, index, block.columns)
     levels = np.array([*block.levels, None], object)
-    return pd.DataFrame(levels[np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))], index, block.columns)
+    codes = np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))
+    return pd.DataFrame(levels[codes], index, block.columns).infer_objects()

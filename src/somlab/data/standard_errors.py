@@ -11,7 +11,7 @@ from somlab.core.rows import to_host
 from somlab.data.alignment import in_row_order
 from somlab.data.dataset import Dataset
 from somlab.data.frames import as_frame
-from somlab.errors import SomlabError
+from somlab.errors import SomlabError, listed
 
 _LEAST, _GREATEST = 1e-50, 1e50  # beyond the greatest, an error is as good as infinite
 
@@ -24,7 +24,7 @@ def with_errors(data: Dataset, given: Any) -> Dataset:
         for row, column in np.argwhere(~(errors >= _LEAST) & ~np.isnan(values))[:1]:
             raise SomlabError(
                 f"{data.cell_name(row, column)} has an error of {errors[row, column]:g}: "
-                "an error must be above zero, or infinite to leave the value out."
+                f"an error must be above zero ({_LEAST:g} at least), or infinite to leave the value out."
             )
         values = np.where(errors > _GREATEST, np.nan, values)
     uncertain = copy(data)
@@ -33,10 +33,13 @@ def with_errors(data: Dataset, given: Any) -> Dataset:
 
 
 def _in_order(given: Any, data: Dataset) -> Array:
-    """(rows, features). Names that are the table's are followed; any other errors lie as the user's own columns do."""
+    """(rows, features). Names that are the table's are followed; other errors go by the position of X's columns."""
     frame, names = as_frame(given), data.columns or []
+    by_name = isinstance(given, dict)
     if isinstance(given, dict | pd.Series):
         frame = pd.DataFrame([given])
+    if np.ma.is_masked(given):
+        given = given.astype(np.float64).filled(np.inf)
     own = names if data.frame is None else [name for name in map(str, data.frame.columns) if name in set(names)]
     if frame is not None:
         frame, index = in_row_order(frame, data.index), data.index
@@ -46,6 +49,8 @@ def _in_order(given: Any, data: Dataset) -> Array:
         given = frame = frame.rename(columns=str)
         if names and set(names) <= set(frame.columns):
             given, own = frame if list(frame.columns) == names else frame[names], names
+        elif (by_name or set(names) & set(frame.columns)) and list(frame.columns) != own:
+            raise SomlabError(f"errors must name all the columns of X or none, but has {listed(frame.columns)}.")
     try:
         errors = to_host(given)
         errors = errors if errors.dtype == np.float32 else errors.astype(np.float64, copy=False)

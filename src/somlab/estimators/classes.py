@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d
 
@@ -30,11 +31,14 @@ def coded_classes(labels: Array, learner: str) -> tuple[Array, Array]:
         held = "only one class" if len(classes) else "nothing but NaN"
         raise SomlabError(f"y holds {held}: {learner} needs two or more classes to tell apart.")
     # Any two labels will do, even 0.5 and 1.5; more of that kind are measurements.
-    if labels.dtype.kind == "c" or np.isinf(classes if labels.dtype.kind == "f" else 0).any():
+    classes = np.asarray(classes, labels.dtype)
+    if classes.dtype == object and infer_dtype(classes) in ("integer", "boolean", "floating"):
+        classes = np.array(classes.tolist())  # only a gap made them objects, which scikit-learn's metrics refuse
+    if classes.dtype.kind == "c" or np.isinf(classes if classes.dtype.kind == "f" else 0).any():
         raise SomlabError("Complex data not supported, and nor is infinity: y must hold classes.")
-    if len(classes) > 2 and labels.dtype.kind == "f" and (classes % 1).any():
+    if len(classes) > 2 and classes.dtype.kind == "f" and (classes % 1).any():
         raise SomlabError(f"Unknown label type: y is continuous, and {learner} needs classes. Use SOMRegressor.")
-    return np.asarray(classes, labels.dtype), np.asarray(codes)
+    return classes, np.asarray(codes)
 
 
 def target_columns(y: Any, data: Dataset, learner: str) -> tuple[list[Array], bool]:
@@ -70,8 +74,11 @@ def _given(y: Any, data: Dataset, learner: str) -> Any:
         )
     frame = as_frame(y)
     y = in_row_order(y if frame is None else frame, data.index)
-    if isinstance(y, list | tuple) and np.asarray(y).dtype.kind == "U" and pd.isna(np.array(y, object)).any():
-        y = np.array(y, object)  # or NumPy would make a class "nan"
+    if isinstance(y, list | tuple) and np.asarray(y).dtype.kind == "U":
+        items = np.array(y, object)  # NumPy would make text of numbers and NaN among text
+        y = y if infer_dtype(items.ravel(), skipna=False) == "string" else items
+    if np.ma.is_masked(y):
+        y = np.where(y.mask, np.array(None), y.data)
     y = y.toarray() if issparse(y) else y if isinstance(y, pd.Series | pd.DataFrame) else np.atleast_1d(np.asarray(y))
     if len(y) != len(data):
         raise SomlabError(f"X has {len(data):,} rows but y has {len(y):,} labels: give one for each row.")

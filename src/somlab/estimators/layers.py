@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -15,8 +16,9 @@ from somlab.core.layers import LayeredScaler, balanced, spread_of
 from somlab.core.metrics import Metric, metric_named, side_by_side
 from somlab.core.rows import Rows
 from somlab.data import Dataset, as_dataset, is_out_of_core
-from somlab.data.layers import Block, Layer, LayeredDataset, blocks_of, coded, decoded, table_of
-from somlab.errors import SomlabError, listed, quiet
+from somlab.data.frames import spelled_like
+from somlab.data.layers import Block, Layer, LayeredDataset, blocks_of, coded, decoded, table_of, without_identifiers
+from somlab.errors import SomlabError, listed, quiet, warn
 from somlab.estimators.codebook import CodebookNetwork, imputed
 from somlab.estimators.preparing import RowPreparer
 
@@ -71,10 +73,11 @@ class LayeredNetwork(CodebookNetwork):
                     filled[lacking] = self._unit_values(place)[units[lacking]]
                 for name, column in decoded(filled, block, result.index).items():
                     if name not in result or result[name].isna().any():
-                        given = result.get(name, column)
-                        result[name] = column if block.levels is None else given.where(given.notna(), column)
+                        result[name] = _merged(result[name], column) if block.levels and name in result else column
         if not data.named:
             return result.to_numpy()
+        if nw.dependencies.is_polars_dataframe(X):
+            return nw.from_native(result).to_polars()
         return result.rename(columns={str(name): name for name in getattr(X, "columns", ())})
 
     @property
@@ -111,7 +114,7 @@ class LayeredNetwork(CodebookNetwork):
         if self.feature_weights is not None:
             raise SomlabError("Layers carry their own weights: leave feature_weights out.")
         (frame, named), layers = self._table(X, errors), self._layers()
-        self.blocks_ = blocks_of(layers, frame)
+        self.blocks_ = blocks_of(layers, without_identifiers(frame) if isinstance(self.layers, str) else frame)
         if not any(layer.weight for layer in layers):
             raise SomlabError("No layer has a weight above zero: give at least one.")
         self._adopt_columns(frame.shape[1], list(frame.columns) if named else None)
@@ -131,7 +134,7 @@ class LayeredNetwork(CodebookNetwork):
                 preparer.metric = layer.metric or self.metric
                 preparer.scaling = self.scaling if layer.scaling is None else layer.scaling
             with _in_layer(block):
-                rows = preparer._training_rows(_some_columns(data, columns), None)
+                rows = preparer._training_rows(_having(_some_columns(data, columns)), None)
             n_columns = sum(len(each.columns) for each in self.blocks_ if each.layer == block.layer)
             share = layer.weight / sum(each.weight for each in layers) * len(block.columns) / n_columns
             scalers.append(preparer.scaler_)
@@ -144,8 +147,10 @@ class LayeredNetwork(CodebookNetwork):
         if errors is not None or is_out_of_core(X):
             raise SomlabError("Layers take a table in memory, with no errors: not files, Dask or errors=.")
         frame, named = table_of(X)
-        if not self._is_layered or (named and hasattr(self, "feature_names_in_")):
+        if not self._is_layered:
             return frame, named
+        if named and hasattr(self, "feature_names_in_"):
+            return spelled_like(frame, self.feature_names_in_), named
         self._check_width(frame.shape[1])
         return frame.set_axis(getattr(self, "feature_names_in_", map(str, range(frame.shape[1]))), axis=1), named
 
@@ -153,6 +158,12 @@ class LayeredNetwork(CodebookNetwork):
         if not any(frame.columns.isin(block.columns).any() for block in self.blocks_):
             wanted = [name for block in self.blocks_ for name in block.columns]
             raise SomlabError(f"The table has no layer to match on: the map's columns are {listed(wanted)}.")
+        trained = getattr(self, "feature_names_in_", frame.columns)
+        absent = [block.columns[0] for block in self.blocks_ if not frame.columns.isin(block.columns).any()]
+        if absent and len(unseen := frame.columns.difference(trained)):
+            warn(
+                f"The table lacks the layers of {listed(absent)}, and its unknown columns {listed(unseen)} are ignored."
+            )
         parts = [coded(frame, block, self._is_of_species(place)) for place, block in enumerate(self.blocks_)]
         return LayeredDataset(frame, named, self.blocks_, np.hstack(parts))
 
@@ -190,8 +201,31 @@ class LayeredNetwork(CodebookNetwork):
         self._require("blocks_", named and [len(b.features) for b in blocks] == getattr(self.scaler_, "widths", []))
 
 
+def _merged(given: pd.Series, found: pd.Series) -> pd.Series:
+    """A category with its gaps filled, in its own type."""
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        given = given.cat.add_categories(
+            [level for level in found.dropna().unique() if level not in given.cat.categories]
+        )
+        return given.where(given.notna(), found)
+    return given.astype(object).where(given.notna(), found).infer_objects()
+
+
 def _some_columns(data: Dataset, columns: slice) -> Dataset:
     return Dataset(data.values[:, columns], data.columns and data.columns[columns], data.index, data.weights)
+
+
+def _having(block: Dataset) -> Dataset:
+    """Less the rows that lack the whole block, which a transformer may not take."""
+    rows = np.flatnonzero(~np.isnan(block.values).all(axis=1))
+    if len(rows) in (0, len(block)):
+        return block
+    return Dataset(
+        block.values[rows],
+        block.columns,
+        block.index[rows],
+        block.weights if block.weights is None else block.weights[rows],
+    )
 
 
 @contextmanager

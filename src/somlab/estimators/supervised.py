@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from somlab.backends.cpu.rows import CpuRows
@@ -17,6 +19,7 @@ from somlab.core.metrics import metric_named, side_by_side
 from somlab.core.scaler import NamedScaler
 from somlab.core.voting import refitted, vote_shares
 from somlab.data import Dataset, as_dataset
+from somlab.data.alignment import read_weights
 from somlab.data.frames import as_frame
 from somlab.data.layers import MOST_LEVELS, indicators
 from somlab.errors import SomlabError
@@ -47,8 +50,8 @@ class _SupervisedMap(Storable):
     random_state: Any = 0
     n_jobs: int | None = None
 
-    def _train(self, X: Any, targets: Array) -> Array:
-        """Set `som_`, and return the units' targets. `targets` is (rows, columns), with NaN for no label."""
+    def _train(self, X: Any, targets: Array) -> None:
+        """`targets` is (rows, columns), with NaN for no label."""
         settings = self.get_params(deep=False)
         share = parameters.number("target_weight", settings.pop("target_weight"))
         if share == 1:
@@ -68,20 +71,40 @@ class _SupervisedMap(Storable):
         self.som_: SOM = som
         self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
         self.prior_: Array = np.nanmean(targets, axis=0)
-        return refitted(rows, som.codebook_, unit_targets, targets)
+        self.target_range_: Array = np.array([np.nanmin(targets, axis=0), np.nanmax(targets, axis=0)])
+        self.coef_: Array = refitted(rows, som.codebook_, unit_targets, targets)
 
     def _votes(self, X: Any) -> Array:
         check_is_fitted(self)
         self._check_fitted_state()
         rows = self.som_._rows(X)
-        votes: Array = vote_shares(rows, self.som_.codebook_) @ self.unit_targets_
+        votes: Array = vote_shares(rows, self.som_.codebook_) @ self.coef_
         votes[rows.flagged()[0]] = self.prior_
-        return votes
+        return self._within_range(votes)
+
+    def _within_range(self, votes: Array) -> Array:
+        """Only a finished vote is held to it: holding each unit's part would bias the sum."""
+        return np.asarray(votes.clip(*self.target_range_))
+
+    @property
+    def unit_targets_(self) -> Array:
+        return self._within_range(self.coef_)
+
+    def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, pd.DataFrame, Array]:
+        """The targets, read as `fit` reads them, with the predictions and the weights: of the rows that have any."""
+        rows = _rows_of(X)
+        given = pd.DataFrame(dict(enumerate(target_columns(y, rows, type(self).__name__)[0])))
+        found, known = pd.DataFrame(self.predict(X)), given.notna().any(axis=1).to_numpy()
+        if given.shape != found.shape or not known.any():
+            raise SomlabError(f"y must have {found.shape[1]} columns, as in training, and some known value.")
+        weights = np.ones(len(rows)) if sample_weight is None else sample_weight
+        return given[known], found[known], read_weights(weights, rows.index, len(rows), "sample_weight")[known]
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
         self._require_numbers("prior_", (np.size(self.prior_),))
-        self._require_numbers("unit_targets_", (len(self.som_.codebook_), len(self.prior_)))
+        self._require_numbers("target_range_", (2, len(self.prior_)))
+        self._require_numbers("coef_", (len(self.som_.codebook_), len(self.prior_)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -93,13 +116,14 @@ class _SupervisedMap(Storable):
 class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
     """A map whose units carry the shares of the classes, and vote on each new row.
 
-    It takes the parameters of `SOM`, and `target_weight`: the classes' share of the distance in training.
+    `target_weight` is the classes' share of the distance in training. The other parameters are as in `SOM`.
 
     Attributes
     ----------
     som_ : the map of X alone, for figures and `analyze`.
     classes_ : the sorted labels; with several outputs, a list of them.
     unit_targets_ : (units, classes), each unit's probabilities; with several outputs, theirs side by side.
+    coef_ : the units' parts in the vote: `unit_targets_`, before it is held to the range of the targets.
     prior_ : the shares of the classes, which a row with nothing to match on is given.
     """
 
@@ -112,7 +136,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
                 raise SomlabError(f"y has {most:,} classes: keep to {MOST_LEVELS:,}, or use SOMRegressor.")
             shares = [indicators(each, len(levels)) for each, levels in zip(codes, classes, strict=True)]
             self.classes_: Any = classes[0] if len(classes) == 1 else list(classes)
-            self.unit_targets_ = np.hstack(self._by_output(self._train(X, np.hstack(shares))))
+            self._train(X, np.hstack(shares))
         return self
 
     def predict_proba(self, X: Any) -> Any:
@@ -126,13 +150,21 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
         mixed = len({each.dtype.kind for each in labels}) > 1
         return np.stack(labels, 1, dtype=object if mixed else None) if len(labels) > 1 else labels[0]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the labelled rows that get all their labels right."""
+        given, found, weights = self._scored(X, y, sample_weight)
+        return float(np.average((given.isna() | (given.astype(object) == found)).all(axis=1), weights=weights))
+
+    def _within_range(self, votes: Array) -> Array:
+        outputs = self._by_output(votes.clip(0) + 1e-300)
+        return np.hstack([shares / shares.sum(axis=1, keepdims=True) for shares in outputs])
+
     @property
     def _class_lists(self) -> list[Array]:
         return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
 
     def _by_output(self, votes: Array) -> list[Array]:
-        outputs = np.hsplit(votes.clip(0) + 1e-300, np.cumsum([len(each) for each in self._class_lists])[:-1])
-        return [shares / shares.sum(axis=1, keepdims=True) for shares in outputs]
+        return np.hsplit(votes, np.cumsum([len(each) for each in self._class_lists])[:-1])
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()
@@ -148,13 +180,14 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
 class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
     """A map whose units carry one or several quantities, and vote on each new row.
 
-    It takes the parameters of `SOM`, and `target_weight`: the outputs' share of the distance in training, where each
-    counts alike whatever its units.
+    `target_weight` is the outputs' share of the distance in training, where each counts alike whatever its units. The
+    other parameters are as in `SOM`.
 
     Attributes
     ----------
     som_ : the map of X alone, for figures and `analyze`.
     unit_targets_ : (units, outputs), in y's units.
+    coef_ : the units' parts in the vote: `unit_targets_`, before it is held to the range of the targets.
     prior_ : the outputs' means, which a row with nothing to match on is given.
     """
 
@@ -164,14 +197,22 @@ class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
             columns, self.flat_output_ = target_columns(y, _rows_of(X), "SOMRegressor")
             values = measurements(columns)
             scaler = NamedScaler.fit("standardize", len(columns), partial(summarize, values, None))
-            self.unit_targets_ = scaler.inverse_transform(self._train(X, scaler.transform(values)))
-            self.prior_ = scaler.inverse_transform(self.prior_)
+            self._train(X, scaler.transform(values))
+            self.coef_, self.prior_ = scaler.inverse_transform(self.coef_), scaler.inverse_transform(self.prior_)
+            self.target_range_ = np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
         return self
 
     def predict(self, X: Any) -> Array:
         """One value a row, or (rows, outputs) if y had columns."""
         votes = self._votes(X)
         return votes[:, 0] if self.flat_output_ else votes
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared over the rows that have a value, and of several outputs its mean."""
+        given, found, weights = self._scored(X, y, sample_weight)
+        known = given.notna().to_numpy()
+        scores = [r2_score(given[k][own], found[k][own], sample_weight=weights[own]) for k, own in enumerate(known.T)]
+        return float(np.mean(scores))
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ class Encoder:
             return {"tuple": self.encode(list(value))}
         if isinstance(value, slice):
             return {"slice": self.encode([value.start, value.stop, value.step])}
+        if isinstance(value, pd.Interval):  # the labels that `pandas.cut` makes
+            return {"interval": self.encode([value.left, value.right, value.closed])}
+        if isinstance(value, date):
+            return {"date" if kind is date else "timestamp": value.isoformat()}
         if isinstance(value, dict | pd.Series):
             if all(isinstance(key, str) for key, _ in value.items()):
                 return {"dict": {key: self.encode(item) for key, item in value.items()}}
@@ -96,6 +101,12 @@ class Decoder:
         match kind:
             case "float":
                 return float(content)
+            case "interval":
+                return pd.Interval(*self.decode(content))
+            case "date":
+                return date.fromisoformat(content)
+            case "timestamp":
+                return pd.Timestamp(content)
             case "tuple":
                 return tuple(self.decode(content))
             case "slice":
