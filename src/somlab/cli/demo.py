@@ -8,8 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from somlab.cli.map import announce, run_map
-from somlab.cli.messages import compilation_notice, shown_events
+from somlab.cli.map import announce, mapping_process, run_map
 from somlab.errors import SomlabError
 from somlab.workflow.events import Watcher
 
@@ -34,7 +33,7 @@ def demo(
         table, env = saved.folder / f"{name}.csv", saved.folder / f"{name}_env.csv"
         for frame, path in zip(make(), (table, env), strict=True):
             write_csv(frame, path)
-        with compilation_notice(), shown_events() as show:
+        with mapping_process() as show:
             command = f"somlab map {table.name} --env={env.name}"
             result = replace(run_map(table, env, show), title=title, command=command)
             result.write(saved.folder, Watcher(show))

@@ -1,12 +1,15 @@
 """`somlab map`: from a table to a folder of results."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from somlab.cli.first_run import compiling_ahead
 from somlab.cli.messages import compilation_notice, printable, shown_events
 from somlab.cli.reading import Season, Selections, Variables, with_reader_options
 from somlab.tables.options import ReadOptions
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from somlab.workflow.result import MapResult
 
 _MOST_PROCESSES = 4
+_OBJECTS_BETWEEN_SWEEPS = 50_000  # at Python's usual 700, collecting garbage takes a tenth of a small run
 
 
 @with_reader_options
@@ -133,17 +137,27 @@ def map_command(
     options = {
         each.name: flags[each.name] for each in (*fields(MapOptions), *fields(FieldOptions))
     } | reading.keywords()
-    with compilation_notice(), shown_events() as show:
+    with mapping_process() as show:
         result = run_map(tables, env, show, env_sheet=env_sheet, output=output or True, **options)
     assert result.folder
     announce(result, result.folder)
 
 
+@contextmanager
+def mapping_process() -> Iterator[Listener]:
+    """Ready a process that does nothing but map a table, and show its events."""
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    with compiling_ahead(), compilation_notice(), shown_events() as show:
+        yield show
+
+
 def run_map(table: Any, env: Any, show: Listener, **options: Any) -> "MapResult":
-    """`map_table`, in a process that does nothing else."""
-    from somlab import map_table  # late, so that --help answers at once
+    import matplotlib  # these late, so that --help answers at once
+
+    from somlab import map_table
     from somlab.compute.threads import thread_count
 
+    matplotlib.use("agg")  # or a box plot would have it try each window toolkit
     gc.freeze()  # the libraries' objects live to the end, and need not be swept again for each figure
     return map_table(table, env, on_event=show, processes=min(thread_count(None), _MOST_PROCESSES), **options)
 

@@ -1,7 +1,7 @@
 """What a command tells the user while it works, all on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from time import monotonic
@@ -24,23 +24,25 @@ def decisions_as_lines() -> AbstractContextManager[None]:
     return decisions_to(cache(say))
 
 
-@contextmanager
-def compilation_notice() -> Iterator[None]:
+def compilation_notice() -> AbstractContextManager[None]:
     """Explain the wait when Numba finds nothing in its cache."""
+    return on_first_compilation(lambda: say("Compiling the training code for this machine; later runs reuse it."))
+
+
+@contextmanager
+def on_first_compilation(action: Callable[[], None]) -> Iterator[None]:
     from numba.core import event
 
-    class Notice(event.Listener):  # type: ignore[misc]
-        given = False
+    once = cache(action)
 
+    class Watch(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            if not self.given:
-                self.given = True
-                say("Compiling the training code for this machine; later runs reuse it.")
+            once()
 
         def on_end(self, _: object) -> None:
             """Numba asks for both hooks."""
 
-    with event.install_listener("numba:compile", Notice()):
+    with event.install_listener("numba:compile", Watch()):
         yield
 
 

@@ -122,8 +122,12 @@ def write_figures(
     greyscale: bool,
     progress: Progress | None = None,
     dpi: int = PRINT_DPI,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> dict[str, bytes]:
-    """Write every figure in each format, and return those that the report shows as PNG."""
+    """Write every figure in each format, and return those that the report shows as PNG.
+
+    `meanwhile` is done here while other processes draw.
+    """
     figures = all_figures(analysis)
     embedded, families = embedded_figures(analysis, figures), fonts_for(names_in_figures(analysis))
     names = sorted(
@@ -136,6 +140,8 @@ def write_figures(
 
     pictures = {}
     for done, files in enumerate(in_processes(render, names, analysis.study.processes)):
+        if not done:
+            meanwhile()
         for kind in formats:
             folder.mkdir(exist_ok=True)
             (folder / f"{names[done]}.{kind}").write_bytes(files[kind])

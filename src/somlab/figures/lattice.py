@@ -79,7 +79,7 @@ class Lattice:
         rows, cols = (np.arange(0, side, max(closest, -(-side // 12))) for side in self.grid.shape)
         ax.set_xticks(cols, map(str, cols))
         ax.set_yticks(self.positions[rows * self.grid.shape[1], 1], map(str, rows))
-        ax.tick_params(length=0, labelsize=7, labelcolor=MUTED)
+        ax.tick_params(bottom=False, left=False, length=0, labelsize=7, labelcolor=MUTED)
         ax.set_xlabel("Column", fontsize=7, color=MUTED, labelpad=1)
         ax.set_ylabel("Row", fontsize=7, color=MUTED, labelpad=1)
         ax.spines[:].set_visible(False)
@@ -116,7 +116,8 @@ class Lattice:
 
     def draw_borders(self, ax: Axes, origins: Any = ((0, 0),), width: float = 1.6) -> None:
         segments = (np.asarray(origins)[:, None, None] + self.borders()).reshape(-1, 2, 2)
-        lines = LineCollection(list(segments), colors=INK, linewidths=width, capstyle="round", zorder=2.5)
+        broken = np.pad(segments, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)  # one path draws sooner than many
+        lines = LineCollection([broken.reshape(-1, 2)], colors=INK, linewidths=width, capstyle="round", zorder=2.5)
         ax.add_collection(lines, autolim=False)
 
     def pieces(self) -> dict[int, NDArray[np.intp]]:

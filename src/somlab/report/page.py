@@ -124,6 +124,12 @@ def _render(template: str, analysis: Analysis, statistics: dict[str, Any], **pag
     )
 
 
+def compile_templates() -> None:
+    """Ahead of their use, for a caller that has time to spare."""
+    for name in report_templates().list_templates():
+        report_templates().get_template(name)
+
+
 @cache
 def report_templates() -> Environment:
     """Compiled once, since that takes longer than filling them in. Each gets parts.html's macros as `parts`."""

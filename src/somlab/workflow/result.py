@@ -16,7 +16,7 @@ from somlab.estimators.som import SOM
 from somlab.figures.export import write_figures
 from somlab.report.findings import findings
 from somlab.report.methods import methods_file
-from somlab.report.page import render_report
+from somlab.report.page import compile_templates, render_report
 from somlab.storage.manifest import Origin
 from somlab.storage.results import Result, replacing_folder
 from somlab.storage.safe_csv import csv_file, write_csv, write_csv_parts
@@ -84,7 +84,13 @@ class MapResult:
         analysis, options = self.analysis, self.options
         tables = self.tables  # before the figures' processes would each compute them
         pictures = write_figures(
-            analysis, folder / "figures", options.figures, options.greyscale, watcher.progress, options.dpi
+            analysis,
+            folder / "figures",
+            options.figures,
+            options.greyscale,
+            watcher.progress,
+            options.dpi,
+            compile_templates,
         )
         watcher.progress("Writing")
         for name, frame in tables.items():
