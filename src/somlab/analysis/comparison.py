@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import rankdata
 
 from somlab.analysis.distances import between_samples, filled, fixed_sample
 from somlab.analysis.neighbours import Neighbours
@@ -38,7 +37,10 @@ class _Distances:
 
     @cached_property
     def ranks(self) -> Array:
-        return np.asarray(rankdata(squareform(self.matrix / (self.matrix.max() or 1), checks=False).round(12)))
+        """Ties share their mean rank. SciPy's `rankdata` sorts stably, which takes several times as long."""
+        pairs = squareform(self.matrix / (self.matrix.max() or 1), checks=False).round(12)
+        _, value_of, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+        return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[value_of])
 
     def kept_by(self, picture: "_Distances") -> list[float]:
         ours, theirs = self.neighbours, picture.neighbours

@@ -19,21 +19,27 @@ class Neighbours:
         self._distances = (others / (others.max(initial=0) or 1)).round(12)  # rounding must not split a tie
 
     @cached_property
-    def _among_nearest(self) -> Array:
-        """1 for each of a sample's nearest; those that tie for the last places share them."""
-        limit = np.partition(self._distances, self.nearest - 1, axis=1)[:, self.nearest - 1 : self.nearest]
-        inside, tied = self._distances < limit, self._distances == limit
-        return np.asarray(inside + tied * ((self.nearest - inside.sum(axis=1)) / tied.sum(axis=1))[:, None])
+    def _sorted(self) -> Array:
+        return np.sort(self._distances, axis=1)
 
     @cached_property
-    def _excess(self) -> Array:
-        """How many ranks each lies beyond the nearest; for a tie, the mean over its ranks."""
-        order = self._distances.argsort(axis=1)
-        ties = np.cumsum(np.diff(np.take_along_axis(self._distances, order, 1), prepend=-1) > 0) - 1
-        beyond = np.tile(np.maximum(0, np.arange(1, self.count) - self.nearest), self.count)
-        excess = np.empty(order.shape)
-        np.put_along_axis(excess, order, (np.bincount(ties, beyond) / np.bincount(ties))[ties].reshape(order.shape), 1)
-        return excess
+    def _nearest(self) -> tuple[Array, Array, Array]:
+        """Each sample, each of its nearest, and a weight of 1; those that tie for the last places share them."""
+        limit = self._sorted[:, self.nearest - 1]
+        samples, others = np.nonzero(self._distances <= limit[:, None])
+        tied = self._distances[samples, others] == limit[samples]
+        shares = (self.nearest - np.bincount(samples, ~tied)) / np.bincount(samples, tied)
+        return samples, others, np.where(tied, shares[samples], 1)
+
+    def _excess(self, samples: Array, others: Array) -> Array:
+        """How many ranks each other lies beyond its sample's nearest; for a tie, the mean over its ranks."""
+        each = np.split(self._distances[samples, others], np.flatnonzero(np.diff(samples)) + 1)
+        below, through = (
+            np.concatenate([row.searchsorted(own, side) for row, own in zip(self._sorted, each, strict=True)])
+            for side in ("left", "right")
+        )
+        totals = np.cumsum(np.maximum(0, np.arange(self.count) - self.nearest))  # over the ranks up to each
+        return np.asarray((totals[through] - totals[below]) / (through - below))
 
     def confirm(self, other: "Neighbours") -> float:
         """1 when each sample's nearest in `other` are also its nearest here, and about 0.5 by chance.
@@ -43,4 +49,5 @@ class Neighbours:
         if self.nearest < 1:
             return np.nan
         worst = self.count * self.nearest * (2 * self.count - 3 * self.nearest - 1) / 2
-        return float(1 - (other._among_nearest * self._excess).sum() / worst)
+        samples, others, weights = other._nearest
+        return float(1 - weights @ self._excess(samples, others) / worst)

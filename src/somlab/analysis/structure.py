@@ -103,11 +103,11 @@ def borders(squares: Array, clusters: Array, subjects: Array) -> tuple[int, dict
     totals, others = squares @ members, members.sum(axis=0) - members
     within = (totals * members).sum(axis=0) - 2 * totals * members
     to_means = totals / others - within / (2 * others * (others - 1))
-    found = {}
-    for pair in combinations(range(len(large)), 2):
-        along = (to_means[:, pair[0]] - to_means[:, pair[1]]) / (squares.max() or 1)
-        sides = [clusters == cluster for cluster in pair]
-        found[pair] = border(*(along[side] for side in sides), *(len(np.unique(subjects[side])) for side in sides))
+    found, size, rows = {}, squares.max() or 1, [np.flatnonzero(own) for own in members.T]
+    counts = [len(np.unique(subjects[own])) for own in rows]
+    for low, high in combinations(range(len(large)), 2):
+        along = (to_means[:, low] - to_means[:, high]) / size
+        found[low, high] = border(along[rows[low]], along[rows[high]], counts[low], counts[high])
     return len(large), found
 
 

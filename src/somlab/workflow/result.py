@@ -82,7 +82,6 @@ class MapResult:
     def write(self, folder: Path, watcher: Watcher) -> None:
         """Fill a folder that the caller has made and checked."""
         analysis, options = self.analysis, self.options
-        tables = self.tables  # before the figures' processes would each compute them
         pictures = write_figures(
             analysis,
             folder / "figures",
@@ -90,10 +89,10 @@ class MapResult:
             options.greyscale,
             watcher.progress,
             options.dpi,
-            compile_templates,
+            meanwhile=lambda: (self.tables, compile_templates()),
         )
         watcher.progress("Writing")
-        for name, frame in tables.items():
+        for name, frame in self.tables.items():
             if name == "samples" and analysis.study.of_cells:  # pandas would take longer than the whole analysis
                 with csv_file(folder / "samples.csv") as stream:
                     write_csv_parts([frame], stream)
