@@ -7,8 +7,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from somlab import SOM, SomlabError, load, map_table, place
+from somlab import SOM, SomlabError, analyze, load, map_table, place
 from somlab.analysis.training import compare_shapes
+from somlab.report.methods import methods
 from somlab.tables.demo import simulated_meadows
 
 TABLE, ENV = simulated_meadows(36, 20)
@@ -62,6 +63,15 @@ def test_a_cut_of_the_units_is_that_of_their_distances():
     result = map_table(euclidean, clusters=3, clustering="average", **QUICK)
     units = result.som.codebook_[:, :36] @ TABLE.to_numpy()
     np.testing.assert_allclose(result.analysis.clusters.tree.linkage[:, 2], linkage(units, "average")[:, 2], rtol=1e-5)
+
+
+def test_a_large_matrix_is_refitted_on_its_principal_coordinates():
+    points = np.random.default_rng(0).normal(size=(210, 3)) + 12 * np.eye(3)[np.arange(210) % 3]
+    matrix = cdist(points, points)
+    analysis = analyze(SOM((3, 3), metric="precomputed", algorithm="batch").fit(matrix), matrix, n_clusters=3)
+    np.testing.assert_allclose(cdist(*[analysis.study.refit_rows.data] * 2), matrix, atol=1e-4)
+    assert analysis.clusters.stability.min() > 0.95
+    assert "first 50 principal coordinates" in " ".join(methods(analysis))
 
 
 def test_shapes_are_compared_as_on_the_points_themselves():

@@ -43,12 +43,12 @@ def refit_grid(grid: Grid) -> Grid:
 
 def refit_count(study: Study, most: int) -> int:
     """A large table gets fewer."""
-    return int(np.clip(4_000_000 // (len(study.placed) * study.rows.data.shape[1]), 40, most))
+    return int(np.clip(4_000_000 // (len(study.placed) * study.refit_rows.data.shape[1]), 40, most))
 
 
 def refit_maps(study: Study, most_clusters: int, times: int) -> list[Refit]:
     """Each on a random share of the rows, and cut by Ward's method with its units weighted by their samples."""
-    grid, metric, scaled = refit_grid(study.som.grid_), study.rows.metric, study.rows.data
+    grid, metric, scaled = refit_grid(study.som.grid_), study.refit_rows.metric, study.refit_rows.data
     witnesses, share = scaled[study.witnesses], min(MOST_ROWS, round(RESAMPLED_SHARE * len(study.placed)))
 
     def refit(number: int) -> Refit:
@@ -83,5 +83,5 @@ def stability(study: Study, refits: list[Refit], clusters: Array, count: int) ->
     kept = np.zeros(len(clusters))
     for refit in study.watched("Scoring stability", refits, len(refits)):
         renamed = renaming(refit.opinion(count), clusters[study.witnesses], count)[refit.cuts[count - 1]]
-        kept += renamed[study.rows.match(refit.codebook).unit] == clusters
+        kept += renamed[study.refit_rows.match(refit.codebook).unit] == clusters
     return np.where(clusters >= 0, kept / len(refits), np.nan)

@@ -15,10 +15,13 @@ from somlab.analysis.processes import CAN_FORK, in_processes
 from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.compute.threads import in_order, thread_count
+from somlab.core.metrics import metric_named
+from somlab.core.ordination import classical_scaling
 from somlab.core.rows import UNPLACEABLE, Match
 from somlab.estimators.som import SOM
 
 _WITNESS_RANGE, _WITNESS_WORK = (300, 2000), 2e9  # the work is rows x rows x columns
+_MOST_RELATIONAL_ROWS, _REFIT_AXES = 200, 50
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
@@ -77,6 +80,14 @@ class Study:
     @cached_property
     def rows(self) -> CpuRows:
         return scaled_rows(self.som, self.values, thread_count(self.som.n_jobs))
+
+    @cached_property
+    def refit_rows(self) -> CpuRows:
+        """What the quick refits learn from. A large matrix of distances is too wide, and gives its main axes."""
+        if not self.of_distances or len(self.values) <= _MOST_RELATIONAL_ROWS:
+            return self.rows
+        points = classical_scaling(self.values.astype(float) ** 2, _REFIT_AXES)[0]
+        return CpuRows(points, metric_named("euclidean"), threads=self.rows.threads)
 
     @cached_property
     def placed(self) -> Array:

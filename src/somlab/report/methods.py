@@ -165,7 +165,7 @@ def _count(analysis: Analysis) -> str:
 def _stability(analysis: Analysis) -> str:
     if not analysis.clusters.refits:
         return ""
-    grid, placed = refits.refit_grid(analysis.som.grid_), len(analysis.study.placed)
+    grid, placed, rows = refits.refit_grid(analysis.som.grid_), len(analysis.study.placed), analysis.study.refit_rows
     share = (
         f"{refits.MOST_ROWS:,}"
         if refits.RESAMPLED_SHARE * placed > refits.MOST_ROWS
@@ -178,6 +178,8 @@ def _stability(analysis: Analysis) -> str:
         f"radius {max(grid.shape) / 2:g} to "
         f"{refits.LAST_RADIUS}, rate {refits.RATE[0]} to {refits.RATE[1]}), and was cut by Ward's method (Ward 1963) "
         "with its units weighted by their samples."
+        + f" These maps saw the first {rows.n_features} principal coordinates."
+        * (rows is not analysis.study.rows)
     )
 
 
