@@ -3,13 +3,21 @@
 from contextlib import contextmanager
 from pathlib import Path
 
-from lab_driver import PATIENCE, Visitor, running_server
+import pandas as pd
+from lab_driver import PATIENCE, running_server
 
 from somlab.workbench.app import workbench_app
 from somlab.workbench.starting import new_desk
 
 SECRET = "0123456789abcdef"
-IS_IDLE = "() => !document.querySelector('[aria-busy=true]')"
+# Until nothing is busy. It watches and does not poll, which would take time from the server.
+SETTLE = f"""() => new Promise((done, fail) => {{
+    const check = () => setTimeout(() => document.querySelector("[aria-busy=true]") || done(watcher.disconnect()), 2);
+    const watcher = new MutationObserver(check);
+    watcher.observe(document, {{ subtree: true, attributeFilter: ["aria-busy"] }});
+    setTimeout(fail, {PATIENCE}, new Error("The page stays busy."));
+    check();
+}})"""
 
 
 @contextmanager
@@ -18,14 +26,18 @@ def running_workbench(given=None):
         yield f"{address}{SECRET}/", desk
 
 
-class User(Visitor):
+class User:
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+
     def arrive(self):
         self.page.set_default_timeout(PATIENCE)
+        self.page.emulate_media(reduced_motion="reduce")
         self.page.goto(self.address)
         return self.settle()
 
     def settle(self):
-        self.until(IS_IDLE)
+        self.page.evaluate(SETTLE)
         return self
 
     def button(self, name):
@@ -86,3 +98,13 @@ class User(Visitor):
     @property
     def work(self):
         return self.page.evaluate("history.state.work")
+
+    def matrix(self):
+        """The part that is in sight, with its headings."""
+        self.settle()
+        head, *rows = self.page.evaluate(
+            """() => [...document.querySelectorAll("#matrix-grid [role=row]")].map(
+                (row) => [...row.children].map((cell) => cell.textContent))"""
+        )
+        values = [[float(text or "nan") for text in row[1:]] for row in rows]
+        return pd.DataFrame(values, [row[0] for row in rows], head[1:])
