@@ -1,13 +1,15 @@
 """The whole of `somlab map`, and the report in a browser, against their targets: python benchmarks/command.py
 
-Name some of small, stages, large and page to run those alone.
+Name some of small, features, stages, large and page to run those alone.
 No peer does this job, so these are times. Each table is run once beforehand, to fill Numba's cache.
 """
 
+import os
 import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +17,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
+from scipy.spatial.distance import cdist
 from workloads import median_seconds, mixture
 
 from somlab import SOM, analyze
@@ -25,9 +28,18 @@ from somlab.report.page import render_report
 from somlab.tables.demo import simulated_meadows
 
 
-def run_map(folder, *words):
-    command = [sys.executable, "-c", "from somlab.cli.main import main; main()", "map", *words, "-o", "result"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+def run_python(folder, *words, **variables):
+    subprocess.run(
+        [sys.executable, "-c", *words], cwd=folder, env=os.environ | variables, check=True, capture_output=True
+    )
+
+
+def run(folder, *words, **variables):
+    run_python(folder, "from somlab.cli.main import main; main()", *words, **variables)
+
+
+def run_map(folder, *words, **variables):
+    run(folder, "map", *words, "-o", "result", **variables)
 
 
 def measurements(path, rows, columns):
@@ -38,7 +50,31 @@ def small(folder):
     for frame, name in zip(simulated_meadows(), ("table.csv", "env.csv"), strict=True):
         frame.to_csv(folder / name)
     seconds = median_seconds(lambda: run_map(folder, "table.csv", "--env=env.csv"))[0]
-    print(f"70 x 35 with its environment: {seconds:.1f} s (target 10)")
+    imports = median_seconds(lambda: run_python(folder, "import somlab.cli.main; from somlab import map_table"))[0]
+    start = time.perf_counter()
+    run_map(folder, "table.csv", "--env=env.csv", NUMBA_CACHE_DIR=str(folder / "empty"))
+    first = time.perf_counter() - start
+    print(
+        f"70 x 35 with its environment: {seconds:.1f} s, {seconds / imports:.1f} times its imports; first {first:.1f} s"
+    )
+
+
+def features(folder):
+    """Each on a survey of 20 visits to each plot."""
+    for sites in (100, 1000):
+        table, env = simulated_meadows(sites)
+        table = table[table.sum(axis=1) > 0]
+        table.to_csv(folder / "table.csv")
+        env.assign(quadrat=np.arange(sites) // 20, year=2000 + np.arange(sites) % 20).to_csv(folder / "env.csv")
+        pd.DataFrame(cdist(table, table, "braycurtis"), table.index, list(table.index)).to_csv(folder / "bray.csv")
+        for words in (
+            "map bray.csv --env=env.csv",
+            "map table.csv --env=env.csv --subject=quadrat --time=year --predict=habitat",
+            "place table-map table.csv",
+            "inspect table.csv",
+        ):
+            seconds = median_seconds(partial(run, folder, *words.split()), repeats=1)[0]
+            print(f"{sites} sites, {words}: {seconds:.1f} s", flush=True)
 
 
 def stages(folder):
@@ -99,7 +135,7 @@ def page(folder):
 
 
 if __name__ == "__main__":
-    for job in (small, stages, large, page):
+    for job in (small, features, stages, large, page):
         if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with TemporaryDirectory() as folder:
                 job(Path(folder))

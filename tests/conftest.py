@@ -51,5 +51,24 @@ def page(browser_window):
     assert page.errors == []
 
 
+@pytest.fixture
+def blank_pictures(monkeypatch):
+    """For a test that looks at no figure. Drawing the report's takes ten times as long as the rest of a small run."""
+    from somlab.figures.export import all_figures, embedded_figures
+
+    def write_figures(analysis, folder, formats, *_, **__):
+        assert not formats
+        return dict.fromkeys(embedded_figures(analysis, all_figures(analysis)), b"")
+
+    monkeypatch.setattr("somlab.workflow.result.write_figures", write_figures)
+    monkeypatch.setattr("somlab.cli.map._MOST_PROCESSES", 1)
+
+
+@pytest.fixture
+def statistics_on_demand(monkeypatch):
+    """`analyze` works out only the parts that the test reads."""
+    monkeypatch.setattr("somlab.analysis.result.Analysis.with_statistics", lambda analysis: analysis)
+
+
 def _absent(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

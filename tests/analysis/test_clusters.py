@@ -17,7 +17,10 @@ from somlab.report.findings import findings
 from somlab.report.methods import methods
 from somlab.tables.demo import simulated_meadows
 
-pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::somlab.SomlabWarning"),
+    pytest.mark.usefixtures("statistics_on_demand"),
+]
 
 TABLE, ENV = simulated_meadows(48, 20)
 

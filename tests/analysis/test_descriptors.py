@@ -7,7 +7,10 @@ from somlab.analysis.descriptors import describe, with_codes_as_classes
 from somlab.analysis.environment import compare_clusters
 from somlab.tables.apply import ASKED
 
-pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::somlab.SomlabWarning"),
+    pytest.mark.usefixtures("statistics_on_demand"),
+]
 
 TABLE = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), pd.RangeIndex(1, 13), list("abc"))
 ENV = pd.DataFrame({"depth": np.arange(12) + 0.5}, TABLE.index)

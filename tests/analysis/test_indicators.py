@@ -8,7 +8,10 @@ from somlab import SOM, analyze, indval, read_table
 from somlab.report.findings import findings
 from somlab.tables.demo import simulated_meadows
 
-pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::somlab.SomlabWarning"),
+    pytest.mark.usefixtures("statistics_on_demand"),
+]
 
 
 def analysed(table, seed=0, scaling="hellinger", **options):

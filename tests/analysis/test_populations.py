@@ -12,6 +12,8 @@ from somlab.analysis.descriptors import describe
 from somlab.analysis.spanning_tree import spanning_tree
 from somlab.errors import quiet
 
+pytestmark = pytest.mark.usefixtures("statistics_on_demand")
+
 
 @pytest.fixture(scope="module")
 def sample():

@@ -9,7 +9,10 @@ from simulated_surveys import species_along
 from somlab import SOM, analyze, read_table
 from somlab.analysis.structure import EVEN_DISJUNCTION, border, borders
 
-pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::somlab.SomlabWarning"),
+    pytest.mark.usefixtures("statistics_on_demand"),
+]
 
 
 def structure(table, scaling="standardize", **options):

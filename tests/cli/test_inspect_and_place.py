@@ -54,6 +54,7 @@ def test_inspect_shows_what_was_understood(run):
         assert part in shown
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_inspect_and_map_agree_on_a_transposed_table(run):
     SITES.T.rename_axis("species").to_csv("t.csv")
     status, shown, _ = run("inspect", "t.csv")
@@ -119,9 +120,10 @@ def test_a_codebook_can_be_converted_and_calibrated(run, saved_map):
     assert placed["novelty"].notna().all()
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_from_a_kept_table_through_map_to_place(run, tmp_path):
     SITES.replace(0, "").assign(year=2020).to_csv("t.csv", sep=";")
-    status, _, message = run("map", "t.csv", "-o", "out", "--shape", "3x3")
+    status, _, message = run("map", "t.csv", "-o", "out", "--shape", "3x3", "--figures=none")
     assert status == 0
     for decision in load("out/model.somlab").metadata_["reading"]["decisions"]:
         assert decision in message
@@ -157,6 +159,7 @@ def test_a_terminal_is_asked(run, monkeypatch, typed, status, shown):
     assert (outcome[0], shown in outcome[1], "Which reading (1, 2" in outcome[2]) == (status, True, True)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_a_result_keeps_the_recipe_and_states_the_detection_limits(run, tmp_path):
     with_cell(chemistry(), 2, 5, "<0.05").to_csv("t.csv")
     quick = "--figures=none", "--shuffles=0", "--shape=3x3"

@@ -40,7 +40,7 @@ def result(name):
 
 def test_doubs_shows_the_rivers_order_and_equals_the_library(somlab, reference_data, tmp_path):
     table = reference_data / "doubs_fish.csv"
-    status, out, err = somlab("map", table, "--env", reference_data / "doubs_env.csv", "--shuffles=19")
+    status, out, err = somlab("map", table, "--env", reference_data / "doubs_env.csv", "--shuffles=19", "--dpi=50")
     assert status == 0
     assert "chose hellinger" in err
     assert err.count("'8'") == 1
@@ -55,6 +55,7 @@ def test_doubs_shows_the_rivers_order_and_equals_the_library(somlab, reference_d
     assert (tmp_path / "doubs_fish-map" / "figures" / "umatrix.svg").is_file()
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_penguins_are_standardised_and_their_units_come_back_in_grams(somlab, reference_data):
     status, _, err = somlab("map", reference_data / "penguins.csv", "-o", "out", "--shape=4x6", *QUICK)
     assert (status, "chose standardize" in err) == (0, True)
@@ -81,6 +82,7 @@ def test_one_workbook_gives_a_figure_its_caption_and_methods_with_their_sources(
     assert 165 < float(points) / 72 * 25.4 <= 181
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_settings_in_the_methods_repeat_the_map_and_your_own_clusters_get_the_report(somlab, tmp_path):
     simulated_meadows(24, 14)[0].to_csv("t.csv")
     assert somlab("map", "t.csv", "-o", "first", *QUICK)[0] == 0
@@ -98,6 +100,7 @@ def test_the_settings_in_the_methods_repeat_the_map_and_your_own_clusters_get_th
     np.testing.assert_array_equal(load("third/model.somlab").codebook_, asked.codebook_)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_bray_curtis_compares_the_abundances_themselves(somlab):
     table = simulated_meadows(20, 14)[0]
     pd.concat([table, 20 * table.rename(index="rich {}".format)]).to_csv("t.csv")
@@ -107,6 +110,7 @@ def test_bray_curtis_compares_the_abundances_themselves(somlab):
     assert not set(units[:20]) & set(units[20:])
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_reported_command_repeats_the_result(somlab, tmp_path):
     table = simulated_meadows(14, 9)[0].add(1).rename(index={"S01": "=1+1"})
     table.to_csv("my table; x.csv")

@@ -32,6 +32,7 @@ def folder_named(output):
     return str(Path(output.splitlines()[-1].removeprefix("Report: ")).parent)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_tables_of_one_name_each_keep_a_result_which_a_rerun_replaces(somlab):
     assert folder_named(somlab("map", "2021/fish.csv")[0]) == "fish-map"
     first = contents("fish-map")
@@ -44,6 +45,7 @@ def test_tables_of_one_name_each_keep_a_result_which_a_rerun_replaces(somlab):
     assert contents("fish-map") == first
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_each_sheet_is_an_input_of_its_own(somlab):
     with pd.ExcelWriter("fish.xlsx") as book:
         for sheet in ("spring", "autumn"):
@@ -71,6 +73,7 @@ def test_a_result_holds_no_absolute_path(somlab, tmp_path, monkeypatch):
     assert not [path for path, held in contents("2021-map").items() if tmp_path.name.encode() in held]
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_place_replaces_only_its_unchanged_output_for_the_same_map_and_table(somlab):
     somlab("map", "2021/fish.csv")
     for model in ("fish-map", "fish-map/model.somlab"):
@@ -85,6 +88,7 @@ def test_place_replaces_only_its_unchanged_output_for_the_same_map_and_table(som
 
 
 @pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.usefixtures("blank_pictures")
 def test_files_show_excel_their_accents_and_standard_output_stays_plain(somlab, monkeypatch, streams):
     FISH.to_parquet("fish.parquet")
     with monkeypatch.context() as patch:

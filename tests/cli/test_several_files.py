@@ -55,6 +55,7 @@ def write_parquet_files():
     return ["a.parquet"] * 300 + ["late/a.parquet"] * (len(frame) - 300)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_a_folder_is_one_table_whose_files_are_groups(somlab):
     FRAME.iloc[:170].to_csv("data/a.csv", na_rep="NA")  # in which silt is all missing
     FRAME.iloc[170:, ::-1].to_parquet("data/b.parquet")
@@ -69,6 +70,7 @@ def test_a_folder_is_one_table_whose_files_are_groups(somlab):
     pd.testing.assert_frame_equal(placed[["file", "unit", "cluster"]], samples[["file", "unit", "cluster"]])
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_species_lists_are_united_and_earlier_results_are_not_read(somlab, tmp_path):
     counts = np.random.default_rng(0).poisson(0.9, (30, 6))
     frame = pd.DataFrame(counts, pd.Index([f"p{row % 15}" for row in range(30)], name="plot"), list("ABCDEF"))
@@ -115,6 +117,7 @@ def test_large_files_are_streamed_and_every_row_is_counted(somlab, too_large, tm
     pd.testing.assert_frame_equal(placed.iloc[:, :6], samples.iloc[:, :6])
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_rows_without_a_unit_are_counted_once_not_named_part_by_part(somlab, too_large):
     FRAME.to_parquet("rows.parquet")
     somlab("map", "rows.parquet", *QUICK)
@@ -128,6 +131,7 @@ def test_rows_without_a_unit_are_counted_once_not_named_part_by_part(somlab, too
 
 
 @pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.usefixtures("blank_pictures")
 def test_an_npy_file_is_mapped(somlab, request, streams):
     if streams:
         request.getfixturevalue("too_large")
@@ -137,6 +141,7 @@ def test_an_npy_file_is_mapped(somlab, request, streams):
     assert result("samples")["unit"].tolist() == expected_map(FRAME.drop(columns="salt")).labels_.tolist()
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_command_trains_on_a_cluster(somlab, too_large, monkeypatch):
     write_parquet_files()
     FRAME.to_csv("table.csv", na_rep="NA")

@@ -58,6 +58,7 @@ def test_data_in_memory_gives_the_files_map_and_a_call_that_repeats_it(kind):
     assert again.options == result.options
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_a_result_from_memory_replaces_no_other():
     first, second = (map_table(rows, **QUICK) for rows in (TABLE, TABLE[4:]))
     assert [first.save(), second.save()] == [Path("table-map"), Path("table-map-2")]
@@ -105,7 +106,7 @@ def test_a_finished_result_no_longer_obeys_its_cancel_event():
 
 def test_runs_in_threads_keep_to_themselves():
     def run(seed, folder):
-        heard, options = [], QUICK | {"drop": TABLE.columns[seed], "seed": seed}
+        heard, options = [], QUICK | {"drop": TABLE.columns[seed], "seed": seed, "clusters": 1 + seed}
         result = map_table("survey.csv", output=folder, on_event=heard.append, **options)
         return contents(result.folder), [event for event in heard if isinstance(event, Decision)]
 

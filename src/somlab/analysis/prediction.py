@@ -78,11 +78,12 @@ class Prediction:
     def _scores(self, guess: pd.DataFrame) -> dict[str, float]:
         losses = self._losses(guess)
         if self.of_classes:
-            observed = self.observed.iloc[:, 0].to_numpy()
+            classes = pd.concat([self.observed.iloc[:, 0], guess.iloc[:, 0]])
+            observed, guessed = np.split(pd.factorize(classes)[0], 2)  # numbers sort far sooner than names
             return {
                 "accuracy": 1 - losses.mean(),
                 "balanced_accuracy": 1 - pd.Series(losses).groupby(observed).mean().mean(),
-                "kappa": cohen_kappa_score(observed, guess.iloc[:, 0].to_numpy()),
+                "kappa": cohen_kappa_score(observed, guessed),
             }
         errors = (guess - self.observed).abs().to_numpy()
         r2 = 1 - losses.sum() / (self._losses(self.baseline).sum() or np.nan)
