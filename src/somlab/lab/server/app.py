@@ -14,30 +14,27 @@ from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.course.page import lab_page
 from somlab.lab.replay import Replays
 from somlab.lab.server.answers import answer
+from somlab.serving.bodies import HEADERS, TooLarge, chunks
 from somlab.serving.guards import OwnPageOnly
 
 MOST_REQUEST_BYTES = 8_000_000
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 
 
 def _page(_: Request) -> Response:
-    return HTMLResponse(lab_page("served"), headers=_HEADERS)
+    return HTMLResponse(lab_page("served"), headers=HEADERS)
 
 
 async def _question(request: Request) -> Response:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_REQUEST_BYTES:
-            message = f"The request is over {MOST_REQUEST_BYTES:,} bytes: use fewer samples, or fewer changes."
-            return JSONResponse({"error": message}, 413)
     try:
-        asked = orjson.loads(body)
+        asked = orjson.loads(b"".join([chunk async for chunk in chunks(request, MOST_REQUEST_BYTES)]))
+    except TooLarge:
+        message = f"The request is over {MOST_REQUEST_BYTES:,} bytes: use fewer samples, or fewer changes."
+        return JSONResponse({"error": message}, 413)
     except orjson.JSONDecodeError:
         return JSONResponse({"error": "The request must be JSON."}, 400)
     # A refused scenario is an answer like any other, with status 200: a browser logs every other status as a fault.
     reply = await run_in_threadpool(answer, request.path_params["kind"], asked, request.app.state.replays)
-    return Response(reply, media_type="application/json", headers=_HEADERS)
+    return Response(reply, media_type="application/json", headers=HEADERS)
 
 
 def lab_app(replays: Replays | None = None, command: str = "somlab lab") -> Starlette:

@@ -16,6 +16,8 @@ export class Painter {
   /** @type {View[]} */ #waiting = [];
   /** @type {Map<Layout, HTMLCanvasElement>} */ #overlays = new Map();
   #timer = 0;
+  /** How many are painted at once, even if fewer are in sight. */
+  leastAtOnce = 24;
 
   /** @param {HTMLCanvasElement} canvas @param {Layout} layout @param {() => ImageData} draw is called once, when needed */
   add(canvas, layout, draw) {
@@ -29,7 +31,7 @@ export class Painter {
     const unfolded = [...this.#views.values()].filter((view) => !view.canvas.closest("details:not([open])"));
     const inSight = unfolded.filter(isInSight);
     this.#waiting = [...new Set([...inSight, ...unfolded])];
-    this.#paintNext(inSight.length);
+    this.#paintNext(Math.max(this.leastAtOnce, inSight.length));
   }
 
   stop() {

@@ -94,6 +94,7 @@ export function mapViews(bench, save) {
     if (notes.length) one("#found").append(make("ul", { id: "map-decisions", className: "aside" }, ...notes));
     keepChoice(state, edition);
     const maps = showViews(state, mounted.signal);
+    maps.painter.leastAtOnce = 0; // a changed setting shows sooner
     repaint = () => maps.paint();
     if (figures) showPictures(ofTheMap(bench.work, "greyscale"), save, mounted.signal);
     if (!figures && isSameTable)
