@@ -50,7 +50,7 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
         yield from map(work, tasks)
         return
     # A new pool each time: a kept one would be dead in a forked child.
-    pool = ThreadPoolExecutor(threads, initializer=_set_accelerate, initargs=[_SINGLE_THREADED])
+    pool = ThreadPoolExecutor(threads, initializer=_set_accelerate, initargs=(_SINGLE_THREADED,))
     try:
         pending: deque[Future[Result]] = deque()
         for task in tasks:
