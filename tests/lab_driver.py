@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from functools import cache
 from threading import Thread
 
 import numpy as np
@@ -16,6 +17,10 @@ PATIENCE = 60_000  # milliseconds; the first run of a network may have to compil
 # Both ways in draw the same frames with the same code, so a few lessons do for the files: lab/test_export.py has all.
 EXPORTED = ["hcl-intro", "poor-start", "sammon", "xor"]
 PHONE, PROJECTOR = {"width": 375, "height": 667}, {"width": 1280, "height": 720}
+PICTURE = """() => {
+    const { data } = picture.getContext("2d").getImageData(0, 0, picture.width, picture.height);
+    return new Int32Array(data.buffer).reduce((hash, pixel) => Math.imul(hash ^ (hash >>> 15) ^ pixel, 0x01000193), 0);
+}"""
 
 
 @contextmanager
@@ -35,6 +40,7 @@ def ask(kind, **request):
     return json.loads(answer(kind, request))
 
 
+@cache
 def runs_of(name):
     return [Run(variant.scenario) for variant in RUNNABLE[name].variants]
 
@@ -53,11 +59,11 @@ class Visitor:
         self.until("() => document.getElementById('main').ariaBusy === 'false'")
 
     def until(self, condition, argument=None):
-        """Playwright's own waits look ever more rarely, and so sleep on long after the page is ready."""
+        """Playwright's own waits soon look so rarely that they sleep on long after the page is ready."""
         script = f"""async (it) => {{
-            const deadline = performance.now() + {PATIENCE};
-            do await new Promise((done) => setTimeout(done, 2));
-            while (!({condition})(it) && performance.now() < deadline);
+            const start = performance.now(), waited = () => performance.now() - start;
+            do await new Promise((done) => setTimeout(done, 2 + waited() / 8));
+            while (!({condition})(it) && waited() < {PATIENCE});
             return ({condition})(it);
         }}"""
         assert self.page.evaluate(script, argument), (condition, argument)
@@ -154,7 +160,8 @@ class Visitor:
         return self.page.evaluate(script, names)
 
     def picture(self):
-        return self.page.evaluate("document.getElementById('picture').toDataURL()")
+        """Equal for equal pixels."""
+        return self.page.evaluate(PICTURE)
 
     def saved(self, button):
         with self.page.expect_download() as download:

@@ -15,7 +15,7 @@ def test_every_link_leads_into_the_course_and_nothing_is_loaded_from_outside():
     links = {unescape(link) for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', lab_page("recorded"))}
     stops = {"#lesson=", *(stop.link for stop in STOPS)}  # with no name, the first
     variants = {Stop("lesson", name, "", n).link for name, each in RUNNABLE.items() for n in range(len(each.variants))}
-    assert stops <= links <= stops | variants
+    assert stops <= links <= stops | variants | {"../"}  # the workbench, from a replay
 
 
 def test_all_latex_has_become_mathml():

@@ -211,5 +211,5 @@ def test_the_page_follows_its_server_through_two_outages_and_copies_what_it_show
     visitor.press("ArrowRight")
     visitor.sees("counter", "t = 1 of")
     assert visitor.lab("lab.link").endswith("#lesson=good-start&t=1")
-    still_page.goto("about:blank")
+    still_page.goto("about:blank")  # or it would go on asking
     still_page.errors[:] = [error for error in still_page.errors if "ERR_CONNECTION" not in error]

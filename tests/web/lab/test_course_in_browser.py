@@ -13,13 +13,14 @@ from somlab.lab.export import FRAMES_A_FILE
 STEP_THROUGH = """async (count) => {
     const { lab } = await import("somlab/lab/main.js");
     const text = (id) => document.getElementById(id).textContent;
-    const pause = () => new Promise((done) => setTimeout(done));
+    const pause = () => new Promise((done) => setTimeout(done, 2));
+    const finish = async () => { for (let i = 0; i < 50; i++) await 0; }; // leaves the browser no turn to paint
     const seen = [];
     for (let i = 0; i < count; i++) {
         const [next, { frame, phase }] = [text("next"), lab.stage.player];
         document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true }));
+        await finish();
         while (lab.stage.player.frame === frame && lab.stage.player.phase === phase) await pause();
-        await pause();
         const [title, caption, formula, t] = ["phase", "caption", "formula", "counter"].map(text);
         const boxes = [...document.querySelectorAll(".caption, .formula, #lesson")];
         const cut = boxes.some((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth);

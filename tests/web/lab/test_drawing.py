@@ -20,18 +20,18 @@ def test_a_neuron_dragged_in_mid_run_goes_on_from_there_and_the_past_stays(visit
     assert visitor.neurons() == pytest.approx(run.state(99)["hcl"].weights, abs=1e-5)
 
 
-@pytest.mark.parametrize("lesson", ["good-start", "dot-order", "neural-gas", "growing-gas"])
-def test_neurons_are_added_and_deleted_and_back_undoes_it(visitor, lesson):
-    before = visitor.open(f"lesson={lesson}&t=30&phase=1").neurons()
-    visitor.take("add")
-    visitor.click((0.05, 0.3))
-    assert visitor.neurons() == pytest.approx(np.vstack([before, [0.05, 0.3]]), abs=0.01)
-    visitor.take("delete")
-    visitor.click(before[0])
-    assert visitor.neurons() == pytest.approx(np.vstack([before[1:], [0.05, 0.3]]), abs=0.01)
-    visitor.page.go_back()
-    visitor.settle()
-    assert len(visitor.neurons()) == len(before) + 1
+def test_neurons_are_added_and_deleted_and_back_undoes_it(visitor):
+    for lesson in ("good-start", "dot-order", "neural-gas", "growing-gas"):
+        before = visitor.open(f"lesson={lesson}&t=30&phase=1").neurons()
+        visitor.take("add")
+        visitor.click((0.05, 0.3))
+        assert visitor.neurons() == pytest.approx(np.vstack([before, [0.05, 0.3]]), abs=0.01)
+        visitor.take("delete")
+        visitor.click(before[0])
+        assert visitor.neurons() == pytest.approx(np.vstack([before[1:], [0.05, 0.3]]), abs=0.01)
+        visitor.page.go_back()
+        visitor.settle()
+        assert len(visitor.neurons()) == len(before) + 1
 
 
 def test_the_last_neuron_stays(visitor):

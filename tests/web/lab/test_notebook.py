@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from lab_driver import PATIENCE
 
 from somlab.errors import SomlabError
 from somlab.lab.run import Run
@@ -22,7 +23,7 @@ HOST = """async ({ module, traits }) => {
 }"""
 
 
-def test_the_player_shows_a_run_of_ones_own_array(still_page):
+def test_the_player_shows_a_run_of_ones_own_array(page):
     from playwright.sync_api import expect
 
     points = np.random.default_rng(0).random((40, 2))
@@ -33,11 +34,13 @@ def test_the_player_shows_a_run_of_ones_own_array(still_page):
         player._handle_custom_msg(message, [])
         return replies.pop()
 
-    still_page.route("http://localhost/notebook", lambda route: route.fulfill(body="<body>", content_type="text/html"))
-    still_page.goto("http://localhost/notebook")
-    still_page.expose_function("toKernel", to_kernel)
-    still_page.evaluate(HOST, {"module": player._esm, "traits": {"page": player.page, "address": player.address}})
-    frame = still_page.frame_locator("iframe")
+    page.set_viewport_size({"width": 1400, "height": 900})
+    page.set_default_timeout(PATIENCE)
+    page.route("http://localhost/notebook", lambda route: route.fulfill(body="<body>", content_type="text/html"))
+    page.goto("http://localhost/notebook")
+    page.expose_function("toKernel", to_kernel)
+    page.evaluate(HOST, {"module": player._esm, "traits": {"page": player.page, "address": player.address}})
+    frame = page.frame_locator("iframe")
     frame.locator("#iteration").click()
     frame.locator("#next").click()
     run = Run(Scenario("kohonen", rows=2, cols=3, samples=points.tolist()))

@@ -5,15 +5,14 @@ import { NAMES } from "somlab/lab/scenes/marks.js";
 const MOST_LISTED = 12;
 const SMALLER = ["", "92%", "84%", "76%", "68%"];
 
-/** Writes in type small enough for the box, whose height is fixed. @param {string} id @param {string} text */
-function writeToFit(id, text) {
-  const box = byId(id);
-  write(id, text);
-  const holder = /** @type {HTMLElement} */ (box.parentElement);
-  const fitted = `${text} ${holder.clientWidth} ${holder.clientHeight}`;
-  if (box.dataset.fitted === fitted) return;
-  box.dataset.fitted = fitted;
-  SMALLER.find((size) => ((box.style.fontSize = size), holder.scrollHeight <= holder.clientHeight + 1));
+/** Makes the type small enough for the box, whose height is fixed. @param {string} id */
+function fit(id) {
+  const text = byId(id);
+  const box = /** @type {HTMLElement} */ (text.parentElement);
+  const fitted = `${text.textContent} ${box.clientWidth} ${box.clientHeight}`;
+  if (text.dataset.fitted === fitted) return;
+  text.dataset.fitted = fitted;
+  SMALLER.find((size) => ((text.style.fontSize = size), box.scrollHeight <= box.clientHeight + 1));
 }
 
 /** @param {number[]} wins */
@@ -42,13 +41,13 @@ export function writePanel({ run, frame, event, states }, player) {
   // A screen reader waits with the caption until playing stops.
   byId("caption").ariaBusy = String(player.playing);
   write("phase", titled(run, event));
-  writeToFit("caption", event.caption);
-  writeToFit("formula", event.formula ?? "");
+  write("caption", event.caption);
+  write("formula", event.formula ?? "");
   write("counter", `t = ${frame.t} of ${run.steps}`);
   const rates = frame.events.filter((each) => each.rate !== undefined && (!event.layer || each.layer === event.layer));
   const distinct = new Set(rates.map((each) => Number(each.rate?.toPrecision(3))));
   write("rate", distinct.size ? `rate c = ${[...distinct].join(" and ")}` : "");
-  writeToFit("wins", tally(run, states));
+  write("wins", tally(run, states));
   byId("progress").replaceChildren(
     ...frame.events.map((_, i) => element("i", { className: i <= player.phase ? "done" : "" })),
   );
@@ -67,6 +66,8 @@ export function writePanel({ run, frame, event, states }, player) {
     value: player.sought ?? frame.t,
     ariaValueText: `${frame.t} of ${run.steps}`,
   });
+  // Last, so that the page is laid out once.
+  ["caption", "formula", "wins"].forEach(fit);
 }
 
 /** Straight borders are right only where neurons compete in a plane, by Euclid's distance or the dot product.
