@@ -53,7 +53,8 @@ def test_a_question_is_answered_once_and_the_score_outlasts_a_reload_and_a_theor
     assert visitor.texts("title", "score") == ["Question 4 of 10", "1 right of 3, 1 skipped"]
     give(visitor.open("page=quiz&question=1"), asked[0], True)
     assert visitor.text("feedback").startswith("Not quite.")
-    assert visitor.open("page=quiz&question=11").text("title") == "1 right of 10"
+    assert visitor.open("page=quiz&question=11&projector=true").text("title") == "1 right of 10"
+    assert visitor.page.is_hidden("#caption")
     assert visitor.page.locator("#result b").all_text_contents() == ["Wrong", "Right", *["Skipped"] * 8]
 
 

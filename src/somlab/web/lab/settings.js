@@ -58,7 +58,7 @@ export function showSettings(lab, { settings, usual, units, layers }) {
       input,
       input.type === "checkbox"
         ? { checked: value }
-        : { value: value ?? "", placeholder: usual[input.name] ?? (input.name === "train" ? "all" : "") },
+        : { value: value ?? "", placeholder: usual[input.name] ?? (input.name === "train" ? "all" : "usual") },
     );
   }
 }

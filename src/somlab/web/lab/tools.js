@@ -1,5 +1,5 @@
 // What a press on the picture does in a lesson: turn the view, or change samples and neurons.
-import { all, byId } from "somlab/lab/dom.js";
+import { PHONE, all, byId } from "somlab/lab/dom.js";
 import { clamp, minus } from "somlab/lab/geometry.js";
 import { Sketch } from "somlab/lab/sketch.js";
 import { cleared, withStroke } from "somlab/lab/work.js";
@@ -17,6 +17,11 @@ export class Tools {
     this.lab = lab;
     byId("tools").addEventListener("change", () => this.#choose(this.tool));
     byId("clear").addEventListener("click", () => lab.settled().then(() => this.#clear()));
+    // There the tools lie below the picture, which has scrolled away by the time that they are reached.
+    byId("tools").addEventListener(
+      "click",
+      () => PHONE.matches && byId("picture").scrollIntoView({ block: "nearest" }),
+    );
   }
 
   get tool() {

@@ -18,12 +18,10 @@ import { pixelView, split } from "somlab/lab/views.js";
 /** The pane beside the data's own, and the share of the picture that the data keep. @param {Overview} run
  * @returns {[Pane, number] | undefined} */
 function secondPane({ lattice, planes, layers, view }) {
-  const drawMap = planes ? drawPlanes : drawLattice;
-  if (lattice)
-    return [
-      (context, box, moment) => drawMap(context, box, moment, lattice),
-      view === "table" ? 0.46 : planes ? 0.52 : 0.6,
-    ];
+  const table = view === "table";
+  if (lattice && planes)
+    return [(context, box, moment) => drawPlanes(context, box, moment, lattice), table ? 0.4 : 0.52];
+  if (lattice) return [(context, box, moment) => drawLattice(context, box, moment, lattice), table ? 0.46 : 0.6];
   if (layers.includes("sammon")) return [drawSheet, 0.5];
   if (layers.includes("output")) return [drawHidden, 0.55];
   if (view === "flow") return [drawFlow, 0.46];
