@@ -80,7 +80,8 @@ class _Records:
     def guess(self, clues: Clues) -> str | None:
         """What --long would say, if the table is long and leaves no doubt."""
         candidates, likely = self.variables(clues)
-        if not candidates or not (first := self.reading(candidates[0], likely)):
+        readings = (self.reading(variable, likely) for variable in candidates[: 3 if likely else 1])
+        if not (first := next(filter(None, readings), None)):
             return None
         # A family or a common name goes with the species. A column that crosses it, as traits do, is a rival.
         crossing = [each for each in candidates[1:] if each[-1] in self.free(first.variable)]
@@ -120,7 +121,10 @@ class _Records:
             by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
             tests = (words.variable_likeness, clues.is_known)
             by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
-            return float((by_name + by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
+            return float(
+                max(by_name + by_entries, by_entries * (by_entries >= 0.6))
+                * (~self.cells[:, column].has(BLANK | NA)).mean()
+            )
 
         naming = [c for c, name in enumerate(self.names) if self.text[c] or words.names_variables(name)]
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
@@ -188,6 +192,9 @@ class _Records:
         factors = pd.Series(np.log(own[both] / other[both])).groupby(groups(list(map(self.levels, sample)))[both])
         return bool(np.array_equal(own > 0, other > 0) and (factors.max() - factors.min() < 0.05).mean() >= 0.9)
 
+    def unlike_a_count(self, column: int) -> tuple[bool, float]:
+        return not is_whole(values := self.cells.values[:, column]), float(np.nansum(values))
+
     def reading(self, variable: Part, likely: bool) -> _Reading | None:
         count, cells, free = self.count, self.cells, self.free(variable)
         if not (samples := self.samples(variable, free)):
@@ -205,13 +212,17 @@ class _Records:
             absent = cells.values[:, amounts[0]] == 0
             alike = [c for c in varying if absent.any() and ((cells.values[:, c] == 0) == absent).all()]
             amounts = list(dict.fromkeys(amounts + alike))
-        amounts = amounts[:1] + [column for column in amounts[1:] if not self.rescales(column, amounts[0], finest)]
+        if twins := [column for column in amounts[1:] if self.rescales(column, amounts[0], finest)]:
+            count_itself = min(amounts[0], *twins, key=self.unlike_a_count)
+            amounts = [count_itself, *(column for column in amounts[1:] if column not in twins)]
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
-        if likely := likely or (once and count(*variable) >= 8 and bool(amounts)):
-            if len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1):
+        if likely or (once and count(*variable) >= 8 and amounts):
+            crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
+            if crowded and not (likely and amounts and count(*variable) >= 20 and self.rows >= 3 * count(*core)):
                 return None
+            likely = not crowded  # so many other numbers may be the variables
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
             return None
         sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals
