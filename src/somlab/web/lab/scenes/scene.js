@@ -20,7 +20,7 @@ import { pixelView, split } from "somlab/lab/views.js";
 function secondPane({ lattice, planes, layers, view }) {
   const table = view === "table";
   if (lattice && planes)
-    return [(context, box, moment) => drawPlanes(context, box, moment, lattice), table ? 0.4 : 0.52];
+    return [(context, box, moment) => drawPlanes(context, box, moment, lattice), table ? 0.42 : 0.52];
   if (lattice) return [(context, box, moment) => drawLattice(context, box, moment, lattice), table ? 0.46 : 0.6];
   if (layers.includes("sammon")) return [drawSheet, 0.5];
   if (layers.includes("output")) return [drawHidden, 0.55];
