@@ -40,7 +40,7 @@ def result(name):
 
 def test_doubs_shows_the_rivers_order_and_equals_the_library(somlab, reference_data, tmp_path):
     table = reference_data / "doubs_fish.csv"
-    status, out, err = somlab("map", table, "--env", reference_data / "doubs_env.csv", "--shuffles=19", "--dpi=50")
+    status, out, err = somlab("map", table, "--env", reference_data / "doubs_env.csv", "--shuffles=19", "--figures=svg")
     assert status == 0
     assert "chose hellinger" in err
     assert err.count("'8'") == 1

@@ -53,18 +53,25 @@ def test_every_figure_draws_on_the_given_axes_without_colour(analysis):
     assert pyplot.get_fignums() == []
 
 
-def test_files_keep_names_as_text_and_stay_in_their_folder(analysis, tmp_path):
-    pictures = write_figures(analysis, tmp_path / "figures", ["svg", "pdf"], greyscale=False)
-    assert {path.stem for path in (tmp_path / "figures").glob("*.pdf")} == {*figure_set(analysis), "overview"}
+@pytest.fixture(scope="module")
+def written(analysis, tmp_path_factory):
+    """The folder above the figures, and the report's pictures."""
+    folder = tmp_path_factory.mktemp("written")
+    return folder, write_figures(analysis, folder / "figures", ["svg", "pdf"], greyscale=False)
+
+
+def test_files_keep_names_as_text_and_stay_in_their_folder(analysis, written):
+    folder, pictures = written
+    assert {path.stem for path in (folder / "figures").glob("*.pdf")} == {*figure_set(analysis), "overview"}
     assert {"profiles", "overview"} <= set(pictures)
-    assert [path.name for path in tmp_path.iterdir()] == ["figures"]
+    assert [path.name for path in folder.iterdir()] == ["figures"]
     for stem in ("planes", "classes-1-y"):
-        assert set(AWKWARD) <= set(ElementTree.parse(tmp_path / "figures" / f"{stem}.svg").getroot().itertext())
+        assert set(AWKWARD) <= set(ElementTree.parse(folder / "figures" / f"{stem}.svg").getroot().itertext())
 
 
-def test_several_processes_write_the_same_files(analysis, tmp_path):
+def test_several_processes_write_the_same_files(analysis, written, tmp_path):
     forking = replace(analysis, study=replace(analysis.study, processes=3))
-    assert write_figures(forking, tmp_path, [], False) == write_figures(analysis, tmp_path, [], False)
+    assert write_figures(forking, tmp_path, [], False) == written[1]
 
 
 def test_boxes_show_each_clusters_median(analysis):

@@ -14,7 +14,7 @@ from somlab.tables.demo import simulated_meadows
 
 TABLE, ENV = simulated_meadows(36, 20)
 ALL = pd.DataFrame(cdist(TABLE, TABLE, "braycurtis"), TABLE.index, list(TABLE.index)).round(6)
-MATRIX, NEW = ALL.iloc[:32, :32], ALL.iloc[32:, :32]
+MATRIX, NEW = ALL.iloc[:30, :30], ALL.iloc[32:, :30]  # five folds of one size share their kernels
 QUICK = {"shape": (3, 4), "algorithm": "batch", "figures": ()}
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 
@@ -22,8 +22,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
     folder = tmp_path_factory.mktemp("distances")
-    MATRIX.where(np.tri(32, dtype=bool)).to_csv(folder / "bray.csv")
-    return map_table(folder / "bray.csv", ENV[:32], clusters=4, predict="habitat", output=folder / "map", **QUICK)
+    MATRIX.where(np.tri(30, dtype=bool)).to_csv(folder / "bray.csv")
+    return map_table(folder / "bray.csv", ENV[:30], clusters=4, predict="habitat", output=folder / "map", **QUICK)
 
 
 def test_a_triangle_is_clustered_by_its_own_distances(result):
@@ -89,7 +89,7 @@ def test_shapes_are_compared_as_on_the_points_themselves():
         (MATRIX, {"scaling": "hellinger"}, "--scaling does not apply"),
         (MATRIX, {"metric": "braycurtis"}, "--metric does not apply"),
         (MATRIX, {"predict": "species"}, "no variables to predict"),
-        (MATRIX + np.tri(32, k=-1), {"metric": "precomputed"}, "mirror image"),
+        (MATRIX + np.tri(30, k=-1), {"metric": "precomputed"}, "mirror image"),
         (1 - MATRIX, {"metric": "precomputed"}, "is not zero"),
         (TABLE, {"metric": "precomputed"}, "a column for each sample"),
     ],
