@@ -7,13 +7,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from somlab import SOM, SomlabError, load, map_table, place
+from somlab import SOM, SomlabError, analyze, load, map_table, place
 from somlab.analysis.training import compare_shapes
+from somlab.report.methods import methods
 from somlab.tables.demo import simulated_meadows
 
 TABLE, ENV = simulated_meadows(36, 20)
 ALL = pd.DataFrame(cdist(TABLE, TABLE, "braycurtis"), TABLE.index, list(TABLE.index)).round(6)
-MATRIX, NEW = ALL.iloc[:32, :32], ALL.iloc[32:, :32]
+MATRIX, NEW = ALL.iloc[:30, :30], ALL.iloc[32:, :30]  # five folds of one size share their kernels
 QUICK = {"shape": (3, 4), "algorithm": "batch", "figures": ()}
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 
@@ -21,8 +22,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
     folder = tmp_path_factory.mktemp("distances")
-    MATRIX.where(np.tri(32, dtype=bool)).to_csv(folder / "bray.csv")
-    return map_table(folder / "bray.csv", ENV[:32], clusters=4, predict="habitat", output=folder / "map", **QUICK)
+    MATRIX.where(np.tri(30, dtype=bool)).to_csv(folder / "bray.csv")
+    return map_table(folder / "bray.csv", ENV[:30], clusters=4, predict="habitat", output=folder / "map", **QUICK)
 
 
 def test_a_triangle_is_clustered_by_its_own_distances(result):
@@ -64,6 +65,15 @@ def test_a_cut_of_the_units_is_that_of_their_distances():
     np.testing.assert_allclose(result.analysis.clusters.tree.linkage[:, 2], linkage(units, "average")[:, 2], rtol=1e-5)
 
 
+def test_a_large_matrix_is_refitted_on_its_principal_coordinates():
+    points = np.random.default_rng(0).normal(size=(210, 3)) + 12 * np.eye(3)[np.arange(210) % 3]
+    matrix = cdist(points, points)
+    analysis = analyze(SOM((3, 3), metric="precomputed", algorithm="batch").fit(matrix), matrix, n_clusters=3)
+    np.testing.assert_allclose(cdist(*[analysis.study.refit_rows.data] * 2), matrix, atol=1e-4)
+    assert analysis.clusters.stability.min() > 0.95
+    assert "first 50 principal coordinates" in " ".join(methods(analysis))
+
+
 def test_shapes_are_compared_as_on_the_points_themselves():
     euclidean = pd.DataFrame(cdist(TABLE, TABLE), TABLE.index, list(TABLE.index))
     of_distances, of_points = (
@@ -79,7 +89,7 @@ def test_shapes_are_compared_as_on_the_points_themselves():
         (MATRIX, {"scaling": "hellinger"}, "--scaling does not apply"),
         (MATRIX, {"metric": "braycurtis"}, "--metric does not apply"),
         (MATRIX, {"predict": "species"}, "no variables to predict"),
-        (MATRIX + np.tri(32, k=-1), {"metric": "precomputed"}, "mirror image"),
+        (MATRIX + np.tri(30, k=-1), {"metric": "precomputed"}, "mirror image"),
         (1 - MATRIX, {"metric": "precomputed"}, "is not zero"),
         (TABLE, {"metric": "precomputed"}, "a column for each sample"),
     ],
