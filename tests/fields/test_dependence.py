@@ -35,7 +35,7 @@ def test_the_tests_for_tables_refuse_time_steps_and_match_other_samples_by_coord
     with pytest.raises(SomlabError, match="independent samples"):
         analyze(som, field)
     members = field.drop_vars("time").rename(time="member")
-    analysis = analyze(som, members[:, ::-1], n_clusters=2, shuffles=0, _lazy=True)
+    analysis = analyze(som, members[:, ::-1], n_clusters=2, shuffles=0)
     np.testing.assert_array_equal(analysis.study.match.unit, som.labels_)
 
 

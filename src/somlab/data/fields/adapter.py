@@ -113,9 +113,7 @@ def training_field(X: Any, anomalies: bool = False, lazy: bool = True) -> Datase
         layout = replace(layout, variables=variables, cycle=cycle)
     if len(fields) > 1:
         layout = layout.balanced(_rows(layout, sources, terms))
-    data = _dataset(layout, sources, terms)
-    data.layout, data.column_weights = layout.record(), layout.weights()
-    return data
+    return _dataset(layout, sources, terms)
 
 
 def variables_of(X: Any) -> list[Any]:
@@ -181,6 +179,7 @@ def _dataset(layout: Layout, sources: list[Columns], terms: Any, lazy: bool = Tr
     rows = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
     data = _Lazy(*blocks_of(rows)) if lazy and not isinstance(rows, np.ndarray) else _Loaded(np.asarray(rows))
     data.grids, data.sources, data.terms = layout, sources, terms
+    data.layout, data.column_weights = layout.record(), layout.weights()
     data.index = sources[0].field.get_index(sources[0].samples)
     data.in_time = sources[0].samples == "time" or time_of(sources[0].field) is not None
     return data
