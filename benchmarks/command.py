@@ -82,6 +82,7 @@ def stages(folder):
     matplotlib.use("agg")
     for number, (sites, species) in enumerate([(70, 35), (70, 35), (700, 35), (70, 350)]):
         table, env = simulated_meadows(sites, species)
+        analyze(SOM(scaling="hellinger").fit(table), table, env)  # each size has its own kernels to compile
         clock = [time.perf_counter()]
 
         def timed(result, clock=clock):
