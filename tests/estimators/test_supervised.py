@@ -13,7 +13,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from somlab import SOM, Layer, SOMClassifier, SomlabError, SomlabWarning, SOMRegressor, load
+from somlab import SOM, Layer, SOMClassifier, SomlabError, SomlabWarning, SOMRegressor, analyze, load
 
 FLOWERS, CLASSES = load_iris(return_X_y=True, as_frame=True)
 NAMES = CLASSES.map({0: "setosa", 1: "versicolor", 2: "virginica"})
@@ -144,6 +144,11 @@ def test_any_kind_of_gap_in_the_target_is_left_out_of_the_fit_and_the_score(kind
         model = kind((3, 4)).fit(FLOWERS, target)
         assert model.score(FLOWERS, target) == pytest.approx(expected)
         assert metric(CLASSES[~gaps], model.predict(FLOWERS)[~gaps]) == pytest.approx(expected)
+
+
+def test_clusters_that_the_target_shaped_are_not_tested():
+    with pytest.raises(SomlabError, match="circular"):
+        analyze(SOMClassifier((3, 3)).fit(FLOWERS, NAMES).som_, FLOWERS, NAMES.to_frame())
 
 
 def test_a_row_with_no_values_gets_the_prior():

@@ -71,6 +71,10 @@ def analyze(
     if not isinstance(som, SOM):
         raise SomlabError(f"analyze takes a fitted SOM and then its table, not a {type(som).__name__} first.")
     check_is_fitted(som)
+    if som.metadata_.get("supervised"):
+        raise SomlabError(
+            "A target helped to shape this map, so tests of its clusters would be circular: analyze a plain SOM."
+        )
     if is_file(env):
         env = read_environment(env)
     check_request(som.shape_, n_clusters, clustering, shuffles)

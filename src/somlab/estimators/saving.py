@@ -74,6 +74,7 @@ class Metadata(TypedDict, total=False):
     novelty: NoveltyLimits
     prediction: PredictionRecord
     rare_species: RareSpecies
+    supervised: bool  # whether a target helped to shape the map
 
 
 class Storable(BaseEstimator):  # type: ignore[misc]

@@ -68,6 +68,7 @@ class _SupervisedMap(Storable):
         trainer.last_radius = _LAST_RADIUS
         codebook, unit_targets = np.hsplit(trainer.train(None, None), [rows.n_features])
         som._keep(trainer.grid, codebook.copy(), rows)
+        som.metadata_["supervised"] = True
         self.som_: SOM = som
         self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
         self.prior_: Array = np.nanmean(targets, axis=0)
@@ -120,7 +121,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
 
     Attributes
     ----------
-    som_ : the map of X alone, for figures and `analyze`.
+    som_ : the map of X alone, for figures.
     classes_ : the sorted labels; with several outputs, a list of them.
     unit_targets_ : (units, classes), each unit's probabilities; with several outputs, theirs side by side.
     coef_ : the units' parts in the vote: `unit_targets_`, before it is held to the range of the targets.
@@ -185,7 +186,7 @@ class SOMRegressor(RegressorMixin, _SupervisedMap):  # type: ignore[misc]
 
     Attributes
     ----------
-    som_ : the map of X alone, for figures and `analyze`.
+    som_ : the map of X alone, for figures.
     unit_targets_ : (units, outputs), in y's units.
     coef_ : the units' parts in the vote: `unit_targets_`, before it is held to the range of the targets.
     prior_ : the outputs' means, which a row with nothing to match on is given.
