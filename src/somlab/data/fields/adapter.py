@@ -16,7 +16,7 @@ from somlab.data.fields.calendar import cycle_of, cycle_terms, fit_cycle
 from somlab.data.fields.columns import Columns
 from somlab.data.fields.layout import Layout, Variable
 from somlab.data.fields.matching import check_units
-from somlab.errors import SomlabError, listed, warn
+from somlab.errors import SomlabError, listed, quiet, warn
 
 
 class _OfField(Dataset):
@@ -150,7 +150,8 @@ def _matched(X: Any, layout: Layout, lazy: bool) -> Dataset:
     for field, variable in zip(fields, layout.variables, strict=True):
         check_units(variable.grid, field)
         sources.append(Columns.matched(field, samples, variable))
-    return _dataset(layout, sources, layout.cycle and cycle_terms(layout.cycle, time_of(fields[0])), lazy)
+    with quiet():  # the fit has already warned of its grid
+        return _dataset(layout, sources, layout.cycle and cycle_terms(layout.cycle, time_of(fields[0])), lazy)
 
 
 def _with_samples(fields: list[Any], layout: Layout | None = None) -> tuple[list[Any], Any]:
