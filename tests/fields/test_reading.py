@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 from simulated_fields import naive_distances, simulated_pressure
 
-from somlab import SOM, NeuralGas, SomlabError, SomlabWarning, load, place
+from somlab import SOM, NeuralGas, SomlabError, SomlabWarning, load, ordinate, place
 from somlab.data.fields import columns
 from somlab.data.fields.adapter import training_field
 from somlab.data.fields.axes import cell_areas
@@ -34,6 +34,13 @@ def test_the_search_is_that_of_the_area_weighted_oracle(som, field):
     np.testing.assert_array_equal(som.labels_, distances.argmin(axis=1))
     np.testing.assert_allclose(som.transform(field), distances, rtol=1e-6)
     assert (som.labels_ != naive_distances(field, som.patterns(), xr.ones_like(field.lat)).argmin(axis=1)).any()
+
+
+def test_principal_components_weight_by_area_as_the_map_does():
+    field = simulated_pressure()
+    areas = np.cos(np.radians(field.lat))
+    expected = ordinate((field * np.sqrt(areas)).to_numpy().reshape(len(field), -1), "pca").explained
+    np.testing.assert_allclose(ordinate(field, "pca").explained[:2], expected[:2], rtol=1e-3)
 
 
 def test_at_no_radius_the_patterns_are_the_composites_of_their_days(field):

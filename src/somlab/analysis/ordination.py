@@ -90,8 +90,10 @@ def ordinate(
         raise SomlabError(f"{METHODS[method]} compares all pairs, of {MOST_COMPARED:,} samples at most: take a sample.")
     columns = data.columns if rows.shape[1] == data.n_features else None
     with serial_blas():
-        if method in ("pca", "ca"):
-            result = (principal_components if method == "pca" else correspondence_analysis)(rows[usable], columns)
+        if method == "pca":  # the weights are 1, unless they are the areas of a field's cells
+            result = principal_components(rows[usable] * np.sqrt(preparer.metric_.weights), columns)
+        elif method == "ca":
+            result = correspondence_analysis(rows[usable], columns)
         else:
             distances, title = between_samples(preparer.metric_, rows[usable]), preparer.metric_.title
             rng = parameters.generator(random_state)

@@ -271,7 +271,7 @@ class Analysis:
     @cached_property
     def prediction(self) -> Prediction | None:
         """With `map_table(predict=...)`, the cross-validated predictions and their scores."""
-        return self.target and predict_target(self.study, self.table, self.target)
+        return predict_target(self.study, self.table, self.target) if self.target else None
 
     @cached_property
     def classical(self) -> Classical:

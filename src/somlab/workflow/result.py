@@ -79,6 +79,10 @@ class MapResult:
             self.write(saved.folder, watcher)
         return saved.folder
 
+    def _prepare_for_writing(self) -> object:
+        compile_templates()
+        return self.tables
+
     def write(self, folder: Path, watcher: Watcher) -> None:
         """Fill a folder that the caller has made and checked."""
         analysis, options = self.analysis, self.options
@@ -89,7 +93,7 @@ class MapResult:
             options.greyscale,
             watcher.progress,
             options.dpi,
-            meanwhile=lambda: (self.tables, compile_templates()),
+            meanwhile=self._prepare_for_writing,
         )
         watcher.progress("Writing")
         for name, frame in self.tables.items():
