@@ -11,7 +11,7 @@ from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.table import Table
 
 Keywords = dict[str, Any]
-_MOST_CHOICES, _MOST_QUESTIONS = 4, 5
+_MOST_CHOICES, _MOST_QUESTIONS = 5, 5
 _ADDITIVE = ("missing", "zero", "drop", "label", "keep")
 
 
@@ -33,8 +33,12 @@ def with_whole_readings(doubt: AmbiguousTable, given: Keywords, attempt: Callabl
                 siblings.add(matrix)
                 yield chosen, _outcome(table)
 
-    tried = ((each, list(islice(readings(each, settled, 1), _MOST_CHOICES + 1))) for each in _answered(given, doubt))
-    live = list(islice(((answer, found) for answer, found in tried if found), _MOST_CHOICES))
+    def tried(answers: list[Keywords], most: int) -> list[tuple[Keywords, list[tuple[Keywords, str]]]]:
+        followed = ((each, list(islice(readings(each, settled, 1), _MOST_CHOICES + 1))) for each in answers)
+        return list(islice(((answer, found) for answer, found in followed if found), most))
+
+    answers = _answered(given, doubt)  # the last is the way out, such as --as-is, and always has a place
+    live = tried(answers[:-1], _MOST_CHOICES - 1) + tried(answers[-1:], 1)
     if not live:
         return SomlabError(" ".join([doubt.question, *mistakes[:1]]))
     room, offered = _MOST_CHOICES - len(live), list[tuple[Keywords, str]]()

@@ -14,6 +14,8 @@ _UNITS = "(?:meq|[munμ](?:g|mol|eq|s) ?(?:l|kg|g|cm)|g kg|ppm|ppb)"
 _QUALIFIERS = re.compile(
     r"(?<=\w) (?:c|f|m|cm|m2|ha|dd|deg|[0-9]+)\b|\b(?:mean|avg|min|max|sampling|survey|decimal|gps|percent|pct|perc) "
 )
+# Alone, these are as often other words. Beside other elements they are not.
+_RARE_ELEMENTS = re.findall("[A-Z][a-z]?", "ScGaGeYZrNbPdInTeICsLaCePrNdSmEuGdTbDyHoErTmYbLuHfTaWPtAuBiTh")
 _LATIN = "(?:a|ae|i|us|um|is|es|[ae]ns|or|[aeio]x|on|ense|ale|are|er|o)"
 _TAXON = re.compile(
     rf"^[A-Z](?:[a-z]{{2,}}|\.)[ ._]+[a-z]{{2,}}{_LATIN}(?![a-z])"
@@ -67,7 +69,7 @@ names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 names_amounts = _test(
     r".*(?:count|abund|cover|value|densi|biomas|freq|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
     r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|abu|amount|reads|conc|cantidad|conteo|contagem|cobertura"
-    r"|effectif|valor|wert|aantal|jumlah)(?: .*)?"
+    r"|effectif|valor|wert|aa?ntal|jumlah)(?: .*)?"
 )
 names_dates = _test(
     "(?:.* )?(?:year|yr|date)|date .*|month|day|doy|julian.*|week|season|datetime|timestamp"
@@ -157,6 +159,14 @@ def variable_likeness(name: str) -> float:
     """P1 and CO.01 are samples, although P and Co are elements."""
     ends_in_counter = re.search("(?:^.|[ ._-])[0-9]+$", name)
     return taxon_likeness(name) or float(len(name) > 1 and names_analytes(name) and not ends_in_counter)
+
+
+def families(name: str) -> list[str]:
+    """What a name may have in common with its neighbours: its subject, or its first or last word or symbol."""
+    parts = re.findall(r"[^\W\d_]+|%", name) or [""]
+    analyte = any(map(names_analytes, (name, parts[0], parts[-1] * (len(parts[-1]) > 2)))) or parts[0] in _RARE_ELEMENTS
+    subject = "a taxon" if taxon_likeness(name) else "an analyte" * analyte
+    return [*filter(None, [subject]), f"{parts[0].casefold()} ...", f"... {parts[-1].casefold()}"]
 
 
 def share(test: Callable[[str], float], names: Sequence[str]) -> float:

@@ -1,5 +1,6 @@
 """The statistics of a table's columns, and which of them are still candidates to be variables."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any, NoReturn
@@ -52,6 +53,15 @@ class Columns:
         """These columns, in the runs that others separate."""
         return [list(run) for found, run in groupby(range(len(self.names)), set(columns).__contains__) if found]
 
+    def block(self) -> list[int]:
+        """The variables that are most alike: the largest stretch of them, most of which are named in one way."""
+        columns, families = self.variables, defaultdict(list)
+        for place, column in enumerate(columns):
+            for family in words.families(self.names[column]):
+                families[family].append(place)
+        close = [places for places in families.values() if len(places) >= max(3, 0.6 * (places[-1] - places[0] + 1))]
+        return columns[largest[0] : largest[-1] + 1] if (largest := max(close, key=len, default=[])) else []
+
     def doubt(self, columns: Iterable[int], question: str, *readings: Iterable[int]) -> None:
         """Ask if these columns are variables, with the likeliest sets of them, unless the user has named them."""
         unnamed = [column for column in sorted(set(columns) - self.wanted) if not np.isnan(self.least[column])]
@@ -59,10 +69,10 @@ class Columns:
             self.ask(question.format(listed(self.names[column] for column in unnamed)), readings)
 
     def ask(self, question: str, readings: Iterable[Iterable[int]]) -> NoReturn:
-        """The last reading takes back what was decided on the way, since the doubt may have come of that."""
+        """The last readings are the block alone, and everything, since the doubt may have come of a wrong decision."""
         totals = {column for column, (role, _) in self.aside.items() if role == "unused"}
         longest = max(self.runs(self.variables), key=len)
-        readings = [*readings, longest, [column for column in self.numbers if column not in totals]]
+        readings = [*readings, self.block() or longest, [column for column in self.numbers if column not in totals]]
         empty = set(np.flatnonzero(self.cells.all(EMPTY, axis=0))) - set(longest)
         readings = [set(each) - empty for each in readings]
         spans, rest = self.sheet.spans, set(self.variables).difference

@@ -34,11 +34,20 @@ def separate_measurements(table: Columns) -> None:
     twins = max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
-    if len(analytes := [c for c in columns if words.names_analytes(names[c])]) >= max(6, len(columns) / 2):
-        analysis = [column for column in columns if analytes[0] <= column <= analytes[-1]]
-        if len(sited := [c for c in columns if c not in analysis and words.names_situation(names[c])]) >= 2:
-            question = "{} may describe the sites, beside the chemical analysis."
-            table.doubt(sited, question, analysis, columns, set(columns) - set(sited))
+    if (block := table.block()) and _are_unlike(table, block, beside := sorted(set(columns) - set(block))):
+        question = f"{{}} may describe the samples, and not belong with the {len(block)} columns that are alike."
+        from_it, up_to_it = [c for c in columns if c >= block[0]], [c for c in columns if c <= block[-1]]
+        table.doubt(beside, question, block, columns, from_it, up_to_it)
+
+
+def _are_unlike(table: Columns, block: list[int], beside: list[int]) -> bool:
+    """Beside a large block, other names are enough. Beside a small one, or for a lone column, it takes more."""
+    if len(block) < max(6, 2 * len(beside)):
+        return bool(len(beside) >= 2 and table.whole[block].all() and not table.whole[beside].any())
+    return len(beside) > 1 or any(
+        table.whole[c] or len(_levels(table, c)) <= len(table.values) / 2 or words.names_situation(table.names[c])
+        for c in beside
+    )
 
 
 def _twins(table: Columns) -> dict[str, list[int]]:
@@ -146,5 +155,5 @@ def _codes(table: Columns) -> list[int]:
     codes = [column for run in runs if len(run) <= 3 and run is not main for column in run if is_apart(column)]
     codes += takewhile(lambda column: narrow[column] or is_class(column, few=min(12, rows / 5)), main[:4])
     codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
-    others = len(filled) - len(codes)
-    return [column for column in codes if others >= 4 and not words.names_measurement(table.names[column])]
+    named = [c for c in codes if words.names_measurement(table.names[c]) and (c in main or len(main) < 10)]
+    return [column for column in codes if len(filled) - len(codes) >= 4 and column not in named]

@@ -52,7 +52,6 @@ class _Reading(NamedTuple):
     samples: list[Part]
     values: list[Part]  # an empty one counts the records
     sure: bool
-    amounts: bool  # whether a column is named for an amount
 
 
 class _Records:
@@ -89,7 +88,7 @@ class _Records:
         if first.sure and not (likely and others):
             return self.spelt(first.samples[0], first.variable, first.values[0])
         pairs = [(reading, value) for reading in (first, *others) for value in reading.values]
-        room = 3 + first.amounts
+        room = 4
         pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
         # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
         whole = [
@@ -220,7 +219,7 @@ class _Records:
             return None
         if likely or (once and count(*variable) >= 8 and amounts):
             crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
-            if crowded and not (likely and amounts and count(*variable) >= 20 and self.rows >= 3 * count(*core)):
+            if crowded and not (likely and (amounts or once) and count(*variable) >= 8):
                 return None
             likely = not crowded  # so many other numbers may be the variables
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
@@ -234,4 +233,4 @@ class _Records:
         # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
         evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
         sure = likely and evident and (sizes or (once and one_value))
-        return _Reading(variable, samples, values, sure, bool(amounts))
+        return _Reading(variable, samples, values, sure)
