@@ -63,6 +63,7 @@ SOIL = pd.DataFrame(RNG.lognormal(np.log([3, 50, 0.2, 900, 12]), 0.4, (24, 5)).r
 SOIL.columns = ["Umidade", "Argila", "Densidade", "Firmeza", "Porosidade"]
 PRESENCES = WIDE.clip(upper=1).set_axis(["N", "D", "T", "AR", *map(str, range(1, 9)), "LA", "RC_R"], axis=1)
 ORGANS = gappy(BIRDS.set_axis(["Hind femur", "Tympana anterior", "Tympana posterior", "Vena cava"], axis=1), 0.3)
+OXIDES = spectra(["SiO2", "TiO2", "Al2O3", "MgO", "CaO", "La", "Ce", "Th"]).rename_axis("sample")
 
 AT_ONCE = {
     "one typed zero": (with_cell(before(SITES.replace(0, ""), Mean_water_temp=DEPTHS), 0, 7, 0), SITES),
@@ -133,6 +134,13 @@ AT_ONCE = {
         SOIL,
     ),
     "gaps among organs with Latin names": (ORGANS, ORGANS),
+    "rare elements at the end of an analysis": (OXIDES, OXIDES),
+    "a genus beside the binomial": (
+        before(RECORDS, genus=["?", *RECORDS["species"].str.split().str[0][1:]])
+        .iloc[:, [1, 0, 2, 3]]
+        .to_csv(index=False),
+        SITES,
+    ),
     "a flag among the OTUs' descriptions": (before(TURNED, chimera="N"), WIDE),
     "a laboratory's numbers": (before(WATER, Lab=RNG.permutation(24) + 6650, crop="rye"), WATER),
     "scattered numbers of lakes": (before(WATER, LakeNum=np.arange(24) * 7 % 47 + 170, basin="north"), WATER),
@@ -175,7 +183,23 @@ def test_right_at_once_and_again_by_its_recipe(tmp_path, content, expected):
 
 
 ANSWERS = gappy(pd.DataFrame(RNG.integers(1, 6, (24, 10)), SITES.index, [f"Q{n}" for n in range(1, 11)]), 0.1)
+LOSSES = SITES.iloc[:, :3].set_axis(["snail_loss", "shrimp_loss", "worm_loss"], axis=1) + 1
+FLOWERING = SOIL.copy()
+FLOWERING.insert(2, "Flowering date", RNG.integers(120, 200, 24))
 ASKED = {
+    "unfamiliar columns before an analysis": (before(OXIDES, Einwaage=DEPTHS, Dauer=DEPTHS[::-1] * 9), OXIDES),
+    "a lone setting after an analysis": (OXIDES.assign(Blende=[2.5, 4, 4, 8.5] * 6), OXIDES),
+    "a familiar name apart from a large analysis": (
+        OXIDES.join(WATER.set_axis(OXIDES.index)).assign(lab="A", Zn=DEPTHS),
+        OXIDES.join(WATER.set_axis(OXIDES.index)),
+    ),
+    "counts named alike, beside masses": (LOSSES.assign(fish=DEPTHS, tank=DEPTHS[::-1] / 9), LOSSES),
+    "the depths of slices": (before(SOIL, TopDepth=[0, 2, 4, 4, 9] * 4 + [0] * 4, thickness=[2, 2, 5] * 8), SOIL),
+    "values that a stream's samples share": (
+        before(SOIL, stream=list("aaabbc") * 4, chum=[1.5, 1.5, 1.5, 7, 7, 3] * 4, pink=[4, 4, 4, 0.2, 0.2, 9] * 4),
+        SOIL,
+    ),
+    "a date that was measured": (FLOWERING, FLOWERING),
     "skipped answers": (ANSWERS, ANSWERS),
     "a count and a density": (
         RECORDS.assign(per_kg=RECORDS["count"] / RNG.uniform(1, 3, 168)).to_csv(index=False),
@@ -251,6 +275,25 @@ def test_a_word_among_numbers_may_cost_its_cell_its_column_or_its_row(tmp_path):
     wanted = [with_cell(WATER, 3, 2, np.nan), WATER.drop(columns="Ca"), WATER.drop("W4")]
     for choice, expected in zip(choices(tmp_path, table), wanted, strict=True):
         assert_holds(understood(tmp_path, table, **choice), expected)
+
+
+def test_a_table_taken_for_long_can_always_be_read_as_it_is(tmp_path):
+    values = {name: RNG.uniform(1, 9, len(RECORDS)).round(2) for name in ("biomass", "cover", "density", "frequency")}
+    offered = choices(tmp_path, RECORDS.assign(**values).to_csv(index=False))
+    assert offered[4:] == [{"as_is": True}]
+
+
+def test_formulas_that_run_on_below_the_records_do_not_hide_the_samples(tmp_path):
+    text = RECORDS.assign(guild="herb").to_csv(index=False) + ",,,#N/A\n" * 30
+    (tmp_path / "t.csv").write_text(text)
+    assert any(np.array_equal(table, SITES) for table in readings(tmp_path / "t.csv", {}, 1))
+
+
+def test_specimens_with_numbered_measurements_and_gaps_are_not_transposed_unasked(tmp_path):
+    names = pd.Index([f"Ambystoma maculatum {n}" for n in range(60)], name="name of bone")
+    sizes = pd.DataFrame(RNG.normal(3, 0.3, (60, 12)).round(2), names, [f"{n}a" for n in range(1, 13)])
+    sizes.iloc[::3, 2:] = np.nan
+    assert any(choice.get("as_is") for choice in choices(tmp_path, sizes))
 
 
 def test_a_question_about_columns_offers_every_column_of_numbers(tmp_path):

@@ -76,6 +76,7 @@ names_dates = _test(
     "|jahr|monat|annee|mois|ano|mes|datum|fecha|hora",
     _stem,
 )
+names_event = _test("(?!julian|ordinal|sampl|collect).+ date", _stem)
 names_coordinates = _test(
     "(?:lat|latitude?|lon|long|lng)(?: (?:[nsewxy]|wgs|point|min|sec|dec|start|end)\\b.*)?|longitude?"
     "|latitude .*|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|s)?(?: .*)?",
@@ -99,7 +100,8 @@ names_analytes = _test(
     _stem,
 )
 names_situation = _test(
-    "(?:.* )?(?:elev|elevation|alt|altitude|depth|level|distance|dist|slope|aspect|inclination|exposition)(?: .*)?",
+    "(?:.* )?(?:elev|elevation|alt|altitude|depth|level|distance|dist|slope|aspect|inclination|exposition"
+    "|thickness)(?: .*)?",
     _stem,
 )
 _names_habitat = _test(

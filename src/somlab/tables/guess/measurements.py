@@ -12,6 +12,7 @@ from somlab.tables import vocabulary as words
 from somlab.tables.cells import BELOW, BLANK, NA, NO_NUMBER
 from somlab.tables.guess.clues import are_serial
 from somlab.tables.guess.columns import Columns
+from somlab.tables.widening import groups
 
 
 def separate_measurements(table: Columns) -> None:
@@ -34,10 +35,30 @@ def separate_measurements(table: Columns) -> None:
     twins = max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
+    sited = list(takewhile(lambda column: _describes_site(table, column), columns))
+    if 2 <= len(sited) <= len(columns) - 4:
+        table.doubt(sited, "{} may describe the sites, and not the samples.", columns[len(sited) :], columns)
+    if timed := _timings(table):
+        table.doubt(timed, "{} may be measured, and not the time of sampling.", columns + timed, columns)
     if (block := table.block()) and _are_unlike(table, block, beside := sorted(set(columns) - set(block))):
         question = f"{{}} may describe the samples, and not belong with the {len(block)} columns that are alike."
         from_it, up_to_it = [c for c in columns if c >= block[0]], [c for c in columns if c <= block[-1]]
         table.doubt(beside, question, block, columns, from_it, up_to_it)
+
+
+def _describes_site(table: Columns, column: int) -> bool:
+    """It has the same value throughout each of a label's groups, or it is named as a place is, and recurs."""
+    own, most = table.cells[:, column].levels(), len(table.values) / 3
+    if words.names_situation(table.names[column]):
+        return bool(own.max() < 2 * most)
+    labels = (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
+    return any(own.max() > 0 and label.max() == groups([label, own]).max() < most for label in labels)
+
+
+def _timings(table: Columns) -> list[int]:
+    """Days of the year that follow a measurement and are named for an event, as 'flowering date' is."""
+    dates = [c for c, (_, why) in table.aside.items() if why == "a date" and table.most[c] <= 366]
+    return [c for c in dates if c - 1 in table.variables and words.names_event(table.names[c])]
 
 
 def _are_unlike(table: Columns, block: list[int], beside: list[int]) -> bool:

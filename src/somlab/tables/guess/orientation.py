@@ -120,7 +120,8 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         for_rows, for_columns = by_row > 2 * by_column + 0.01, by_column > 2 * by_row + 0.01
         weight += 0.3 * for_rows - 0.3 * (for_columns and names.variable_rows < 0.7)
         scores_of_species = (names.numbered_headers < 0.5 or for_columns) and np.nanmax(values) <= 5 and not coded
-        return min(weight, _UNPROVEN) if scores_of_species else weight
+        sizes_with_gaps = of_rows < 0.25 and not is_whole(values)  # a sample's abundances differ more
+        return min(weight, _UNPROVEN) if scores_of_species or sizes_with_gaps else weight
     if _rows_have_own_units(names, of_rows, of_columns):
         names_forbid = weight <= -_PROVEN
         return 0 if names_forbid else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))

@@ -11,6 +11,7 @@ from somlab.errors import AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import BLANK, EMPTY, NA, is_whole
 from somlab.tables.guess.clues import Clues, text_columns, typed_once
+from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
@@ -88,7 +89,9 @@ class _Records:
         if first.sure and not (likely and others):
             return self.spelt(first.samples[0], first.variable, first.values[0])
         pairs = [(reading, value) for reading in (first, *others) for value in reading.values]
-        room = 4
+        # Beside columns of abundances, the recurring names may be the lineage of species in rows.
+        turned = [{"transpose": True}] * is_sparse(self.cells.values[:, ~self.text])
+        room = 4 - len(turned)
         pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
         # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
         whole = [
@@ -100,7 +103,7 @@ class _Records:
         rest = [f"{_OPEN},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
         choices: list[dict[str, Any]] = [{"long": long} for long in whole[: room - len(rest)] + rest]
         question = f"The table looks long, with one record of {self.names[first.variable[-1]]!r} a row."
-        raise AmbiguousTable(question, [*choices, {"as_is": True}])
+        raise AmbiguousTable(question, [*choices, *turned, {"as_is": True}])
 
     def settled_sample(self, variable: Part, value: Part) -> Part:
         samples = self.samples(variable, [column for column in self.free(variable) if column not in value])
@@ -134,7 +137,8 @@ class _Records:
         ranked = likely or [column for column in scores if scores[column] >= 0]
         ranked.sort(key=lambda c: (bool(c or likely), self.count(c) * max(scores[c], 0.5) ** 0.2, c), reverse=True)
         genus = self.named(lambda name: name.casefold() == "genus", naming)  # beside it stands the epithet
-        found = [[*genus, c] if self.count(*genus, c) > self.count(c) else [c] for c in ranked]
+        epithets = [c for c in ranked if words.share(lambda entry: " " in entry, self.entries(c)) < 0.5]
+        found = [[*genus, c] if c in epithets and self.count(*genus, c) > self.count(c) else [c] for c in ranked]
         return found if likely or ranked != [0] else [], bool(likely)
 
     def free(self, variable: Part) -> Part:
@@ -160,7 +164,8 @@ class _Records:
         numbers = [c for c in other if (c < variable[0] or count(c) <= few) and is_whole(self.cells.values[:, c])]
         other = [c for c in other if self.text[c] or c in numbers]
         leading = sorted((c for c in other if not sites), key=count, reverse=True)
-        filled = [c for c in leading + design + other if self.cells[:, c].has(EMPTY).mean() < 0.05]
+        records = ~self.cells[:, variable[-1]].has(EMPTY)  # formulas may run on below them
+        filled = [c for c in leading + design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]
         if not (usable := [column for column in filled if count(column) <= 0.7 * self.rows]):
             return []
 
@@ -219,7 +224,9 @@ class _Records:
             return None
         if likely or (once and count(*variable) >= 8 and amounts):
             crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
-            if crowded and not (likely and (amounts or once) and count(*variable) >= 8):
+            if crowded and not (
+                likely and (amounts or once) and count(*variable) >= 8 and self.rows >= 3 * count(*core)
+            ):
                 return None
             likely = not crowded  # so many other numbers may be the variables
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
