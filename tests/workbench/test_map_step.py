@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from somlab import read_table
 from somlab.errors import quiet
 from somlab.workbench import app
+from somlab.workbench.work import Work
 
 MARKUP = "<img src=x id=injected>"
 
@@ -26,7 +27,7 @@ def test_settings_names_and_selection_survive_undo_back_and_reload(mapper):
     page.focus("#clusters")
     page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")
-    mapper.settle().type("Name of cluster 2", MARKUP).click("Cluster 2")
+    mapper.settle().type("Name of cluster 2", MARKUP).click(f"2 {MARKUP}")
     assert mapper.work["options"] == {
         "shape": "3x6",
         "scaling": "presence",
@@ -88,15 +89,18 @@ def test_a_refused_setting_is_explained_and_undone(mapper):
     assert mapper.click("Undo the last change").work["options"] == {}
 
 
-def test_watching_it_learn_ends_on_the_map_and_leads_back(mapper):
-    first = findings(mapper)
+def test_watching_it_learn_ends_on_the_map_and_leads_back_to_this_tabs_work(mapper, workbench, tables):
+    first = findings(mapper.type("Name of cluster 1", "Wet"))
     mapper.button("Watch it learn").click()
     mapper.page.get_by_text("Your map, as it learnt: survey.csv").wait_for()
     mapper.page.click("#outcome summary")
     mapper.page.get_by_text("The run ends on the units of your map").wait_for()
+    workbench[1].latest = Work()  # as another tab would leave it
     mapper.page.get_by_role("link", name="Back to the workbench").click()
     mapper.page.wait_for_url(mapper.address)
     assert findings(mapper.settle()) == first
+    assert mapper.click("Undo").work["options"] == {}
+    assert "names were taken off" in mapper.click("Redo").give(tables / "survey.csv").text("#notice")
 
 
 def test_a_label_or_the_species_are_predicted_and_so_are_new_samples(mapper, tables):

@@ -35,7 +35,7 @@ def test_a_figure_is_saved_at_the_chosen_width(mapper, tmp_path):
 
 def test_the_folder_is_the_commands_and_takes_next_years_samples(mapper, tables, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(tables, tmp_path / "own"))
-    mapper.click("Table").click("Remove").click("Map").type("Rows", "3").type("Name of cluster 1", 'Wet, "tall"')
+    mapper.click("Table").click("Remove").click("Map").type("Rows", "3").type("Name of cluster 1", '=Wet, "tall"')
     mapper.page.click("#umatrix-map button")
     saved = mapper.settle().save("Save the result folder", tmp_path)
     run(mapper.page.text_content("#command"))
@@ -49,9 +49,11 @@ def test_the_folder_is_the_commands_and_takes_next_years_samples(mapper, tables,
     exec(mapper.page.text_content("#python").removesuffix("result.save()"), names)
     assert names["result"].command == mapper.page.text_content("#command")
 
-    mapper.click("New samples").give(saved, "saved").give(tables / "next-year.csv", "fresh")
+    mapper.click("New samples").give(saved.rename(tmp_path / "survey-map (1).zip"), "saved")
+    assert "has none of the columns" in mapper.give(tables / "sites.csv", "fresh").text("#notice")
+    mapper.give(tables / "next-year.csv", "fresh")
     assert "Placed 6 of 6" in mapper.text("#placed-summary")
-    assert '1: Wet, "tall"' in mapper.text("#placed-table")
+    assert '1: =Wet, "tall"' in mapper.text("#placed-table")
     run(mapper.page.text_content("#place-command"))
     assert mapper.save("Save as CSV", tmp_path).read_bytes() == (own / "next-year-placed.csv").read_bytes()
 

@@ -138,7 +138,12 @@ def _by_name(frame: Any, wanted: list[str], request: Request) -> Any:
                 f"Columns cannot be matched by name: rename the repeated {listed(names[names.duplicated()])}."
             )
     absent = [name for name in wanted if name not in present]
-    if absent and (not request.absent_is_zero or len(absent) == len(wanted)):
+    if len(absent) == len(wanted):
+        raise SomlabError(
+            f"The table has none of the columns that the map was trained on ({listed(wanted)}): "
+            "check that it is the right table."
+        )
+    if absent and not request.absent_is_zero:
         raise SomlabError(f"The table lacks columns that the map was trained on: add {listed(absent)}.")
     if absent:
         warn(f"Species absent from this table count as zero: {listed(absent)}.")

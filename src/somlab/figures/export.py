@@ -16,7 +16,7 @@ from somlab.figures.analysis_plots import AnalysisPlots
 from somlab.figures.files import PRINT_DPI, drawn, figure_files, fonts_for, whole_figure
 from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.figures.plots import MOST_PROJECTED_UNITS
-from somlab.figures.style import shortened, swatch
+from somlab.figures.style import Palette, shortened, swatch
 
 MOST_LABEL_FIGURES = 8
 _MOST_DRAWN_VISITS = 20_000
@@ -85,9 +85,17 @@ def all_figures(analysis: Analysis) -> dict[str, Drawing]:
     figures: dict[str, Drawing] = {**figure_set(analysis)}
     if analysis.has_indicators:
         figures["overview"] = AnalysisPlots(analysis).overview
-    if analysis.cluster_names:
-        figures |= {name: partial(_keyed, analysis, figures[name]) for name in figures if name not in _NO_CLUSTERS}
-    return figures
+    return with_cluster_names(figures, analysis.cluster_names, analysis.plot.palette)
+
+
+def with_cluster_names(
+    figures: dict[str, Drawing], names: Sequence[str], palette_for: Callable[[bool], Palette]
+) -> dict[str, Drawing]:
+    """Each figure that shows the clusters gets a key to their names."""
+    return {
+        stem: draw if stem in _NO_CLUSTERS or not any(names) else partial(_keyed, names, palette_for, draw)
+        for stem, draw in figures.items()
+    }
 
 
 def embedded_figures(analysis: Analysis, names: Collection[str]) -> set[str]:
@@ -95,10 +103,10 @@ def embedded_figures(analysis: Analysis, names: Collection[str]) -> set[str]:
     return set(names) - {*_DRAWN_BY_THE_PAGE, *pie_files(analysis).values(), *["ordination"] * ("comparison" in names)}
 
 
-def _keyed(analysis: Analysis, draw: Drawing, *, greyscale: bool) -> Figure:
+def _keyed(names: Sequence[str], palette_for: Callable[[bool], Palette], draw: Drawing, *, greyscale: bool) -> Figure:
     """With the clusters' names underneath, since the panels have room only for their numbers."""
-    figure, palette = whole_figure(draw(greyscale=greyscale)), analysis.plot.palette(greyscale)
-    named = {number: shortened(name, 60) for number, name in enumerate(analysis.cluster_names, 1) if name}
+    figure, palette = whole_figure(draw(greyscale=greyscale)), palette_for(greyscale)
+    named = {number: shortened(name, 60) for number, name in enumerate(names, 1) if name}
     box, inches = figure.get_tightbbox(), 0.6 + 0.068 * max(map(len, named.values()))
     key = figure.legend(
         [swatch(facecolor=palette.tint(number - 1)) for number in named],

@@ -18,7 +18,9 @@ def as_text(value: Any, form: str = "", figures: int = FIGURES) -> str:
         return "\N{EN DASH}"
     if not isinstance(value, Real):
         return str(value)
-    return format(value, form or (".0f" if 10 ** (figures - 1) <= abs(value) < 1e12 else f".{figures}g"))  # type: ignore[operator]
+    if form in ("", f"#.{figures}g") and 10 ** (figures - 1) - 0.05 <= abs(value) < 1e12:  # type: ignore[operator]
+        form = ".0f"
+    return format(value, form or f".{figures}g")
 
 
 def p_value(value: float) -> str:

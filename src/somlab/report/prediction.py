@@ -4,6 +4,7 @@ from somlab.analysis.prediction import CONFIDENCE, Prediction
 from somlab.analysis.result import Analysis
 from somlab.errors import counted
 from somlab.figures.predictions import MOST_CLASSES_DRAWN, MOST_POINTS
+from somlab.report.numbers import as_text
 from somlab.report.prose import in_prose
 
 
@@ -24,7 +25,8 @@ def prediction_finding(analysis: Analysis) -> str:
     if found.of_classes:
         score = f"got {ours['accuracy']:.0%} right, against {plain['accuracy']:.0%} for the commonest class"
     else:
-        score = f"had an error (RMSE) of {ours['rmse']:.3g}, against {plain['rmse']:.3g} for the mean (R² {skill:.2f})"
+        error, baseline = as_text(ours["rmse"]), as_text(plain["rmse"])
+        score = f"had an error (RMSE) of {error}, against {baseline} for the mean (R² {skill:.2f})"
     doubt = "" if least > 0 else " That gain could be chance." if skill > 0 else " That is no better than guessing."
     return f"Predicting {target} from {source} for {held}, a supervised map {score}.{doubt}"
 

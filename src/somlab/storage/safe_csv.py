@@ -1,6 +1,7 @@
 """CSV in which a user's text stays text, with its accents, when a spreadsheet opens it."""
 
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -53,6 +54,11 @@ def write_csv_parts(frames: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
         cells = [_defused(_shortened(column)) for _, column in frame.reset_index(allow_duplicates=True).items()]
         table = pa.table([pa.array(column) for column in cells], names=list(map(str, range(len(cells)))))
         pyarrow.csv.write_csv(table, stream, pyarrow.csv.WriteOptions(include_header=False))
+
+
+def as_typed(cell: str) -> str:
+    """A cell of such a file, without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA_START, cell[1:]) else cell
 
 
 def _shortened(cells: Any) -> Any:

@@ -12,7 +12,7 @@ from somlab.errors import SomlabError, counted, listed, quiet
 from somlab.estimators import placing
 from somlab.estimators.predicting import environment_of
 from somlab.estimators.som import SOM
-from somlab.figures.export import Drawing
+from somlab.figures.export import Drawing, with_cluster_names
 from somlab.figures.maps import draw_hits
 from somlab.figures.names import MOST_NAMED_SAMPLES, draw_names
 from somlab.storage.safe_csv import csv_file
@@ -52,7 +52,7 @@ def _saved(asking: Asking) -> Saved:
         return desk.kept("saved", None, path, asking.watcher, lambda: open_saved(path))
     result = desk.result(work, asking.watcher)
     units = result.analysis.samples["unit"] if len(result.analysis.table) <= MOST_NAMED_SAMPLES else None
-    return Saved(result.som, result.title, "", result.analysis.cluster_names, units)
+    return Saved(result.som, result.title, f"{Path(result.title).stem}-map", "", result.analysis.cluster_names, units)
 
 
 def _placed(asking: Asking, som: SOM, fresh: Path) -> pd.DataFrame:
@@ -76,7 +76,7 @@ def _figures(saved: Saved, fresh_units: pd.Series | None) -> dict[str, Drawing]:
         "umatrix": plot.umatrix,
         "planes": None if saved.som.metric_.relational else plot.planes,
     }
-    return {name: draw for name, draw in figures.items() if draw}
+    return with_cluster_names({name: draw for name, draw in figures.items() if draw}, saved.cluster_names, plot.palette)
 
 
 def place(asking: Asking) -> Answer:
@@ -98,9 +98,8 @@ def place(asking: Asking) -> Answer:
         else:
             with store.adding(f"{fresh.stem}-placed.csv") as (target, held), csv_file(target) as stream:
                 summary = write_placed(placed, stream)
-            model = store.path(work.saved.key).name if work.saved else f"{Path(saved.title).stem}-map"
             flags, units = read_options(work.fresh_reading).flags(), placed["unit"]
-            words = ["somlab", "place", model.removesuffix(".zip"), fresh.name, *flags, "-o", held["name"]]
+            words = ["somlab", "place", saved.on_disk, fresh.name, *flags, "-o", held["name"]]
             answer["placed"] = _listing(placed, saved) | {
                 "summary": summary,
                 "decisions": list(map(asking.plain, asking.watcher.decisions[told:])),
@@ -171,6 +170,7 @@ def placing_figure(asking: Asking) -> Answer:
             units = _placed(asking, saved.som, asking.desk.store.path(fresh.key))["unit"]
     samples = saved.units if units is None else units
     names = [
+        *saved.cluster_names,
         *getattr(saved.som, "feature_names_in_", ()),
         *(() if samples is None else samples.index[:MOST_NAMED_SAMPLES]),
     ]

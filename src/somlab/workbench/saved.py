@@ -12,6 +12,7 @@ from somlab.errors import SomlabError
 from somlab.estimators.loading import load
 from somlab.estimators.som import SOM
 from somlab.figures.names import MOST_NAMED_SAMPLES
+from somlab.storage.safe_csv import as_typed
 from somlab.tables.formats.paths import failure_explained
 from somlab.workbench.store import MOST_FILE_BYTES, too_large
 
@@ -23,6 +24,7 @@ PARTS = (MODEL, "methods.txt", "units.csv", "samples.csv")
 class Saved:
     som: SOM
     title: str
+    on_disk: str  # as `somlab place` is to be given it
     methods: str = ""
     cluster_names: tuple[str, ...] = ()
     units: pd.Series | None = None  # of its own samples, by name, if they are few enough to be drawn
@@ -30,7 +32,7 @@ class Saved:
 
 def open_saved(path: Path) -> Saved:
     if path.suffix.lower() != ".zip":
-        return Saved(som := _as_map(path, path.name), _title(som))
+        return Saved(som := _as_map(path, path.name), _title(som), path.name)
     with failure_explained(path), ZipFile(path) as archive:
         members = {PurePosixPath(member.filename): member for member in archive.infolist()}
         folders = [name.parent for name in members if name.name == MODEL]
@@ -44,9 +46,8 @@ def open_saved(path: Path) -> Saved:
         (model := Path(folder, MODEL)).write_bytes(parts[MODEL])
         som = _as_map(model, path.name)
     methods = parts.get("methods.txt", b"").decode(errors="replace")
-    return Saved(
-        som, _title(som), methods, _cluster_names(parts.get("units.csv")), _units(parts.get("samples.csv"), som)
-    )
+    names, units = _cluster_names(parts.get("units.csv")), _units(parts.get("samples.csv"), som)
+    return Saved(som, _title(som), folders[0].name or path.stem, methods, names, units)
 
 
 def _as_map(path: Path, name: str) -> SOM:
@@ -76,7 +77,7 @@ def _rows(content: bytes | None, most: int | None = None) -> pd.DataFrame:
 def _cluster_names(content: bytes | None) -> tuple[str, ...]:
     units = _rows(content)
     names = dict(zip(units.get("cluster", ()), units.get("cluster_name", ()), strict=False))
-    return tuple(names.get(str(number + 1), "") for number in range(len(names)))
+    return tuple(as_typed(names.get(str(number + 1), "")) for number in range(len(names)))
 
 
 def _units(content: bytes | None, som: SOM) -> pd.Series | None:
@@ -87,4 +88,4 @@ def _units(content: bytes | None, som: SOM) -> pd.Series | None:
         or list(samples.get("unit", ())) != list(map(str, som.labels_))
     ):
         return None
-    return pd.Series(som.labels_, samples.iloc[:, 0])
+    return pd.Series(som.labels_, samples.iloc[:, 0].map(as_typed))

@@ -65,6 +65,10 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
             if not (species and recipe.blank == "zero" and cells[:, column].any(BLANK)):
                 aside[column] = "unused", NO_VALUES
     if matrix and not columns.variables:
+        if like and like.variables and not any(map(clues.is_known, names)):
+            raise SomlabError(
+                f"The table has none of the columns {listed(like.variables)}: check that it is the right file."
+            )
         raise SomlabError(
             f"The table has no column of numbers to train on, only {listed(name[:30] for name in names)}: "
             "check --separator and --header, or count its rows with --long SAMPLE,VARIABLE."

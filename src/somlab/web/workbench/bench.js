@@ -52,7 +52,10 @@ export class Bench {
   constructor(start) {
     const isFromLab = document.referrer.startsWith(new URL("lab/", location.href).href);
     const step = start.saved && !start.table ? "place" : isFromLab ? "map" : "table";
-    this.#entry = history.state?.work ? history.state : { work: start, step, past: [], future: [] };
+    // The lab's link back makes a new entry, and `start` may be another tab's work, so this tab keeps its own.
+    const left = isFromLab ? JSON.parse(sessionStorage.getItem(location.pathname) ?? "null") : null;
+    window.addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, JSON.stringify(this.#entry)));
+    this.#entry = history.state?.work ? history.state : (left ?? { work: start, step, past: [], future: [] });
     history.replaceState(this.#entry, "");
     window.addEventListener("popstate", ({ state }) => state?.work && this.#become(state));
   }

@@ -114,7 +114,7 @@ document.addEventListener("keydown", (event) => {
   else bench.undo();
 });
 bench.onNamesLost = () =>
-  notify("These are other clusters, so their names were taken off.", { label: "Undo", run: () => bench.undo() });
+  notify("The clusters are made anew, so their names were taken off.", { label: "Undo", run: () => bench.undo() });
 bench.watch(update);
 connectJobs();
 connectOpening(bench);

@@ -1,5 +1,5 @@
 // Files that are chosen or dropped. One that gives nothing does not take the place of the work.
-import { NO_WORK, without } from "somlab/workbench/bench.js";
+import { NO_WORK } from "somlab/workbench/bench.js";
 import { byId, given } from "somlab/workbench/dom.js";
 import { notify, run } from "somlab/workbench/jobs.js";
 import { Refusal, ask, upload } from "somlab/workbench/server.js";
@@ -16,7 +16,7 @@ const USES = {
   async table(bench, table, job) {
     const { work } = bench;
     // The same name again is a corrected file, which keeps the settings if they still fit it.
-    const corrected = { ...work, table, options: without(work.options, "cluster_names") };
+    const corrected = { ...work, table };
     const afresh = { ...NO_WORK, table };
     let message = "";
     for (const tried of work.table?.name === table.name ? [corrected, afresh] : [afresh]) {
