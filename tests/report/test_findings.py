@@ -2,6 +2,7 @@ import numpy as np
 
 from somlab import SOM, analyze
 from somlab.report.findings import findings
+from somlab.report.numbers import as_text
 from somlab.tables.demo import simulated_meadows
 
 
@@ -17,3 +18,7 @@ def test_the_clusters_of_noise_are_not_described():
     said = " ".join(findings(analyze(SOM((2, 5), algorithm="batch").fit(table), table, n_clusters=3, shuffles=19)))
     assert "No variable was shown to mark a cluster" in said
     assert "Cluster 1" not in said
+
+
+def test_large_errors_are_written_as_whole_numbers():
+    assert [as_text(error, "#.3g") for error in (0.5, 99.97, 109.2, 1234.4)] == ["0.500", "100", "109", "1234"]

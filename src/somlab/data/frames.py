@@ -140,7 +140,7 @@ def _by_name(frame: Any, wanted: list[str], request: Request) -> Any:
     absent = [name for name in wanted if name not in present]
     if len(absent) == len(wanted):
         raise SomlabError(
-            f"The table has none of the columns that the map was trained on ({listed(wanted)}): "
+            f"The table lacks all the columns that the map was trained on ({listed(wanted)}): "
             "check that it is the right table."
         )
     if absent and not request.absent_is_zero:

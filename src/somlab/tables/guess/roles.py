@@ -67,7 +67,7 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
     if matrix and not columns.variables:
         if like and like.variables and not any(map(clues.is_known, names)):
             raise SomlabError(
-                f"The table has none of the columns {listed(like.variables)}: check that it is the right file."
+                f"The table lacks all the columns {listed(like.variables)}: check that it is the right table."
             )
         raise SomlabError(
             f"The table has no column of numbers to train on, only {listed(name[:30] for name in names)}: "

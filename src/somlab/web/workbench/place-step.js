@@ -12,7 +12,7 @@ function fillTable({ samples, novel, columns }) {
   /** @param {string} tag @param {string} first @param {(column: (typeof columns)[0]) => string} textOf */
   const cells = (tag, first, textOf) => [
     make(tag, { className: "long" }, first),
-    ...columns.map((column) => make(tag, { className: column.isText ? "" : "number" }, textOf(column))),
+    ...columns.map((column) => make(tag, { className: column.isText ? "long" : "number" }, textOf(column))),
   ];
   const head = make("tr", {}, ...cells("th", "Sample", ({ heading }) => heading));
   const body = samples.map((sample, row) =>
