@@ -16,7 +16,7 @@ from somlab.data.fields.calendar import cycle_of, cycle_terms, fit_cycle
 from somlab.data.fields.columns import Columns
 from somlab.data.fields.layout import Layout, Variable
 from somlab.data.fields.matching import check_units
-from somlab.errors import SomlabError, listed, warn
+from somlab.errors import SomlabError, listed, quiet, warn
 
 
 class _OfField(Dataset):
@@ -113,9 +113,7 @@ def training_field(X: Any, anomalies: bool = False, lazy: bool = True) -> Datase
         layout = replace(layout, variables=variables, cycle=cycle)
     if len(fields) > 1:
         layout = layout.balanced(_rows(layout, sources, terms))
-    data = _dataset(layout, sources, terms)
-    data.layout, data.column_weights = layout.record(), layout.weights()
-    return data
+    return _dataset(layout, sources, terms)
 
 
 def variables_of(X: Any) -> list[Any]:
@@ -152,7 +150,8 @@ def _matched(X: Any, layout: Layout, lazy: bool) -> Dataset:
     for field, variable in zip(fields, layout.variables, strict=True):
         check_units(variable.grid, field)
         sources.append(Columns.matched(field, samples, variable))
-    return _dataset(layout, sources, layout.cycle and cycle_terms(layout.cycle, time_of(fields[0])), lazy)
+    with quiet():  # the fit has already warned of its grid
+        return _dataset(layout, sources, layout.cycle and cycle_terms(layout.cycle, time_of(fields[0])), lazy)
 
 
 def _with_samples(fields: list[Any], layout: Layout | None = None) -> tuple[list[Any], Any]:
@@ -181,6 +180,7 @@ def _dataset(layout: Layout, sources: list[Columns], terms: Any, lazy: bool = Tr
     rows = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
     data = _Lazy(*blocks_of(rows)) if lazy and not isinstance(rows, np.ndarray) else _Loaded(np.asarray(rows))
     data.grids, data.sources, data.terms = layout, sources, terms
+    data.layout, data.column_weights = layout.record(), layout.weights()
     data.index = sources[0].field.get_index(sources[0].samples)
     data.in_time = sources[0].samples == "time" or time_of(sources[0].field) is not None
     return data
