@@ -12,6 +12,7 @@ from somlab.tables import vocabulary as words
 from somlab.tables.cells import BELOW, BLANK, NA, NO_NUMBER
 from somlab.tables.guess.clues import are_serial
 from somlab.tables.guess.columns import Columns
+from somlab.tables.widening import groups
 
 
 def separate_measurements(table: Columns) -> None:
@@ -34,11 +35,40 @@ def separate_measurements(table: Columns) -> None:
     twins = max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
-    if len(analytes := [c for c in columns if words.names_analytes(names[c])]) >= max(6, len(columns) / 2):
-        analysis = [column for column in columns if analytes[0] <= column <= analytes[-1]]
-        if len(sited := [c for c in columns if c not in analysis and words.names_situation(names[c])]) >= 2:
-            question = "{} may describe the sites, beside the chemical analysis."
-            table.doubt(sited, question, analysis, columns, set(columns) - set(sited))
+    sited = list(takewhile(lambda column: _describes_site(table, column), columns))
+    if 2 <= len(sited) <= len(columns) - 4:
+        table.doubt(sited, "{} may describe the sites, and not the samples.", columns[len(sited) :], columns)
+    if timed := _timings(table):
+        table.doubt(timed, "{} may be measured, and not the time of sampling.", columns + timed, columns)
+    if (block := table.block()) and _are_unlike(table, block, beside := sorted(set(columns) - set(block))):
+        question = f"{{}} may describe the samples, and not belong with the {len(block)} columns that are alike."
+        from_it, up_to_it = [c for c in columns if c >= block[0]], [c for c in columns if c <= block[-1]]
+        table.doubt(beside, question, block, columns, from_it, up_to_it)
+
+
+def _describes_site(table: Columns, column: int) -> bool:
+    """It has the same value throughout each of a label's groups, or it is named as a place is, and recurs."""
+    own, most = table.cells[:, column].levels(), len(table.values) / 3
+    if words.names_situation(table.names[column]):
+        return bool(own.max() < 2 * most)
+    labels = (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
+    return any(own.max() > 0 and label.max() == groups([label, own]).max() < most for label in labels)
+
+
+def _timings(table: Columns) -> list[int]:
+    """Days of the year that follow a measurement and are named for an event, as 'flowering date' is."""
+    dates = [c for c, (_, why) in table.aside.items() if why == "a date" and table.most[c] <= 366]
+    return [c for c in dates if c - 1 in table.variables and words.names_event(table.names[c])]
+
+
+def _are_unlike(table: Columns, block: list[int], beside: list[int]) -> bool:
+    """Beside a large block, other names are enough. Beside a small one, or for a lone column, it takes more."""
+    if len(block) < max(6, 2 * len(beside)):
+        return bool(len(beside) >= 2 and table.whole[block].all() and not table.whole[beside].any())
+    return len(beside) > 1 or any(
+        table.whole[c] or len(_levels(table, c)) <= len(table.values) / 2 or words.names_situation(table.names[c])
+        for c in beside
+    )
 
 
 def _twins(table: Columns) -> dict[str, list[int]]:
@@ -146,5 +176,5 @@ def _codes(table: Columns) -> list[int]:
     codes = [column for run in runs if len(run) <= 3 and run is not main for column in run if is_apart(column)]
     codes += takewhile(lambda column: narrow[column] or is_class(column, few=min(12, rows / 5)), main[:4])
     codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
-    others = len(filled) - len(codes)
-    return [column for column in codes if others >= 4 and not words.names_measurement(table.names[column])]
+    named = [c for c in codes if words.names_measurement(table.names[c]) and (c in main or len(main) < 10)]
+    return [column for column in codes if len(filled) - len(codes) >= 4 and column not in named]
