@@ -11,7 +11,7 @@ from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.table import Table
 
 Keywords = dict[str, Any]
-_MOST_CHOICES, _MOST_QUESTIONS = 5, 5
+_MOST_CHOICES, _MOST_QUESTIONS = 4, 5
 _ADDITIVE = ("missing", "zero", "drop", "label", "keep")
 
 
