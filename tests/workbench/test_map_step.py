@@ -90,7 +90,8 @@ def test_a_refused_setting_is_explained_and_undone(mapper):
 
 
 def test_watching_it_learn_ends_on_the_map_and_leads_back_to_this_tabs_work(mapper, workbench, tables):
-    first = findings(mapper.type("Name of cluster 1", "Wet"))
+    first = findings(mapper).replace("Cluster 1 (", "Cluster 1 (Wet; ")
+    mapper.page.get_by_label("Name of cluster 1").fill("Wet")  # it is taken as the button is pressed
     mapper.button("Watch it learn").click()
     mapper.page.get_by_text("Your map, as it learnt: survey.csv").wait_for()
     mapper.page.click("#outcome summary")

@@ -125,7 +125,8 @@ export function mapStep(bench, table, map, showViews) {
       byId("ions-setting").hidden = matrix.kind !== "measurements" && !bench.work.env && !options.ion_units;
       byId("of-variables").hidden = matrix.kind === "distances" && !options.scaling && !options.metric;
     }
-    byId("watch").disabled = !current || Boolean(current.whyNotWatch);
+    // Pressing it ends the typing of a setting, so it must stay enabled while the map follows that.
+    byId("watch").disabled = !answer || !matrix || map.state === "refused" || Boolean(answer.whyNotWatch);
     byId("why-not").textContent = answer?.whyNotWatch ?? "";
   };
 }
