@@ -58,6 +58,7 @@ def choices(folder, content, **options):
     """The readings that are offered for a table that raises a question."""
     with pytest.raises(AmbiguousTable) as doubt:
         understood(folder, content, **options)
+    assert 1 <= len(doubt.value.choices) <= 4
     return doubt.value.choices
 
 

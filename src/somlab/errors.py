@@ -12,6 +12,9 @@ _PACKAGE = str(Path(__file__).parent)
 _listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
 
 
+MOST_CHOICES = 4  # of an `AmbiguousTable`
+
+
 class SomlabError(ValueError):
     """A mistake that the user can fix. The message gives the cause and the fix."""
 

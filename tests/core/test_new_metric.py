@@ -120,7 +120,7 @@ def test_the_command(monkeypatch, tmp_path):
     [
         (sum_of, lambda x, w: x != w, sum),
         (sum_of, lambda x, w: 2 * (x - w) * (x - w), sum),
-        (max_of, lambda x, w: abs(math.log1p(x) - np.log1p(w)) if x else 0, max),
+        (max_of, lambda x, w: abs(math.log1p(x) - np.sqrt(w)) if x else 0, max),
         (root_of_squares, lambda x, w: x**0.5 - w**0.5, lambda terms: math.hypot(*terms)),
         (lambda term: ratio_of(term, lambda x, w: 1), lambda x, w: min(x, w), np.mean),
     ],

@@ -105,7 +105,8 @@ def test_an_unseen_level_is_a_gap(som):
 
 
 def test_a_misspelt_layer_is_not_dropped_in_silence(som):
-    np.testing.assert_array_equal(som.predict(TABLE.rename(columns=str.upper)), som.labels_)
+    with pytest.warns(SomlabWarning, match="capitals"):
+        np.testing.assert_array_equal(som.predict(TABLE.rename(columns=str.upper)), som.labels_)
     with pytest.warns(SomlabWarning, match="lacks the layers of 'habitat'.*'biotope'"):
         som.predict(TABLE.rename(columns={"habitat": "biotope"}))
 

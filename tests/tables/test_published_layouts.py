@@ -280,7 +280,7 @@ def test_a_word_among_numbers_may_cost_its_cell_its_column_or_its_row(tmp_path):
 def test_a_table_taken_for_long_can_always_be_read_as_it_is(tmp_path):
     values = {name: RNG.uniform(1, 9, len(RECORDS)).round(2) for name in ("biomass", "cover", "density", "frequency")}
     offered = choices(tmp_path, RECORDS.assign(**values).to_csv(index=False))
-    assert offered[4:] == [{"as_is": True}]
+    assert offered[3:] == [{"as_is": True}]
 
 
 def test_formulas_that_run_on_below_the_records_do_not_hide_the_samples(tmp_path):

@@ -41,8 +41,8 @@ def sample_payload(analysis: Analysis, groupings: list[Grouping], scored: Iterab
 
 
 def _as_texts(values: Array, form: str) -> list[str]:
-    nothing = as_text(np.nan)
-    return [format(value, form) if value == value else nothing for value in values.tolist()]
+    """`as_text` is slow, so it gets only the missing and the large values, which need it."""
+    return [format(value, form) if value < 99 else as_text(value, form) for value in values.tolist()]
 
 
 def _lacking(analysis: Analysis, held: int) -> str:

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, TypedDict
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
+from somlab.tables.guess.records import OPEN_SAMPLE
 from somlab.tables.options import as_list
 
 Keywords = Mapping[str, Any]
@@ -81,6 +82,7 @@ def _columns(value: Any) -> str:
 def _records(value: Any) -> str:
     parts = value.split(",") if isinstance(value, str) else ["+".join(as_list(part)) for part in value]
     sample, variable, *amount = (" and ".join(map(_columns, part.split("+"))) for part in parts)
+    sample = "sample (to be chosen)" if parts[0] == OPEN_SAMPLE else sample
     return f"{f'sum {amount[0]}' if amount else 'count the rows'} for each {sample} and {variable}"
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from somlab.errors import AmbiguousTable, SomlabError, counted
+from somlab.errors import MOST_CHOICES, AmbiguousTable, SomlabError, counted
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.table import Table
 
 Keywords = dict[str, Any]
-_MOST_CHOICES, _MOST_QUESTIONS = 4, 5
+_MOST_QUESTIONS = 5
 _ADDITIVE = ("missing", "zero", "drop", "label", "keep")
 
 
@@ -34,14 +34,14 @@ def with_whole_readings(doubt: AmbiguousTable, given: Keywords, attempt: Callabl
                 yield chosen, _outcome(table)
 
     def tried(answers: list[Keywords], most: int) -> list[tuple[Keywords, list[tuple[Keywords, str]]]]:
-        followed = ((each, list(islice(readings(each, settled, 1), _MOST_CHOICES + 1))) for each in answers)
+        followed = ((each, list(islice(readings(each, settled, 1), MOST_CHOICES + 1))) for each in answers)
         return list(islice(((answer, found) for answer, found in followed if found), most))
 
     answers = _answered(given, doubt)  # the last is the way out, such as --as-is, and always has a place
-    live = tried(answers[:-1], _MOST_CHOICES - 1) + tried(answers[-1:], 1)
+    live = tried(answers[:-1], MOST_CHOICES - 1) + tried(answers[-1:], 1)
     if not live:
         return SomlabError(" ".join([doubt.question, *mistakes[:1]]))
-    room, offered = _MOST_CHOICES - len(live), list[tuple[Keywords, str]]()
+    room, offered = MOST_CHOICES - len(live), list[tuple[Keywords, str]]()
     for answer, found in live:
         whole = found if len(found) - 1 <= room else [(answer, f"{found[0][1]}, or as one more question decides")]
         room, offered = room - len(whole) + 1, offered + whole

@@ -29,3 +29,4 @@ def test_a_mounted_lab_plays_a_wide_table_with_gaps_to_the_fitted_map(still_page
         shown = visitor.lab("lab.stage.moment(lab.stage.player).states.kohonen.weights")
         assert np.array(shown) == pytest.approx(som.codebook_, abs=1e-5)
         assert "no longer open" in visitor.open("lesson=replay&fit=0").text("notice-text")
+        still_page.goto("about:blank")  # before its server stops

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from somlab.errors import AmbiguousTable, SomlabError
+from somlab.errors import MOST_CHOICES, AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import BLANK, EMPTY, NA, is_whole
 from somlab.tables.guess.clues import Clues, text_columns, typed_once
@@ -19,7 +19,7 @@ from somlab.tables.widening import groups
 
 Part = list[int]  # the columns of one part of --long
 _ROWS, _MOST_COLUMNS = 20_000, 80
-_OPEN = "auto"  # as the first part of --long, it leaves the samples to be worked out, or asked about
+OPEN_SAMPLE = "auto"  # as the first part of --long, it leaves the samples to be worked out, or asked about
 
 
 def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
@@ -37,7 +37,7 @@ def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
     variable, *value = (sheet.select(part, "--long", "+") for part in parts[1:])
     if not all([parts[0], variable, *value]) or any(len(columns) > 1 for columns in value):
         raise SomlabError("--long needs a column for each of its parts, and only one for the value: check its commas.")
-    if parts[0] == _OPEN and sheet.lookup(_OPEN) is None:
+    if parts[0] == OPEN_SAMPLE and sheet.lookup(OPEN_SAMPLE) is None:
         keys = _Records(sheet.filled_down(merged)).settled_sample(variable, value[0] if value else [])
     else:
         keys = sheet.select(parts[0], "--long", "+")
@@ -91,7 +91,7 @@ class _Records:
         pairs = [(reading, value) for reading in (first, *others) for value in reading.values]
         # Beside columns of abundances, the recurring names may be the lineage of species in rows.
         turned = [{"transpose": True}] * is_sparse(self.cells.values[:, ~self.text])
-        room = 4 - len(turned)
+        room = MOST_CHOICES - len(turned) - 1  # the last is --as-is
         pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
         # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
         whole = [
@@ -100,7 +100,7 @@ class _Records:
             for each, value in pairs
             if rank < len(each.samples)
         ]
-        rest = [f"{_OPEN},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
+        rest = [f"{OPEN_SAMPLE},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
         choices: list[dict[str, Any]] = [{"long": long} for long in whole[: room - len(rest)] + rest]
         question = f"The table looks long, with one record of {self.names[first.variable[-1]]!r} a row."
         raise AmbiguousTable(question, [*choices, *turned, {"as_is": True}])
@@ -108,7 +108,9 @@ class _Records:
     def settled_sample(self, variable: Part, value: Part) -> Part:
         samples = self.samples(variable, [column for column in self.free(variable) if column not in value])
         if not samples:
-            raise SomlabError(f"No column groups the records into samples: name one in place of {_OPEN} in --long.")
+            raise SomlabError(
+                f"No column groups the records into samples: name one in place of {OPEN_SAMPLE} in --long."
+            )
         if samples[1:]:
             choices = [{"long": self.spelt(sample, variable, value)} for sample in samples]
             raise AmbiguousTable("The records can be grouped into samples in several ways.", choices)
