@@ -6,27 +6,23 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-LINE = re.compile(r"^\| ([^|]+) \| [\d.]+ \| ([^|]+) \| ([\d.]+) \| ([\d.]*) ?\|[^|]*\|$", re.MULTILINE)
-MET, MISSED = "#1f6f9f", "#c8551b"
+LINE = re.compile(r"^\| ([^|]+) \| [\d.]+ \| ([^|]+) \| ([\d.]+) \|", re.MULTILINE)
+FASTER, SLOWER = "#1f6f9f", "#c8551b"
 
 
 def chart(page):
-    lines = [(job, peer, float(ratio), float(target)) for job, peer, ratio, target in LINE.findall(page) if target]
+    lines = [(job, peer, float(ratio)) for job, peer, ratio in LINE.findall(page) if not peer.startswith("our ")]
     figure = Figure(figsize=(8, 1 + 0.2 * len(lines)), layout="constrained")
     axes = figure.subplots()
-    for place, (_, _, ratio, target) in enumerate(lines):
-        axes.barh(place, ratio - 1, 0.7, left=1, color=MET if ratio >= target else MISSED)
-        axes.plot(target, place, "k|", markersize=10, markeredgewidth=1.5)
-        axes.annotate(
-            f"{ratio:g}", (max(ratio, target, 1), place), (5, 0), textcoords="offset points", va="center", size=8
-        )
+    for place, (_, _, ratio) in enumerate(lines):
+        axes.barh(place, ratio - 1, 0.7, left=1, color=FASTER if ratio >= 1 else SLOWER)
+        axes.annotate(f"{ratio:g}", (max(ratio, 1), place), (5, 0), textcoords="offset points", va="center", size=8)
     axes.set_xscale("log")
     ticks = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
     limits = axes.get_xlim()
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_yticks(range(len(lines)), [f"{job}, against {peer}" for job, peer, *_ in lines], size=8)
     axes.set(xlim=(limits[0], limits[1] * 1.3), ylim=(len(lines) - 0.3, -0.7), xlabel="times as fast as the peer")
-    axes.set_title("Black marks are the targets; orange bars fall short of them", size=9, loc="left")
     axes.axvline(1, color="0.3", linewidth=0.8)
     axes.grid(axis="x", color="0.9")
     axes.set_axisbelow(True)
