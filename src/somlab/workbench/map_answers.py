@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
+from time import sleep
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -27,6 +28,7 @@ from somlab.workbench.desk import beside_the_user
 from somlab.workflow.result import MapResult
 
 _SLIDER_CLUSTERS = 12
+_PAINTING_SECONDS = 0.15  # the statistics wait so long, or on two cores they would slow the browser as it draws the map
 _TITLES = {
     "overview": "Overview for a paper",
     "samples": "Samples on the map",
@@ -54,9 +56,12 @@ _TITLES = {
 
 def map_views(asking: Asking) -> Answer:
     """The map is sent as soon as it has its clusters, and the answer has the statistics too."""
-    result = asking.desk.result(
-        asking.work, asking.watcher, lambda analysis: asking.send({"early": _about(analysis, render_map(analysis))})
-    )
+
+    def send_early(analysis: Analysis) -> None:
+        asking.send({"early": _about(analysis, render_map(analysis))})
+        sleep(_PAINTING_SECONDS)
+
+    result = asking.desk.result(asking.work, asking.watcher, send_early)
     analysis = result.analysis
     html, figures = render_views(analysis, result.shapes, asking.plain), all_figures(analysis)
     described = captions(analysis) | ({"overview": overview_caption(analysis)} if "overview" in figures else {})

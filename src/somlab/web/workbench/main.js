@@ -33,7 +33,7 @@ const parts = [
   connectFields(bench),
   tableStep(bench, table),
   environmentCard(bench, table, environment),
-  mapStep(bench, table, map, views.show),
+  mapStep(bench, table, map, views),
   saveStep(bench, map, picker),
   placeStep(bench, placing),
 ];

@@ -64,9 +64,9 @@ function connectSize(bench) {
 /**
  * @param {import("somlab/workbench/bench.js").Bench} bench
  * @param {Follower<import("./types").Table>} table @param {Follower<PreparedMap>} map
- * @param {(map: PreparedMap) => void} showViews
+ * @param {{show: (map: PreparedMap) => void, stopPainting: () => void}} views
  */
-export function mapStep(bench, table, map, showViews) {
+export function mapStep(bench, table, map, views) {
   const [showClusters, showSize] = [connectClusters(bench), connectSize(bench)];
   /** The work whose prediction was just asked for, and is to be brought into sight. @type {object | undefined} */
   let predicting;
@@ -89,8 +89,9 @@ export function mapStep(bench, table, map, showViews) {
     if (current && current !== drawn) drawThumbnail((drawn = current).data);
     if (current && current !== mounted && bench.step === "map") {
       byId("views").hidden = false; // its tables are measured as they are shown
-      showViews((mounted = current));
+      views.show((mounted = current));
     }
+    if (map.state === "waiting") views.stopPainting(); // its planes out of sight would hold up the next map
     // An earlier map stays in sight, faded, unless it is of another file.
     const [answer, isMounted] = [map.answer, mounted].map((each) =>
       each && fileOf.get(each) === file?.key ? each : undefined,

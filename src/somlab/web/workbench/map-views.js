@@ -56,7 +56,7 @@ function keepPlace() {
 /** @param {import("somlab/workbench/bench.js").Bench} bench @param {(name: string) => void} save is given a figure's name */
 export function mapViews(bench, save) {
   let [mounted, table] = [new AbortController(), ""];
-  let repaint = () => {};
+  let [repaint, stopPainting] = [() => {}, () => {}];
 
   // A link to a section would add an entry without the work to the history.
   byId("views").addEventListener("click", (event) => {
@@ -95,7 +95,7 @@ export function mapViews(bench, save) {
     keepChoice(state, edition);
     const maps = showViews(state, mounted.signal);
     maps.painter.leastAtOnce = 0; // a changed setting shows sooner
-    repaint = () => maps.paint();
+    [repaint, stopPainting] = [() => maps.paint(), () => maps.painter.stop()];
     if (figures) showPictures(ofTheMap(bench.work, "greyscale"), save, mounted.signal);
     if (!figures && isSameTable)
       earlier.forEach((part, place) => {
@@ -105,5 +105,5 @@ export function mapViews(bench, save) {
     putBack();
   }
 
-  return { show, repaint: () => repaint() };
+  return { show, repaint: () => repaint(), stopPainting: () => stopPainting() };
 }
