@@ -43,7 +43,7 @@ class RelationalNetwork(CodebookNetwork):
             return super()._learn_space(data)
         if min(len(data), data.n_features) > MOST_ROWS:
             raise SomlabError(
-                f"The distances between {len(data):,} rows would need about {24 * len(data) ** 2 / 1e9:,.0f} GB "
+                f"The distances between {len(data):,} rows would need about {38 * len(data) ** 2 / 1e9:,.0f} GB "
                 f"of memory: train on {MOST_ROWS:,} at most, and give `predict` the others' distances to those."
             )
         distance_matrix(data)
