@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from somlab.analysis.clusters import check_clustering
 from somlab.analysis.descriptors import Descriptors, describe
-from somlab.analysis.distances import fixed_sample
 from somlab.analysis.indicators import check_shuffles
 from somlab.analysis.ions import check_ion_units
 from somlab.analysis.prototypes import columns_mapped, species_mapped, variable_names
@@ -17,6 +16,7 @@ from somlab.analysis.result import Analysis
 from somlab.analysis.study import Progress, Study
 from somlab.compute.compiler import Array
 from somlab.core.rows import Match
+from somlab.core.sampling import fixed_sample
 from somlab.data import Dataset
 from somlab.data.alignment import has_row_names
 from somlab.data.distances import distance_matrix

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import pdist, squareform
 
-from somlab.analysis.distances import between_samples, filled, fixed_sample
+from somlab.analysis.distances import between_samples, filled
 from somlab.analysis.neighbours import Neighbours
 from somlab.analysis.ordination import (
     FEWEST_SAMPLES,
@@ -24,6 +24,7 @@ from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
 from somlab.compute.threads import serial_blas
 from somlab.core.metrics import metric_named
+from somlab.core.sampling import fixed_sample
 from somlab.errors import SomlabError, listed
 
 MOST_SAMPLES, _NMDS_STARTS = 800, 20

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from somlab.analysis.descriptors import is_measured
-from somlab.analysis.distances import fixed_sample
 from somlab.analysis.environment import as_numbers
 from somlab.analysis.rank_tests import RankTest, compact_letters, rank_test
 from somlab.analysis.significance import LEVEL, q_values
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 
 MOST_ROWS, MOST_TESTED_VARIABLES, MOST_COMPARED_CLUSTERS = 20_000, 100, 30
 

@@ -7,16 +7,6 @@ from somlab.core.metrics import Metric
 from somlab.core.ordination import classical_scaling
 
 
-def some_of(indices: Array, most: int, rng: np.random.Generator) -> Array:
-    """All of `indices`, or `most` of them drawn at random, in their order."""
-    return indices if len(indices) <= most else np.sort(rng.choice(indices, most, replace=False))
-
-
-def fixed_sample(indices: Array, most: int) -> Array:
-    """Like `some_of`, and the same whatever the seed."""
-    return some_of(indices, most, np.random.default_rng(0))
-
-
 def filled(rows: Array) -> Array:
     """The rows, with each gap set to its column's mean."""
     seen = ~np.isnan(rows)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from somlab.analysis.descriptors import Descriptors, has_classes, is_measured
-from somlab.analysis.distances import some_of
 from somlab.analysis.group_statistics import GroupMoments, between_squares, ratio
 from somlab.analysis.partitions import memberships
 from somlab.analysis.significance import PERMUTATIONS, permutation_test, q_values
 from somlab.compute.compiler import Array
+from somlab.core.sampling import some_of
 
 MOST_TESTED_ROWS = 5000
 _MOST_TIED = 3  # that are named

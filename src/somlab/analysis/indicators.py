@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from somlab.analysis.distances import between_samples, filled, fixed_sample
+from somlab.analysis.distances import between_samples, filled
 from somlab.analysis.group_statistics import GroupMoments, between_squares, indicator_values
 from somlab.analysis.partitions import cut, memberships, tree_of
 from somlab.analysis.significance import LEVEL, PERMUTATIONS, permutation_test, q_values
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 from somlab.errors import SomlabError
 
 MOST_SHUFFLES = 99_999

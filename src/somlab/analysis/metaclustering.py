@@ -11,11 +11,12 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.ndimage import gaussian_filter1d
 
-from somlab.analysis.distances import filled, fixed_sample
+from somlab.analysis.distances import filled
 from somlab.analysis.partitions import cut
 from somlab.analysis.structure import lower_peaks, unrounded
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 
 MOST_POPULATIONS = 100
 DIP_DENSITY = 0.5  # of the lower peak

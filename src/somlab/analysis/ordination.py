@@ -14,7 +14,7 @@ from somlab.core.ordination import classical_scaling, facing_one_way
 from somlab.data import as_dataset
 from somlab.errors import SomlabError, quiet, warn
 from somlab.estimators import parameters
-from somlab.estimators.preparing import RowPreparer
+from somlab.estimators.preparing import PlainPreparer
 from somlab.tables.kinds import is_sparse
 
 METHODS = {"pca": "PCA", "ca": "CA", "pcoa": "PCoA", "nmds": "NMDS"}
@@ -102,12 +102,7 @@ def ordinate(
     return replace(result, scores=scores if data.index is None else scores.set_axis(data.index))
 
 
-class _Preparer(RowPreparer):
-    """Checks and scales a table as a map's `fit` does."""
-
-    def __init__(self, metric: str, scaling: Any) -> None:
-        self.metric, self.scaling = metric, scaling
-
+class _Preparer(PlainPreparer):
     def scaled(self, table: Any) -> tuple[Array, Array]:
         """The rows, and which have something to be compared on."""
         rows = self._training_rows(table, None)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from somlab.analysis.distances import fixed_sample
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 
 _MOST_ROWS_A_CLUSTER = 20_000
 _LEAST_CONTRAST = 2.5  # between a marker's two levels, in standard deviations within clusters

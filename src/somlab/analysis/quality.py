@@ -6,13 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from somlab.analysis.distances import between_samples, some_of
+from somlab.analysis.distances import between_samples
 from somlab.analysis.group_statistics import GroupMoments
 from somlab.analysis.neighbours import Neighbours
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
 from somlab.core.measures import edge_lengths, quantization_error, topographic_error
+from somlab.core.sampling import some_of
 from somlab.estimators.held_out import far_out, held_out_match
 
 _MOST_COMPARED_ROWS = 1000

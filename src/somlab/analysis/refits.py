@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from somlab.analysis.distances import filled, some_of
+from somlab.analysis.distances import filled
 from somlab.analysis.partitions import memberships, renaming, tree_of
 from somlab.analysis.study import Study
 from somlab.backends.cpu.online.choice import map_learner
@@ -12,6 +12,7 @@ from somlab.compute.compiler import Array
 from somlab.core.grid import Grid
 from somlab.core.kohonen import Plan
 from somlab.core.metrics import Metric, as_rows
+from somlab.core.sampling import some_of
 from somlab.core.schedules import geometric
 from somlab.core.ward import ward_cuts
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from somlab.analysis.distances import fixed_sample
 from somlab.analysis.group_statistics import ratio
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 from somlab.errors import SomlabError
 from somlab.estimators.som import SOM
 

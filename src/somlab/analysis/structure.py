@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import nct
 
-from somlab.analysis.distances import between_samples, fixed_sample
+from somlab.analysis.distances import between_samples
 from somlab.analysis.partitions import cut, memberships, silhouette
 from somlab.analysis.significance import LEVEL, p_values
 from somlab.analysis.study import Study
 from somlab.compute.compiler import Array
 from somlab.core.ordination import double_centred
+from somlab.core.sampling import fixed_sample
 
 MOST_CHOSEN = 10
 EVEN_DISJUNCTION = float(np.sqrt(3))  # Sneath's W for two adjacent stretches of an even gradient, wherever it is cut

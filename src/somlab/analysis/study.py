@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from somlab.analysis.descriptors import Descriptors
-from somlab.analysis.distances import between_samples, fixed_sample
+from somlab.analysis.distances import between_samples
 from somlab.analysis.partitions import tree_of
 from somlab.analysis.processes import CAN_FORK, in_processes
 from somlab.backends.cpu.rows import CpuRows
@@ -18,6 +18,7 @@ from somlab.compute.threads import in_order, thread_count
 from somlab.core.metrics import metric_named
 from somlab.core.ordination import classical_scaling
 from somlab.core.rows import UNPLACEABLE, Match
+from somlab.core.sampling import fixed_sample
 from somlab.estimators.som import SOM
 
 _WITNESS_RANGE, _WITNESS_WORK = (300, 2000), 2e9  # the work is rows x rows x columns

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from somlab.analysis.distances import some_of
 from somlab.analysis.study import Progress, scaled_rows
 from somlab.core.measures import quantization_error
+from somlab.core.sampling import some_of
 from somlab.data import Dataset
 from somlab.errors import SomlabError, quiet
 from somlab.estimators import parameters

@@ -9,6 +9,16 @@ import numpy as np
 from somlab.compute.compiler import Array
 
 
+def some_of(indices: Array, most: int, rng: np.random.Generator) -> Array:
+    """All of `indices`, or `most` of them drawn at random, in their order."""
+    return indices if len(indices) <= most else np.sort(rng.choice(indices, most, replace=False))
+
+
+def fixed_sample(indices: Array, most: int) -> Array:
+    """Like `some_of`, and the same whatever the seed."""
+    return some_of(indices, most, np.random.default_rng(0))
+
+
 class Population:
     """The rows that take part in training. Unless they are weighted, it holds no array of their length."""
 

@@ -14,6 +14,7 @@ from scipy.sparse.linalg import splu
 from somlab.compute.compiler import Array
 from somlab.compute.threads import for_each, spans
 from somlab.core.rows import Rows
+from somlab.core.sampling import fixed_sample
 
 _MOST_VOTERS = 16
 _ROWS_PER_UNIT = 200  # are ample to refit the values
@@ -50,14 +51,12 @@ def refitted(rows: Rows, codebook: Array, values: Array, targets: Array) -> Arra
         columns_by_gaps.setdefault(np.packbits(gaps).tobytes(), []).append(column)
     for columns in columns_by_gaps.values():
         gaps = np.isnan(targets[placed, columns[0]])
-        labelled, unlabelled = (_sample(own, _ROWS_PER_UNIT * len(codebook)) for own in (placed[~gaps], placed[gaps]))
+        labelled, unlabelled = (
+            fixed_sample(own, _ROWS_PER_UNIT * len(codebook)) for own in (placed[~gaps], placed[gaps])
+        )
         shares, others = (vote_shares(rows.subset(own), codebook) for own in (labelled, unlabelled))
         disagreement = laplacian(others.T @ others) * (gaps.mean() * len(labelled) / max(len(unlabelled), 1))
         ridge = _RIDGE * max(1 - gaps.mean(), 1e-6) * eye_array(len(codebook))
         normal = splu((shares.T @ shares + disagreement + ridge).tocsc())
         values[:, columns] = normal.solve(shares.T @ targets[labelled[:, None], columns] + ridge @ values[:, columns])
     return values
-
-
-def _sample(rows: Array, most: int) -> Array:
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

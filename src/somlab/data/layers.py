@@ -63,12 +63,12 @@ class LayeredDataset(Dataset):
 
     frame: pd.DataFrame
 
-    def __init__(self, frame: pd.DataFrame, named: bool, blocks: Sequence[Block], values: Array) -> None:
-        super().__init__(values, [name for block in blocks for name in block.features], frame.index)
-        self.frame, self.named, self.blocks = frame, named, blocks
+    def __init__(self, frame: pd.DataFrame, named: bool, features: list[str] | None, values: Array) -> None:
+        super().__init__(values, features, frame.index)
+        self.frame, self.named = frame, named
 
     def take(self, rows: Array) -> Dataset:
-        return LayeredDataset(self.frame.iloc[rows], self.named, self.blocks, self.values[rows])
+        return LayeredDataset(self.frame.iloc[rows], self.named, self.columns, self.values[rows])
 
 
 def table_of(X: Any) -> tuple[pd.DataFrame, bool]:

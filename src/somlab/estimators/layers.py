@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -20,16 +19,7 @@ from somlab.data.frames import spelled_like
 from somlab.data.layers import Block, Layer, LayeredDataset, blocks_of, coded, decoded, table_of, without_identifiers
 from somlab.errors import SomlabError, listed, quiet, warn
 from somlab.estimators.codebook import CodebookNetwork, imputed
-from somlab.estimators.preparing import RowPreparer
-
-
-@dataclass(repr=False, eq=False)
-class _BlockPreparer(RowPreparer):
-    """Checks and scales one block as a plain map would its whole table."""
-
-    metric: str = "euclidean"
-    scaling: Any = None
-    n_jobs: int | None = None
+from somlab.estimators.preparing import PlainPreparer
 
 
 class LayeredNetwork(CodebookNetwork):
@@ -91,9 +81,11 @@ class LayeredNetwork(CodebookNetwork):
 
     @property
     def _names(self) -> Array | None:
-        if not self._is_layered:
-            return super()._names
-        return np.array([name for block in self.blocks_ for name in block.features], object)
+        return np.array(self._features, object) if self._is_layered else super()._names
+
+    @property
+    def _features(self) -> list[str]:
+        return [name for block in self.blocks_ for name in block.features]
 
     def _layers(self) -> list[Layer]:
         if isinstance(self.layers, str) and self.layers == "auto":
@@ -129,7 +121,7 @@ class LayeredNetwork(CodebookNetwork):
         scalers, metrics, sizes, first = [], [], [], 0
         for block in self.blocks_:
             layer, columns = layers[block.layer], slice(first, first := first + len(block.features))
-            preparer = _BlockPreparer(of_categories, None, self.n_jobs)
+            preparer = PlainPreparer(of_categories, None, self.n_jobs)
             if block.levels is None:
                 preparer.metric = layer.metric or self.metric
                 preparer.scaling = self.scaling if layer.scaling is None else layer.scaling
@@ -165,7 +157,7 @@ class LayeredNetwork(CodebookNetwork):
                 f"The table lacks the layers of {listed(absent)}, and its unknown columns {listed(unseen)} are ignored."
             )
         parts = [coded(frame, block, self._is_of_species(place)) for place, block in enumerate(self.blocks_)]
-        return LayeredDataset(frame, named, self.blocks_, np.hstack(parts))
+        return LayeredDataset(frame, named, self._features, np.hstack(parts))
 
     def _is_of_species(self, block: int) -> bool:
         fitted = hasattr(self, "scaler_")

@@ -34,9 +34,11 @@ def predicted_target(som: SOM, data: Dataset, placed: Array) -> dict[str, Any]:
     model, variables = som.predictor_, data.to_frame().set_axis(som.feature_names_in_, axis=1)
     variables = variables.loc[:, variables.columns.isin(model.feature_names_in_)]
     with quiet():  # the first map has named the empty rows
-        columns = {"predicted": model.predict(variables)}
         if hasattr(model, "classes_"):
-            columns["probability"] = model.predict_proba(variables).max(axis=1)
+            shares = model.predict_proba(variables)
+            columns = {"predicted": model.classes_[shares.argmax(axis=1)], "probability": shares.max(axis=1)}
+        else:
+            columns = {"predicted": model.predict(variables)}
     return {name: pd.Series(values).where(placed).array for name, values in columns.items()}
 
 

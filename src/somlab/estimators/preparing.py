@@ -1,5 +1,6 @@
 """From what a user passes as X to checked, scaled rows on a back end: in training, and the same way ever after."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -192,3 +193,12 @@ class RowPreparer(Storable):
         if rows.population.size == 0:
             raise SomlabError("No row has anything to match on: each is empty, all missing or of weight zero.")
         return rows
+
+
+@dataclass(repr=False, eq=False)
+class PlainPreparer(RowPreparer):
+    """Checks and scales a table as a map's `fit` does, where there is no map."""
+
+    metric: str = "euclidean"
+    scaling: Any = None
+    n_jobs: int | None = None

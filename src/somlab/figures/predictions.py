@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from somlab.analysis.distances import fixed_sample
+from somlab.core.sampling import fixed_sample
 from somlab.figures.style import INK, MUTED, Palette, add_colorbar, axes_or_new, lighten_frame, name_axes, shortened
 
 MOST_CLASSES_DRAWN, MOST_POINTS = 20, 5000

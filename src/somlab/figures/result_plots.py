@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from somlab.analysis.distances import fixed_sample
 from somlab.analysis.result import Analysis
 from somlab.compute.compiler import Array
+from somlab.core.sampling import fixed_sample
 from somlab.errors import SomlabError, listed
 from somlab.estimators import parameters
 from somlab.figures.boxes import Column, draw_box_panels, draw_boxes

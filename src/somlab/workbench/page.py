@@ -40,7 +40,6 @@ def workbench_page(start: Work, nonce: str) -> str:
     metrics = {
         name: (metric.title[0].upper() + metric.title[1:], f"Two samples differ by {metric.description}.")
         for name, metric in METRICS.items()
-        if name != "precomputed"
     }
     given: dict[str, Any] = {
         "start": start.model_dump(),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from threading import Event
 from typing import Any
 from uuid import uuid4
 
@@ -22,14 +21,15 @@ from somlab.report.fields import field_findings, field_methods_file, render_fiel
 from somlab.storage.manifest import Origin
 from somlab.storage.results import Result, replacing_folder
 from somlab.storage.safe_csv import write_csv
-from somlab.workflow.events import Listener, Watcher
+from somlab.workflow.events import Watcher
 from somlab.workflow.field_options import FieldOptions
 from somlab.workflow.options import MapOptions
+from somlab.workflow.saving import SavedAsFolder
 from somlab.workflow.sources import Sources
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FieldResult:
+class FieldResult(SavedAsFolder):
     analysis: FieldAnalysis
     sources: Sources
     choices: FieldOptions
@@ -72,21 +72,10 @@ class FieldResult:
         }
         return {name: table for name, table in tables.items() if table is not None}
 
-    def save(
-        self,
-        folder: str | PathLike[str] | None = None,
-        *,
-        on_event: Listener | None = None,
-        cancel: Event | None = None,
-    ) -> Path:
-        """Write the report, figures, CSV files, patterns and model, all or none, and return where they are."""
-        watcher = Watcher(on_event, cancel)
-        with watcher.listening(), field_folder(self.sources, self.choices, folder) as saved:
-            self.write(saved.folder, watcher)
-        return saved.folder
+    def _folder(self, folder: str | PathLike[str] | None) -> AbstractContextManager[Result]:
+        return field_folder(self.sources, self.choices, folder)
 
     def write(self, folder: Path, watcher: Watcher) -> None:
-        """Fill a folder that the caller has made and checked."""
         patterns, options, pictures = self.som.patterns(), self.options, {}
         figures, fonts = (
             field_figures(self.analysis, options.greyscale),

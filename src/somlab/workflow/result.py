@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from threading import Event
 from typing import Any
 from uuid import uuid4
 
@@ -23,16 +22,17 @@ from somlab.storage.safe_csv import csv_file, write_csv, write_csv_parts
 from somlab.tables.files import Files
 from somlab.tables.recipe import Recipe
 from somlab.tables.table import Table
-from somlab.workflow.events import Listener, Watcher
+from somlab.workflow.events import Watcher
 from somlab.workflow.fcs_copies import write_fcs_copies
 from somlab.workflow.options import MapOptions
 from somlab.workflow.result_tables import result_tables
+from somlab.workflow.saving import SavedAsFolder
 from somlab.workflow.sources import Sources, not_absolute, shell_line
 from somlab.workflow.streamed import sample_parts
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MapResult:
+class MapResult(SavedAsFolder):
     analysis: Analysis
     table: Table  # as it was read; of streamed files, a sample
     sources: Sources
@@ -66,25 +66,14 @@ class MapResult:
         """The CSV files, by the stems of their names. Streamed rows' samples.csv is made only as it is saved."""
         return result_tables(self.analysis, self.shapes, self.table.files)
 
-    def save(
-        self,
-        folder: str | PathLike[str] | None = None,
-        *,
-        on_event: Listener | None = None,
-        cancel: Event | None = None,
-    ) -> Path:
-        """Write the report, figures, CSV files, recipe and model, all or none, and return where they are."""
-        watcher = Watcher(on_event, cancel)
-        with watcher.listening(), result_folder(self.sources, folder) as saved:
-            self.write(saved.folder, watcher)
-        return saved.folder
+    def _folder(self, folder: str | PathLike[str] | None) -> AbstractContextManager[Result]:
+        return result_folder(self.sources, folder)
 
     def _prepare_for_writing(self) -> object:
         compile_templates()
         return self.tables
 
     def write(self, folder: Path, watcher: Watcher) -> None:
-        """Fill a folder that the caller has made and checked."""
         analysis, options = self.analysis, self.options
         pictures = write_figures(
             analysis,
