@@ -28,6 +28,7 @@ from somlab.compute.vectors import (
     multiply_add,
     root,
     store,
+    total,
 )
 from somlab.core.ordination import classical_scaling
 
@@ -48,60 +49,51 @@ def _distances_to(places: Array, point: int, start: int, zero: Vector) -> Vector
     return root(squares)
 
 
-@inline
-def _sum_lanes(vector: Vector, lanes: Array) -> float:
-    store(lanes, 0, vector)
-    total = 0.0
-    for lane in range(len(lanes)):
-        total += lanes[lane]
-    return total
-
-
 @kernel
-def _sweep(inverses: Array, counts: Array, stiffness: Array, places: Array, forces: Array, lanes: Array) -> None:
+def _sweep(inverses: Array, counts: Array, stiffness: Array, places: Array, forces: Array, lanes: int) -> None:
     """y += overshoot * sum((1 / d - 1 / D) * (y - other)) / sum(1 / D), for each point in turn.
 
     inverses: (points, padded points), 1 / D; stiffness: (points,), sum(1 / D); places: (dimensions, padded points);
-    counts and forces: (padded points,), the rows at each point and scratch.
+    counts and forces: (padded points,), the rows at each point and scratch; lanes: the length of a vector.
     """
     zero = filled(counts[0]) * 0.0
     for point in range(len(inverses)):
-        for start in range(0, len(counts), len(lanes)):
+        for start in range(0, len(counts), lanes):
             inverse, apart = load(inverses[point], start), _distances_to(places, point, start, zero)
             force = if_less(zero, apart * inverse, (zero + 1.0) / apart - inverse, zero)
             store(forces, start, force * load(counts, start))
         for axis in range(len(places)):
-            total, own = zero, places[axis, point]
-            for start in range(0, len(counts), len(lanes)):
-                total = multiply_add(load(forces, start), load(places[axis], start) - own, total)
+            pull, own = zero, places[axis, point]
+            for start in range(0, len(counts), lanes):
+                pull = multiply_add(load(forces, start), load(places[axis], start) - own, pull)
             if stiffness[point] > 0:
-                places[axis, point] = own - _OVERSHOOT * _sum_lanes(total, lanes) / stiffness[point]
+                places[axis, point] = own - _OVERSHOOT * total(pull) / stiffness[point]
 
 
 @kernel
-def _stress(inverses: Array, counts: Array, places: Array, lanes: Array) -> float:
+def _stress(inverses: Array, counts: Array, places: Array, lanes: int) -> float:
     """sum((d / D - 1)^2 * D) / sum(D), with the arrays of `_sweep`."""
     zero, misfit, length = filled(counts[0]) * 0.0, 0.0, 0.0
     for point in range(len(inverses)):
         misfits = lengths = zero
-        for start in range(0, len(counts), len(lanes)):
+        for start in range(0, len(counts), lanes):
             inverse = load(inverses[point], start)
             wanted = if_less(zero, inverse, load(counts, start) / inverse, zero)
             error = _distances_to(places, point, start, zero) * inverse - 1.0
             misfits, lengths = multiply_add(error * error, wanted, misfits), lengths + wanted
-        misfit += counts[point] * _sum_lanes(misfits, lanes)
-        length += counts[point] * _sum_lanes(lengths, lanes)
+        misfit += counts[point] * total(misfits)
+        length += counts[point] * total(lengths)
     return misfit / length if length > 0 else 0.0
 
 
 @kernel
 def _misfit(wanted: Array, found: Array, noise: float) -> float:
-    total = 0.0
+    misfit = 0.0
     for row in range(len(wanted)):
         for column in range(wanted.shape[1]):
             gap = wanted[row, column] - found[row, column]
-            total += gap * gap / wanted[row, column] if wanted[row, column] > noise else 0.0
-    return total
+            misfit += gap * gap / wanted[row, column] if wanted[row, column] > noise else 0.0
+    return misfit
 
 
 def row_spans(n_rows: int) -> list[slice]:
@@ -125,7 +117,7 @@ class Flattening:
     def __init__(self, distances: Distances, n_rows: int) -> None:
         dtype, lanes = (np.float64, LANES64) if n_rows <= _PRECISE_ROWS else (np.float32, LANES)
         width, resolution = -(-n_rows // lanes) * lanes, np.finfo(dtype).eps ** 0.85
-        self.n_rows, self._lanes = n_rows, np.zeros(lanes, dtype)
+        self.n_rows, self._lanes = n_rows, lanes
         # A power of two near the data's size: dividing by it keeps float32 in range, and rounds nothing.
         self.unit = 2.0 ** np.frexp(distances(slice(0, 1)).max())[1]
         self._inverses, self.twin = aligned_zeros((n_rows, width), dtype), np.arange(n_rows)

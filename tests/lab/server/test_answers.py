@@ -1,5 +1,6 @@
 import io
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,9 @@ import pytest
 from lab_driver import ask, runs_of
 
 from somlab.lab.course.controls import controls
+from somlab.lab.course.outline import RUNNABLE
 from somlab.lab.scenario import NETWORKS
+from somlab.lab.server import answers
 
 
 def test_a_frame_holds_the_published_step():
@@ -22,6 +25,22 @@ def test_the_curves_are_the_rate_and_the_mean_distance_to_the_winner():
     assert history["plots"]["Quantization error"]["hcl"] == pytest.approx(distances.min(axis=2).mean(axis=1), abs=1e-4)
     assert history["plots"]["Rate"]["hcl"][1:] == pytest.approx([(600 - t) / 599 for t in history["times"][1:]])
     assert history["verdict"]["appeared"]
+
+
+@pytest.mark.parametrize("lesson", {lesson.scenario.network: name for name, lesson in RUNNABLE.items()}.values())
+def test_questions_asked_at_once_get_the_answers_that_they_get_in_turn(lesson):
+    """The page asks for a run's frames while its history is being worked out, on another thread."""
+
+    def asked(kind):
+        return ask(kind, lesson=lesson, changes={"steps": 40}, times=[*range(30, 41)])
+
+    kinds = ["history", "frames", "frames", "history"]
+    in_turn = [asked(kind) for kind in kinds]
+    assert not any("error" in reply for reply in in_turn)
+    answers._run.cache_clear()
+    ask("run", lesson=lesson, changes={"steps": 40})
+    with ThreadPoolExecutor(len(kinds)) as pool:
+        assert [*pool.map(asked, kinds)] == in_turn
 
 
 def test_the_shown_u_matrix_is_each_units_mean_distance_to_its_neighbours():
