@@ -239,9 +239,11 @@ def as_floats(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """prefetch(array, offset): ask for a cache line ahead of its use. Past the array's end, nothing happens."""
     array, offset = values
-    address = builder.bitcast(
-        _address(context, builder, signature.args[0], array, offset, 1), ir.IntType(8).as_pointer()
-    )
+    return _prefetch(context, builder, _address(context, builder, signature.args[0], array, offset, 1))
+
+
+def _prefetch(context: Any, builder: Any, pointer: Any) -> Any:
+    address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
     kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
     read, second_level, data = _INT32(0), _INT32(2), _INT32(1)
     builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, read, second_level, data])
@@ -303,7 +305,47 @@ def transpose_square(context: Any, builder: Any, signature: Any, values: Any) ->
     rows = [builder.fmul(builder.fsub(row, shift), factor) for row in rows]
     if signature.args[0].dtype == types.float64:
         rows = [builder.fptrunc(row, ir.VectorType(ir.FloatType(), SQUARE)) for row in rows]
-    # Each round interleaves pairs of rows, in runs of 1, 2 and then 4 values. x86 has an instruction for each.
+    for index, row in enumerate(_transposed(builder, rows)):
+        at = builder.add(target_offset, target_offset.type(index * LANES))
+        builder.store(row, _address(context, builder, signature.args[6], target, at, SQUARE), align=4)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda addresses, column, first, target, offset, stride: types.void)
+def copy_square(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Read 8 values from each of 8 columns, which start at `addresses`, and write them as 8 rows, `stride` apart."""
+    addresses, column, first, target, offset, stride = values
+    columns, vector = [], ir.VectorType(context.get_data_type(signature.args[3].dtype), SQUARE)
+    for index in range(SQUARE):
+        cell = _cell(context, builder, signature, [addresses, builder.add(column, column.type(index)), first])
+        columns.append(builder.load(builder.bitcast(cell, vector.as_pointer()), align=4))
+    for index, row in enumerate(_transposed(builder, columns)):
+        at = builder.add(offset, builder.mul(stride, stride.type(index)))
+        builder.store(row, _address(context, builder, signature.args[3], target, at, SQUARE), align=4)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda addresses, column, row, like: like.dtype)
+def value_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """value_at(addresses, column, row, like): from columns that start at `addresses`, and hold the type of `like`."""
+    return builder.load(_cell(context, builder, signature, values))
+
+
+@_primitive(lambda addresses, column, row, like: types.void)
+def prefetch_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """As `prefetch`, for what `value_at` would read."""
+    return _prefetch(context, builder, _cell(context, builder, signature, values))
+
+
+def _cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """For arguments that start with (addresses, column, row, like)."""
+    addresses, column, row = values[:3]
+    start = builder.load(builder.gep(context.make_array(signature.args[0])(context, builder, addresses).data, [column]))
+    return builder.gep(builder.inttoptr(start, context.get_data_type(signature.args[3].dtype).as_pointer()), [row])
+
+
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Each round interleaves pairs of rows, in runs of 1, 2 and then 4 values. x86 has an instruction for each."""
     for apart, picks in (
         (1, (0, 8, 1, 9, 4, 12, 5, 13)),
         (2, (0, 1, 8, 9, 4, 5, 12, 13)),
@@ -313,7 +355,4 @@ def transpose_square(context: Any, builder: Any, signature: Any, values: Any) ->
         rows = [
             _shuffle(builder, rows[row & ~apart], rows[row | apart], halves[bool(row & apart)]) for row in range(SQUARE)
         ]
-    for index, row in zip((0, 2, 1, 3, 4, 6, 5, 7), rows, strict=True):
-        at = builder.add(target_offset, target_offset.type(index * LANES))
-        builder.store(row, _address(context, builder, signature.args[6], target, at, SQUARE), align=4)
-    return context.get_dummy_value()
+    return [rows[index] for index in (0, 2, 1, 3, 4, 6, 5, 7)]

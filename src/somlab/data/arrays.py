@@ -1,6 +1,5 @@
 """Arrays, lists of rows and PyTorch tensors."""
 
-from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
@@ -9,20 +8,19 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from somlab.compute.compiler import Array
-from somlab.compute.threads import for_each, spans
+from somlab.core.column_major import ColumnMajor
 from somlab.core.rows import is_tensor, to_host
 from somlab.data.dataset import Dataset, Request
 from somlab.data.sparse import SparseDataset
 from somlab.errors import SomlabError
 
-_VALUES_AT_ONCE = 1_000_000
-
 
 class _ArrayDataset(Dataset):
-    def _converted(self) -> Array:
+    def _converted(self) -> Array | ColumnMajor:
         table = self.table
-        if type(table) is np.ndarray and table.dtype in (np.float32, np.float64):
-            return row_major(table.__getitem__, table.shape, self.threads)
+        by_columns = type(table) is np.ndarray and table.strides[0] == table.itemsize < table.strides[1]
+        if by_columns and table.dtype in (np.float32, np.float64) and worth_reading_in_place(table.shape):
+            return ColumnMajor(table.T, table.dtype, self.threads)
         return as_numbers(table)
 
     def take(self, rows: Array) -> Dataset:
@@ -66,11 +64,6 @@ def as_numbers(table: Any) -> Array:
     return values
 
 
-def row_major(rows_in: Callable[[slice], Array], shape: tuple[int, ...], threads: int) -> Array:
-    """All of a table's rows in C order. One that is held by columns is copied part by part, on all threads."""
-    parts = spans(shape[0], max(_VALUES_AT_ONCE // max(shape[1], 1), 2048))
-    if len(parts) <= 1 or (first := rows_in(slice(0, 2))).flags.c_contiguous:
-        return as_numbers(rows_in(slice(None)))
-    result = np.empty(shape, first.dtype)
-    for_each(lambda part: np.copyto(result[part], rows_in(part)), parts, threads)
-    return result
+def worth_reading_in_place(shape: tuple[int, ...]) -> bool:
+    """Whether a table that is held by columns has enough in each, and in all, to be read without a copy."""
+    return shape[0] >= 2048 and shape[0] * shape[1] >= 1_000_000

@@ -11,6 +11,7 @@ import pandas as pd
 from somlab.backends.chunked.rows import ChunkedRows
 from somlab.backends.cpu.uncertain import UncertainRows
 from somlab.compute.compiler import Array
+from somlab.core.column_major import ColumnMajor
 from somlab.core.metrics import LARGEST_VALUE, Metric
 from somlab.core.rows import NEGATIVE, TOO_LARGE, DeviceArray, Rows, to_host
 from somlab.errors import SomlabError, listed
@@ -32,7 +33,7 @@ class Request:
 
 
 class Dataset:
-    """`table` has a `shape`. An adapter's `_converted` turns it into numbers when `values` is first used."""
+    """`table` has a `shape`. An adapter's `_converted` turns it into numbers when they are first used."""
 
     frame: pd.DataFrame | None = None  # all of a data frame that the user gave, label columns too
     labels: pd.DataFrame | None = None  # where the type keeps its label columns apart
@@ -53,11 +54,16 @@ class Dataset:
         self.table, self.columns, self.index, self.weights = table, columns, index, weights
 
     @property
-    def values(self) -> DeviceArray:
-        """(rows, features) in float32 or float64, with NaN for a missing value."""
+    def in_place(self) -> DeviceArray:
+        """The `values`, or a `ColumnMajor` that reads them where they lie."""
         if self._values is None:  # in Python 3.11 a cached_property would make all threads convert in turn
             self._values = self._converted()
         return self._values
+
+    @property
+    def values(self) -> DeviceArray:
+        """(rows, features) in float32 or float64, with NaN for a missing value."""
+        return np.asarray(self.in_place) if isinstance(self.in_place, ColumnMajor) else self.in_place
 
     def _converted(self) -> DeviceArray:
         return self.table
@@ -105,7 +111,7 @@ class Dataset:
 
     def mapped(self, function: Callable[..., Any], threads: int, keeps_width: bool) -> "Dataset":
         """`function(rows, threads)` of all rows. The columns keep their names if they keep their number."""
-        values = function(self.values, threads)
+        values = function(self.in_place, threads)
         return Dataset(values, self.columns if values.shape[1] == self.n_features else None, self.index, self.weights)
 
     def map_blocks(self, answer: Callable[["Dataset"], Array], empty: Array) -> Any:
@@ -136,7 +142,7 @@ class Dataset:
     def _on(self, back_end: BackEnd, metric: Metric, threads: int) -> Rows:
         if self.errors is not None:
             return UncertainRows(self.values, metric, self.weights, threads, self.errors)
-        return back_end(self.values, metric, self.weights, threads)
+        return back_end(self.in_place, metric, self.weights, threads)
 
     def row_names(self, rows: Array) -> str:
         first = rows[:8]

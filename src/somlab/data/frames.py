@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import methodcaller
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from somlab.compute.compiler import Array
-from somlab.data.arrays import row_major
+from somlab.compute.threads import in_order
+from somlab.core.column_major import ColumnMajor
+from somlab.data.arrays import as_numbers, worth_reading_in_place
 from somlab.data.dataset import Dataset, Request
 from somlab.errors import SomlabError, listed, warn
 from somlab.tables.vocabulary import respelled
@@ -24,12 +27,17 @@ class FrameDataset(Dataset):
         super().__init__(table, list(table.columns), table.index)
         self.native, self.frame, self.reading = native, frame, frame.attrs.get("somlab_reading")
 
-    def _converted(self) -> Array:
+    def _converted(self) -> Array | ColumnMajor:
         table = self.table
         if not all(dtype.kind in "biuf" for dtype in table.dtypes):
             table = pd.concat([_column_as_numbers(column) for _, column in table.items()], axis=1)
         dtype = np.float32 if (table.dtypes == np.float32).all() else np.float64
-        return row_major(lambda rows: table.iloc[rows].to_numpy(dtype, na_value=np.nan), table.shape, self.threads)
+        as_array = methodcaller("to_numpy", dtype, na_value=np.nan)
+        if not worth_reading_in_place(table.shape) or not as_array(table.iloc[:2, 0]).flags.c_contiguous:
+            return as_numbers(as_array(table))
+        columns = [column for _, column in table.items()]
+        converting = self.threads if (table.dtypes != dtype).any() else 1
+        return ColumnMajor(in_order(as_array, columns, converting), dtype, self.threads)
 
     def take(self, rows: Array) -> Dataset:
         table = self.table.iloc[rows]

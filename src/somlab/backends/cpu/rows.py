@@ -1,6 +1,7 @@
 """Rows in main memory, validated and searched in spans on all cores."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,37 +12,52 @@ from somlab.compute.compiler import Array, inline, kernel
 from somlab.compute.threads import for_each, in_order, spans
 from somlab.compute.vectors import aligned_zeros, prefetch
 from somlab.core.blocks import to_blocks
+from somlab.core.column_major import ColumnMajor
+from somlab.core.column_summary import Summary, Transform, summarize
 from somlab.core.formulas import direction
 from somlab.core.metrics import LARGEST_VALUE, Metric, as_rows
 from somlab.core.rows import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, Rows, to_host
 
 _LARGEST_FLOAT32 = np.finfo(np.float32).max
+_VALUES_AT_ONCE = 2_000_000
 
 
 class CpuRows(Rows):
+    """`table` gives any span or choice of rows. `data` is all of them, which for a `ColumnMajor` takes a copy."""
+
     def __init__(self, data: DeviceArray, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
-        self.data, self.row_weights, self.threads = as_rows(to_host(data)), row_weights, threads
-        self.n_rows, self.n_features = self.data.shape
+        self.table = data if isinstance(data, ColumnMajor) else as_rows(to_host(data))
+        (self.n_rows, self.n_features), self.row_weights, self.threads = self.table.shape, row_weights, threads
         self.metric = metric = metric.for_width(self.n_features)
         self.status = np.zeros(self.n_rows, np.int8)
         restricted = metric.angular or metric.non_negative or metric.needs_nonzero
 
         def validate_span(span: slice) -> None:
-            if restricted or not all_in_range(self.data[span]):
-                _validate(metric, self.data[span], self.status[span])
+            rows = self.table[span]
+            if restricted or not all_in_range(rows):
+                _validate(metric, rows, self.status[span])
 
-        for_each(validate_span, spans(self.n_rows, 1 + 4_000_000 // self.n_features), threads)
+        if restricted or not _columns_in_range(self.table, threads):
+            for_each(validate_span, spans(self.n_rows, 1 + _VALUES_AT_ONCE // self.n_features), threads)
         self.has_gaps = bool((self.status == GAPS).any())
+
+    @property
+    def data(self) -> Array:
+        return as_rows(np.asarray(self.table))
+
+    def column_summary(self, after: Transform | None = None) -> Summary:
+        return replace(summarize(self.table, self.row_weights, after, self.threads), row_weights=self.row_weights)
 
     def flagged(self) -> tuple[Array, Array]:
         (rows,) = (self.status >= UNPLACEABLE).nonzero()
         return rows, self.status[rows]
 
     def take(self, indices: Array) -> Array:
-        taken = np.empty((len(indices), self.n_features), self.data.dtype)
-        parts = spans(len(indices), 1 + 1_000_000 // self.n_features)
+        table, taken = self.table, np.empty((len(indices), self.n_features), self.table.dtype)
         # In its default mode, NumPy would fill a buffer and copy that.
-        for_each(lambda part: self.data.take(indices[part], 0, taken[part], "wrap"), parts, self.threads)
+        read = table.read if isinstance(table, ColumnMajor) else lambda rows, out: table.take(rows, 0, out, "wrap")
+        parts = spans(len(indices), 1 + 1_000_000 // self.n_features)
+        for_each(lambda part: read(indices[part], taken[part]), parts, self.threads)
         return taken
 
     def subset(self, indices: Array) -> Self:
@@ -54,9 +70,9 @@ class CpuRows(Rows):
         distances = np.empty(self.n_rows if distance else 0)
 
         def match_span(span: slice) -> None:
-            ranked[:, span] = rank(span, len(ranked))
+            rows, ranked[:, span] = rank(span, len(ranked))
             if distance:
-                distances[span] = self.metric.paired(self.data[span], blocks, ranked[0, span])
+                distances[span] = self.metric.paired(rows, blocks, ranked[0, span])
 
         for_each(match_span, self._spans(codebook), self.threads)
         return Match(ranked[0], distances, ranked[1:].reshape(-1))
@@ -68,32 +84,32 @@ class CpuRows(Rows):
         def zeros() -> tuple[Array, Array]:
             return aligned_zeros(shape, np.float64), np.zeros((len(codebook), mass_width))
 
-        def add(span: slice, ranked: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
+        def add(span: slice, rows: Array, ranked: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
             weights = np.empty(0) if self.row_weights is None else self.row_weights[span]
-            _add_rows(self.data[span], weights, ranked[0], self.has_gaps, *totals)
+            _add_rows(rows, weights, ranked[0], self.has_gaps, *totals)
             return totals
 
         sums, mass = totals = zeros()
         if parts[0].stop < 2 * len(codebook):  # a span's own sums would be as large as its rows
-            for span, ranked in zip(parts, in_order(lambda span: rank(span, 1), parts, self.threads), strict=True):
-                add(span, ranked, totals)
+            for span, found in zip(parts, in_order(lambda span: rank(span, 1), parts, self.threads), strict=True):
+                add(span, *found, totals)
         else:
-            for own_sums, own_mass in in_order(lambda span: add(span, rank(span, 1), zeros()), parts, self.threads):
+            for own_sums, own_mass in in_order(lambda span: add(span, *rank(span, 1), zeros()), parts, self.threads):
                 sums += own_sums
                 mass += own_mass
         return np.hstack([sums, mass])
 
     def _plan(self, codebook: Array, blocks: Array) -> Search:
-        return plan_search(self.metric, self.data, self.has_gaps, codebook, blocks)
+        return plan_search(self.metric, self.table, self.has_gaps, codebook, blocks)
 
-    def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], Array]:
-        """A function from a span of rows to their best one or two units."""
+    def _ranker(self, codebook: Array, blocks: Array) -> Callable[[slice, int], tuple[Array, Array]]:
+        """A function from a span to its rows and their best one or two units."""
         search = self._plan(codebook, blocks)
 
-        def rank(span: slice, ranks: int) -> Array:
-            ranked = np.empty((ranks, span.stop - span.start), np.intp)
-            search(self.data[span], self.status[span], ranked)
-            return ranked
+        def rank(span: slice, ranks: int) -> tuple[Array, Array]:
+            rows, ranked = self.table[span], np.empty((ranks, span.stop - span.start), np.intp)
+            search(rows, self.status[span], ranked)
+            return rows, ranked
 
         return rank
 
@@ -107,6 +123,14 @@ class CpuRows(Rows):
 def all_in_range(rows: Array) -> bool:
     """Whether no value is missing, infinite or too large, for rows from `as_rows`."""
     return _all_within(rows.reshape(-1), _LARGEST_FLOAT32 if rows.dtype == np.float32 else LARGEST_VALUE)
+
+
+def _columns_in_range(table: Array | ColumnMajor, threads: int) -> bool:
+    """Whether the table is held by columns and all are in range, which shows without making rows of them."""
+    if not isinstance(table, ColumnMajor):
+        return False
+    groups = spans(table.shape[1], 1 + _VALUES_AT_ONCE // len(table))
+    return all(in_order(lambda group: all(map(all_in_range, table.columns[group])), groups, threads))
 
 
 @kernel

@@ -13,6 +13,7 @@ import pyarrow as pa
 from somlab.backends.chunked.streamed import Segment, chunk_rows
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
+from somlab.core.column_major import ColumnMajor
 from somlab.core.metrics import as_rows
 from somlab.errors import SomlabError
 from somlab.tables.formats.grid import array_names, is_number
@@ -21,7 +22,6 @@ from somlab.tables.formats.paths import failure_explained
 
 UNTYPED = np.dtype(bool)  # stands for a Parquet column of nulls alone, which goes with any other
 _MAPPED_FACTOR = 4  # a mapped chunk need not be decoded into memory, so it can be larger, and cheaper per row
-_CACHE_LINE = 64
 
 
 def mapped_spans(n_rows: int, n_features: int) -> list[slice]:
@@ -152,10 +152,7 @@ def _array_as_rows(places: Array | None, dtype: type, chunk: Array) -> Array:
 
 
 def _columns_as_rows(names: Sequence[str], dtype: type, chunk: Any) -> Array:
-    """Columns that lie an odd number of cache lines apart do not evict one another, and transpose thrice as fast."""
-    kind, line = pa.from_numpy_dtype(dtype), _CACHE_LINE // np.dtype(dtype).itemsize
-    columns: Array = np.empty((len(names), (-(-len(chunk) // line) | 1) * line), dtype)[:, : len(chunk)]
-    given = dict(zip(chunk.schema.names, chunk.columns, strict=True))
-    for column, cells in zip(columns, map(given.get, names), strict=True):
-        column[:] = 0 if cells is None else cells if cells.type == kind else cells.cast(kind, safe=False)
-    return np.ascontiguousarray(columns.T)
+    kind, given = pa.from_numpy_dtype(dtype), dict(zip(chunk.schema.names, chunk.columns, strict=True))
+    absent: Array = np.zeros(len(chunk), dtype)
+    columns = (absent if cells is None else cells.cast(kind, safe=False) for cells in map(given.get, names))
+    return np.asarray(ColumnMajor(columns, dtype))
