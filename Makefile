@@ -28,6 +28,6 @@ clean:
 
 # The peers are installed for this alone. R's kohonen and a GPU have their own lines in docs/speed.md and docs/gpu.md.
 bench: .venv-bench/installed
-	for name in batch online family calls; do .venv-bench/bin/python benchmarks/$$name.py || exit; done > speed-results.md
+	for name in batch frames online family calls; do .venv-bench/bin/python benchmarks/$$name.py || exit; done > speed-results.md
 	.venv-bench/bin/python benchmarks/chart.py speed-results.md speed-results.png
 	@cat speed-results.md

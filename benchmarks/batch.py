@@ -1,4 +1,4 @@
-"""Batch training, "auto" and predict against the peers: python benchmarks/batch.py [WORKLOAD[:FORM] ...]"""
+"""Batch training, "auto" and predict against the peers: python benchmarks/batch.py [WORKLOAD ...]"""
 
 import sys
 import tracemalloc
@@ -6,7 +6,6 @@ from functools import partial
 
 import faiss
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from workloads import (
@@ -22,18 +21,14 @@ from workloads import (
 
 from somlab import SOM
 
-WORKLOADS = {  # name: the rows, the side of the map, and the targets for the four lines
-    "cells": (partial(mixture, 1_000_000, 32, 2), 10, (4, 2, 15, 1.5)),
-    "big-map": (partial(mixture, 200_000, 16, 3), 50, (20, 3, 30, 2)),
-    "wide": (partial(mixture, 60_000, 784, 4), 30, (4, 3, 15, 2)),
-    "patches": (partial(photograph_patches, 100_003, 7), 29, (4, 3, 15, 2)),
-    "noise": (lambda: np.random.default_rng(5).random((200_000, 50), np.float32), 23, ("", 0.87, "", 0.87)),
+WORKLOADS = {  # name: what makes some rows, how many are trained on, and the side of the map
+    "clusters": (partial(mixture, n_features=32, seed=2), 1_000_000, 10),
+    "noise": (lambda count: np.random.default_rng(5).random((count, 50), np.float32), 200_000, 23),
+    "pixels": (partial(photograph_patches, side=3), 1_000_000, 10),
+    "big-map": (partial(photograph_patches, side=2), 150_000, 48),
+    "wide": (partial(photograph_patches, side=16), 40_000, 28),
 }
-FORMS = {
-    "float32": np.asarray,
-    "float64": lambda rows: rows.astype(np.float64),
-    "DataFrame": lambda rows: pd.DataFrame(np.asfortranarray(rows, np.float64)),
-}
+HELD_OUT = 20_000
 
 
 def faiss_search(codebook):
@@ -69,19 +64,14 @@ def machine_rates():
     return 2048**3 / product, long.nbytes / median_seconds(partial(np.matmul, long, long[0]), 5)[0]
 
 
-def compare(name, form, rates):
-    make, side, targets = WORKLOADS[name]
-    plain = make()
-    rows, job = FORMS[form](plain), name.replace("-", " ") + ("" if form == "float32" else f", {form}")
-    start, held = sampled_start(plain, side), plain[:20_000]
-    scoring, reading = plain.size * side**2 / rates[0], np.asarray(rows).nbytes / rates[1]
+def compare(name, rates):
+    make, count, side = WORKLOADS[name]
+    (rows, held), job = np.split(make(count + HELD_OUT), [count]), name.replace("-", " ")
+    start = sampled_start(rows, side)
+    scoring, reading = rows.size * side**2 / rates[0], rows.nbytes / rates[1]
 
     def against_limits(seconds, passes):
         return f"a pass takes {seconds / passes / scoring:.2f} products, {seconds / passes / reading:.0f} reads"
-
-    def single():
-        """The peers want C-ordered float32, and pay for it as we do."""
-        return np.ascontiguousarray(rows, np.float32)
 
     batch, som = median_seconds(partial(somlab_batch, rows, start, side), 5)
     tracemalloc.start()
@@ -89,16 +79,16 @@ def compare(name, form, rates):
     scratch = (tracemalloc.get_traced_memory()[1] - som.labels_.nbytes) / 1e6
     tracemalloc.stop()
     settings = {"batch_size": 512} if side >= 50 else {}  # its quickest on large maps
-    fastersom_batch(plain[:5000], start, side, device="cpu")
-    peer, theirs = median_seconds(lambda: fastersom_batch(single(), start, side, device="cpu", **settings), warm=False)
-    show(f"{job}: batch", batch, "fastersom", peer, targets[0], against_limits(batch, 11))
+    fastersom_batch(rows[:5000], start, side, device="cpu")
+    peer, theirs = median_seconds(lambda: fastersom_batch(rows, start, side, device="cpu", **settings), warm=False)
+    show(f"{job}: batch", batch, "fastersom", peer, against_limits(batch, 11))
 
     codebook = som.codebook_.astype(np.float32)
     searches = {"faiss": faiss_search(codebook), "scikit-learn": sklearn_search(codebook)}
-    searched, quicker = min((median_seconds(lambda s=s: s(single()), 5)[0], key) for key, s in searches.items())
+    searched, quicker = min((median_seconds(lambda s=s: s(rows), 5)[0], key) for key, s in searches.items())
     search = faiss_search if quicker == "faiss" else sklearn_search
-    reference = median_seconds(lambda: reference_batch(single(), start, side, search), warm=False)[0]
-    show(f"{job}: batch", batch, f"batch SOM on {quicker}", reference, targets[1], f"{scratch:.0f} MB")
+    reference = median_seconds(lambda: reference_batch(rows, start, side, search), warm=False)[0]
+    show(f"{job}: batch", batch, f"batch SOM on {quicker}", reference, f"{scratch:.0f} MB")
 
     auto, auto_map = median_seconds(partial(somlab_batch, rows, "auto", side, algorithm="auto", epochs=None), 5)
     maps = [
@@ -107,14 +97,13 @@ def compare(name, form, rates):
     ]
     fit = maps[0].quantization_error(held) / maps[1].quantization_error(held) - 1
     folds = maps[0].topographic_error(held) - maps[1].topographic_error(held)
-    show(f"{job}: auto", auto, "fastersom", peer, targets[2], f"errors {fit:+.1%}, {folds:+.3f}")
+    show(f"{job}: auto", auto, "fastersom", peer, f"held-out quantization error {fit:+.1%}, topographic {folds:+.3f}")
     predict = median_seconds(partial(som.predict, rows), 9)[0]
-    show(f"{job}: predict", predict, quicker, searched, targets[3], against_limits(predict, 1))
+    show(f"{job}: predict", predict, quicker, searched, against_limits(predict, 1))
 
 
 if __name__ == "__main__":
     rates = machine_rates()
     print(f"BLAS: {2 * rates[0] / 1e9:.0f} GFLOP/s; memory: {rates[1] / 1e9:.0f} GB/s\n\n{HEADER}")
-    for chosen in sys.argv[1:] or [*WORKLOADS, "cells:float64", "cells:DataFrame", "patches:float64"]:
-        name, _, form = chosen.partition(":")
-        compare(name, form or "float32", rates)
+    for name in sys.argv[1:] or WORKLOADS:
+        compare(name, rates)

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import polars as pl
 from workloads import HEADER, median_seconds, mixture, show
 
 import somlab
@@ -33,8 +31,8 @@ def start_up(folder):
     cold = median_seconds(partial(new_process, SMALL_JOBS["somlab"], NUMBA_CACHE_DIR=folder), 1, warm=False)[0]
     note = f"{seconds['floor']:.2f} s only imports scikit-learn and Numba; the first run ever takes {cold:.1f} s"
     print(HEADER)
-    show("import and fit 150 x 4", seconds["somlab"], "numbasom", seconds["numbasom"], 1, note)
-    show("import and fit 150 x 4", seconds["somlab"], "fastersom", seconds["fastersom"], 1)
+    show("import and fit 150 x 4", seconds["somlab"], "numbasom", seconds["numbasom"], note)
+    show("import and fit 150 x 4", seconds["somlab"], "fastersom", seconds["fastersom"])
     show("import and fit 150 x 4", seconds["somlab"], "MiniSom", seconds["MiniSom"])
 
 
@@ -49,9 +47,6 @@ def calls(rows, som, path):
         return partial(somlab.SOM((10, 10), **settings).fit, table)
 
     yield "a copy of the rows, for scale", rows.copy
-    yield "fit, float64", fit(rows.astype(np.float64))
-    yield "fit, pandas", fit(pd.DataFrame(np.asfortranarray(rows)))
-    yield "fit, Polars", fit(pl.DataFrame(rows))
     yield "fit, standardized", fit(rows, scaling="standardize")
     yield "fit, Hellinger", fit(np.abs(rows), scaling="hellinger")
     yield "fit, arcsinh", fit(rows, scaling="arcsinh")

@@ -1,4 +1,4 @@
-"""The whole of `somlab map`, and the report in a browser, against their targets: python benchmarks/command.py
+"""The whole of `somlab map`, and the report in a browser: python benchmarks/command.py
 
 Name some of small, features, stages, large and page to run those alone.
 No peer does this job, so these are times. Each table is run once beforehand, to fill Numba's cache.
@@ -102,7 +102,7 @@ def stages(folder):
 def large(folder):
     measurements(folder / "table.parquet", 1_000_000, 32)
     seconds = median_seconds(lambda: run_map(folder, "table.parquet"), repeats=1)[0]
-    print(f"1,000,000 x 32 from Parquet: {seconds:.1f} s (target 60)")
+    print(f"1,000,000 x 32 from Parquet: {seconds:.1f} s")
 
 
 def page(folder):
@@ -131,7 +131,7 @@ def page(folder):
         visits = [visit(playwright.chromium.launch(executable_path=shutil.which("chromium"))) for _ in range(3)]
     opening, selecting = np.median(visits, axis=0)
     megabytes = report.stat().st_size / 1e6
-    print(f"2,500 units x 150 planes: {megabytes:.1f} MB (target 5), open in {opening:.2f} s (target 1)", end=", ")
+    print(f"2,500 units x 150 planes: {megabytes:.1f} MB, open in {opening:.2f} s", end=", ")
     print(f"a selection in {selecting:.0f} ms")
 
 

@@ -89,14 +89,14 @@ def main():
     ]:
         ours = median_seconds(partial(kind(UNITS, epochs=1).fit, rows))[0]
         theirs = median_seconds(partial(loop, rows[:PEER_STEPS]), warm=False)[0] * STEPS / PEER_STEPS
-        show(job, ours, "a NumPy step loop", theirs, 20, f"{ours / STEPS * 1e9:.0f} ns a step")
+        show(job, ours, "a NumPy step loop", theirs, f"{ours / STEPS * 1e9:.0f} ns a step")
 
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(1_000_000, 50))
     classes = (rows @ rng.normal(size=50) > 0).astype(int)
     models = somlab.Perceptron(max_epochs=5), sklearn.linear_model.Perceptron(max_iter=5, tol=None, shuffle=False)
     ours, theirs = (median_seconds(partial(model.fit, rows, classes))[0] for model in models)
-    show("perceptron", ours, "scikit-learn", theirs, 2, f"reads {5 * rows.nbytes / ours / 1e9:.0f} GB/s")
+    show("perceptron", ours, "scikit-learn", theirs, f"reads {5 * rows.nbytes / ours / 1e9:.0f} GB/s")
 
     for name, rows in {
         "noise": rng.normal(size=(2000, 10)),
@@ -104,7 +104,7 @@ def main():
     }.items():
         ours, model = median_seconds(partial(somlab.Sammon().fit, rows))
         theirs, stress = median_seconds(partial(scipy_sammon, rows), 1, warm=False)
-        show(f"Sammon, {name}", ours, "SciPy's L-BFGS", theirs, 15, f"stress {model.stress_:.4f} against {stress:.4f}")
+        show(f"Sammon, {name}", ours, "SciPy's L-BFGS", theirs, f"stress {model.stress_:.4f} against {stress:.4f}")
 
 
 if __name__ == "__main__":

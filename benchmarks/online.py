@@ -56,35 +56,33 @@ def main():
     print(HEADER)
     rate = one_core_rate()
 
-    def online(job, rows, side, epochs, peer, theirs, target, **params):
+    def online(job, rows, side, epochs, peer, theirs, **params):
         ours = median_seconds(partial(SOM((side, side), algorithm="online", epochs=epochs, **params).fit, rows))[0]
         # For each unit, a value that is not zero takes one multiplication to measure it and one to move it.
         limit = 2 * epochs * np.count_nonzero(rows) * side**2 / rate
-        show(job, ours, peer, theirs, target, f"{ours / limit:.1f} times its arithmetic at one core's float64 rate")
+        show(job, ours, peer, theirs, f"{ours / limit:.1f} times its arithmetic at one core's float64 rate")
 
-    community, cells = np.floor(np.exp(0.8 * mixture(2000, 150, 1) - 1)), mixture(1_000_000, 32, 2)
+    community, clusters = np.floor(np.exp(0.8 * mixture(2000, 150, 1) - 1)), mixture(1_000_000, 32, 2)
     peer = median_seconds(partial(sparse_som_fit, community, 15, 100_000), 1)[0]
-    online("community: online", community, 15, 50, "sparse-som", peer, 4)
+    online("community: online", community, 15, 50, "sparse-som", peer)
     if shutil.which("Rscript"):
         peer = kohonen_seconds(community, "braycurtis")
-        online("community: online, Bray-Curtis", community, 15, 50, "R kohonen", peer, 15, metric="braycurtis")
+        online("community: online, Bray-Curtis", community, 15, 50, "R kohonen", peer, metric="braycurtis")
         gappy = with_gaps(community)
-        online("community: online, 10% NaN", gappy, 15, 50, "R kohonen", kohonen_seconds(gappy, "sumofsquares"), 15)
+        online("community: online, 10% NaN", gappy, 15, 50, "R kohonen", kohonen_seconds(gappy, "sumofsquares"))
     with redirect_stdout(None):  # it prints its time
-        numbasom.SOM((10, 10)).train(cells[:100], 100)
-        peer = median_seconds(partial(numbasom.SOM((10, 10)).train, cells, len(cells)), 1, warm=False)[0]
-    online("cells: online", cells, 10, 1, "numbasom", peer, 6, grid="rect")
+        numbasom.SOM((10, 10)).train(clusters[:100], 100)
+        peer = median_seconds(partial(numbasom.SOM((10, 10)).train, clusters, len(clusters)), 1, warm=False)[0]
+    online("clusters: online", clusters, 10, 1, "numbasom", peer, grid="rect")
 
-    cells = np.abs(cells)
-    batch = partial(somlab_batch, start=sampled_start(cells, 10), side=10)
-    euclidean = median_seconds(partial(batch, cells))[0]
-    for job, rows, metric in [("10% NaN", with_gaps(cells), "euclidean")] + [
-        (metric, cells, metric) for metric in ("manhattan", "braycurtis", "chebyshev", "cosine")
+    clusters = np.abs(clusters)
+    batch = partial(somlab_batch, start=sampled_start(clusters, 10), side=10)
+    euclidean = median_seconds(partial(batch, clusters))[0]
+    for job, rows, metric in [("10% NaN", with_gaps(clusters), "euclidean")] + [
+        (metric, clusters, metric) for metric in ("manhattan", "braycurtis", "chebyshev", "cosine")
     ]:
         ours = median_seconds(partial(batch, rows, metric=metric), 1)[0]
-        show(
-            f"cells: batch, {job}", ours, "our Euclidean", euclidean, "" if metric in ("chebyshev", "cosine") else 0.33
-        )
+        show(f"clusters: batch, {job}", ours, "our Euclidean", euclidean)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ if __name__ == "__main__":
         som = SOM((side, side), grid="rect", **settings)
         seconds = median_seconds(lambda som=som: som.fit(rows), 1, warm=False)[0]
         note = f"errors {errors(som)} against {theirs}"
-        show(f"sparse, {side} x {side}: {job}", seconds, "sparse-som", their_seconds, 3, note)
+        show(f"sparse, {side} x {side}: {job}", seconds, "sparse-som", their_seconds, note)
     tracemalloc.start()
     som.fit(rows)
     print(

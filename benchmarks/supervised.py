@@ -76,7 +76,7 @@ def speed():
     seconds, mine = median_seconds(lambda: ours(rows, classes, 15, 1, 1))
     note = f"accuracy {score(mine, classes):.3f} against {score(theirs, classes):.3f}"
     print(HEADER)
-    show("classifier, 100,000 x 20, 15 x 15", seconds, "kohonen", their_seconds, 20, note)
+    show("classifier, 100,000 x 20, 15 x 15", seconds, "kohonen", their_seconds, note)
 
 
 if __name__ == "__main__" and len(sys.argv) == 1:

@@ -1,11 +1,11 @@
-"""Simulated data for the training benchmarks, and the timing that they share."""
+"""The data of the training benchmarks, and the timing that they share."""
 
 import time
 
 import numpy as np
 
 CLUSTERS = 25
-HEADER = "| job | somlab s | peer | times as fast | target | notes |\n|---|---|---|---|---|---|"
+HEADER = "| job | somlab s | peer | times as fast | notes |\n|---|---|---|---|---|"
 
 
 def mixture(n_rows, n_features, seed, device=None):
@@ -38,11 +38,15 @@ def mixture(n_rows, n_features, seed, device=None):
 
 
 def photograph_patches(n_rows, side):
-    """Square colour patches of the photograph that scikit-learn ships."""
+    """Square colour patches of scikit-learn's photograph of a flower, turned four ways, in random order."""
     from sklearn.datasets import load_sample_image
-    from sklearn.feature_extraction.image import extract_patches_2d
 
-    patches = extract_patches_2d(load_sample_image("china.jpg"), (side, side), max_patches=n_rows, random_state=0)
+    windows = np.lib.stride_tricks.sliding_window_view(load_sample_image("flower.jpg"), (side, side), (0, 1))
+    places = np.random.default_rng(0).choice(4 * windows.shape[0] * windows.shape[1], n_rows, replace=False)
+    turns, *corners = np.unravel_index(places, (4, *windows.shape[:2]))
+    patches = windows[tuple(corners)]
+    for turn in range(4):
+        patches[turns == turn] = np.rot90(patches[turns == turn], turn, (2, 3))
     return patches.reshape(n_rows, -1).astype(np.float32) / 255
 
 
@@ -65,12 +69,9 @@ def fastersom_batch(rows, start, side, **params):
     return SOM(side, side, 10, side / 4, (4 / side) ** (1 / 9), init=start, **params).fit(rows)
 
 
-def show(job, ours, peer, theirs, target="", note=""):
+def show(job, ours, peer, theirs, note=""):
     """One line of the table that chart.py draws."""
-    print(
-        f"| {job} | {ours:.3g} | {peer} | {theirs / ours:.{2 if theirs < 2 * ours else 1}f} | {target} | {note} |",
-        flush=True,
-    )
+    print(f"| {job} | {ours:.3g} | {peer} | {theirs / ours:.{2 if theirs < 2 * ours else 1}f} | {note} |", flush=True)
 
 
 def median_seconds(job, repeats=3, warm=True):
