@@ -1,7 +1,7 @@
 """Works the report, the lab and the workbench in another browser: python tools/browsers.py firefox|webkit FOLDER
 
 It stops at the first step that has no effect or raises an error in the page, and leaves screenshots in FOLDER.
-docs/platforms.md says what it needs.
+CONTRIBUTING.md says what it needs.
 """
 
 import shutil

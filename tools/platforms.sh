@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs somlab on another platform's Python, emulated on x86-64 Linux. docs/platforms.md says what this needs.
+# Runs somlab on another platform's Python, emulated on x86-64 Linux. CONTRIBUTING.md says what this needs.
 #
 #   tools/platforms.sh windows|arm            install this tree, then run the demo, the search and the readers
 #   tools/platforms.sh windows|arm ARGS...    install this tree, then run python ARGS in a copy of the tests

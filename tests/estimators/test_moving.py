@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from minisom import MiniSom
+from sklearn.datasets import load_iris
 
-from somlab import SOM
+from somlab import SOM, Layer, SOMClassifier
 
 SEEDS = range(9)
 KOHONEN_DEFAULTS = {"algorithm": "online", "epochs": 100, "learning_rate": (0.05, 0.01), "neighborhood": "bubble"}
@@ -62,3 +63,24 @@ def test_minisom_batch(iris):
     theirs = minisom_error(iris, 1.5, 0.5, lambda peer: peer.train_batch_offline(iris, 30))
     ours = our_error(iris, (4, 5), grid="rect", algorithm="batch", radius=(1.5, 0.5), epochs=30)
     assert ours == pytest.approx(theirs, rel=0.1)
+
+
+def test_a_rectangular_minisom_is_brought_over():
+    rows = load_iris().data
+    theirs = MiniSom(5, 4, 4, random_seed=0)
+    theirs.train(rows, 500, random_order=True)
+    som = SOM.from_codebook(theirs.get_weights().swapaxes(0, 1)[::-1], (4, 5), grid="rect")
+    row, col = divmod(som.predict(rows), 5)
+    assert [theirs.winner(x) for x in rows] == list(zip(col, 3 - row, strict=True))
+    assert np.isclose(som.quantization_error(rows), theirs.quantization_error(rows))
+    assert np.isclose(som.topographic_error(rows), theirs.topographic_error(rows))
+
+
+def test_xyf_and_supersom():
+    flowers = load_iris(as_frame=True).frame.astype({"target": "category"})
+    known, new = flowers[::2], flowers[1::2]
+    xyf = SOMClassifier((4, 5), scaling="standardize").fit(known.iloc[:, :4], known.target)
+    assert xyf.score(new.iloc[:, :4], new.target) > 0.9
+    layers = [Layer([0, 1]), Layer([2, 3], weight=2), Layer("target", name="species")]
+    supersom = SOM((4, 5), layers=layers).fit(known)
+    assert (supersom.predict_layer(new, "species").target == new.target).mean() > 0.9

@@ -1,4 +1,4 @@
-"""The model file: a zip archive of one JSON document and its arrays. docs/model-file.md gives the format."""
+"""The model file: a zip archive of one JSON document and its arrays. docs/architecture.md has the format."""
 
 import io
 import json
