@@ -17,11 +17,7 @@ from somlab.errors import SomlabError
 
 class _ArrayDataset(Dataset):
     def _converted(self) -> Array | ColumnMajor:
-        table = self.table
-        by_columns = type(table) is np.ndarray and table.strides[0] == table.itemsize < table.strides[1]
-        if by_columns and table.dtype in (np.float32, np.float64) and worth_reading_in_place(table.shape):
-            return ColumnMajor(table.T, table.dtype, self.threads)
-        return as_numbers(table)
+        return numbers_in_place(self.table, self.threads)
 
     def take(self, rows: Array) -> Dataset:
         return _ArrayDataset((self.table if isinstance(self.table, np.ndarray) else self.values)[rows])
@@ -62,6 +58,14 @@ def as_numbers(table: Any) -> Array:
         cause = str(error).partition("\n")[0].rstrip(" :.")
         raise SomlabError(f"Reshape your data into a table of numbers with a row for each sample ({cause}).") from None
     return values
+
+
+def numbers_in_place(table: Any, threads: int) -> Array | ColumnMajor:
+    """As `as_numbers`, but a large array in Fortran's order is not copied either."""
+    by_columns = type(table) is np.ndarray and table.strides[0] == table.itemsize < table.strides[1]
+    if by_columns and table.dtype in (np.float32, np.float64) and worth_reading_in_place(table.shape):
+        return ColumnMajor(table.T, table.dtype, threads)
+    return as_numbers(table)
 
 
 def worth_reading_in_place(shape: tuple[int, ...]) -> bool:

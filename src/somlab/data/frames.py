@@ -12,7 +12,7 @@ import pandas as pd
 from somlab.compute.compiler import Array
 from somlab.compute.threads import in_order
 from somlab.core.column_major import ColumnMajor
-from somlab.data.arrays import as_numbers, worth_reading_in_place
+from somlab.data.arrays import numbers_in_place, worth_reading_in_place
 from somlab.data.dataset import Dataset, Request
 from somlab.errors import SomlabError, listed, warn
 from somlab.tables.vocabulary import respelled
@@ -33,8 +33,9 @@ class FrameDataset(Dataset):
             table = pd.concat([_column_as_numbers(column) for _, column in table.items()], axis=1)
         dtype = np.float32 if (table.dtypes == np.float32).all() else np.float64
         as_array = methodcaller("to_numpy", dtype, na_value=np.nan)
-        if not worth_reading_in_place(table.shape) or not as_array(table.iloc[:2, 0]).flags.c_contiguous:
-            return as_numbers(as_array(table))
+        # Where pandas holds one array of this type, it gives that much sooner than its columns one by one.
+        if not worth_reading_in_place(table.shape) or np.shares_memory(*(as_array(table.iloc[:2]) for _ in range(2))):
+            return numbers_in_place(as_array(table), self.threads)
         columns = [column for _, column in table.items()]
         converting = self.threads if (table.dtypes != dtype).any() else 1
         return ColumnMajor(in_order(as_array, columns, converting), dtype, self.threads)
