@@ -16,6 +16,8 @@ RNG = np.random.default_rng(5)
 SITES, WATER, BIRDS = community(24), chemistry(), measurements(24)
 WIDE = pd.concat([SITES, community(24, seed=1).add_suffix(" minor")], axis=1)
 COMMON = SITES.set_axis(["Robin", "Wren", "Blue tit", "Song thrush", "Magpie", "Jay", "Dunnock"], axis=1)
+MANY = WIDE.join(community(24, seed=2).add_suffix(" major"))
+CODED = WIDE.set_axis([f"{letter}gcr{letter}n" for letter in "qwertzuiopasdf"], axis=1)
 TURNED = WIDE.T.rename_axis("taxon")
 RECORDS = SITES.rename_axis(columns="species").stack().rename("count").reset_index()
 PRESENT = RECORDS.query("count > 0")
@@ -165,6 +167,20 @@ AT_ONCE = {
         WIDE,
     ),
     "a patchy weight beside counts": (before(WIDE, **{"Drift.WetMass.g": DEPTHS * (DEPTHS > 3)}, gear="net"), WIDE),
+    "a duration among the labels": (
+        before(SPECTRUM.iloc[:, :12].add_prefix("K"), Run=DEPTHS, mode="soil"),
+        SPECTRUM.iloc[:, :12].add_prefix("K"),
+    ),
+    "a weight before the species": (before(WIDE / 4, Biomass=DEPTHS), WIDE / 4),
+    "a unit beside coded species": (CODED.assign(sieve_g=RNG.integers(50, 400, 24)), CODED),
+    "numbers of equal groups before the species": (before(WIDE, Vak=[1, 2, 3, 4] * 6), WIDE),
+    "a number before species in alphabetical order": (
+        before(MANY.sort_index(axis=1), Wind=RNG.integers(50, 400, 24)),
+        MANY.sort_index(axis=1),
+    ),
+    "a mark for no value": (with_cell(WATER, 3, 2, "**"), with_cell(WATER, 3, 2, np.nan)),
+    "words for no value": (with_cell(WATER, 3, 2, "Not sampled"), with_cell(WATER, 3, 2, np.nan)),
+    "coordinates with a suffix": (before(WATER, lat_gis=DEPTHS + 9, long_gis=DEPTHS * 7), WATER),
     "counts by life stage": (
         pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
         2 * SITES,
@@ -228,10 +244,15 @@ ASKED = {
     ),
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
     "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),
-    "a duration among the labels": (
-        before(SPECTRUM.iloc[:, :12].add_prefix("K"), Run=DEPTHS, mode="soil"),
-        SPECTRUM.iloc[:, :12].add_prefix("K"),
+    "uneven numbers of plots before coded species": (before(CODED, Plaats=RNG.integers(1, 9, 24)), CODED),
+    "a patchy number beyond a label": (before(CODED, mestgf=[0, 0, 40] * 8, soil="clay"), CODED),
+    "sums of groups after the species": (
+        MANY.join(
+            pd.DataFrame(RNG.poisson([0.5, 9, 9, 0.5], (24, 4)), MANY.index, ["grazer", "shred", "hunt", "drift"])
+        ),
+        MANY,
     ),
+    "two doubts at once": (before(SOIL, TopDepth=[0, 2, 2] * 8, thickness=[2, 2, 5] * 8).assign(K=[1, 2, 3] * 8), SOIL),
     "errors in the cells": (WATER.map(lambda value: f"{value} ± {value / 10:.2f}"), WATER),
     "units in the cells": (WATER.assign(Fe=WATER["Fe"].map("{} mg".format)), WATER),
     "a starred value": (with_cell(WATER, 3, 2, f"{WATER.iloc[3, 2]}*"), WATER),
@@ -301,8 +322,27 @@ def test_a_question_about_columns_offers_every_column_of_numbers(tmp_path):
     assert_holds(understood(tmp_path, table, **choices(tmp_path, table)[-1]), table.drop(columns="habitat"))
 
 
-def test_a_guessed_layout_that_leads_nowhere_can_be_taken_back(tmp_path):
-    assert choices(tmp_path, with_cell(RECORDS, 9, 0, "").to_csv(index=False)) == [{"as_is": True}]
+def test_a_record_without_a_sample_can_be_left_out_or_the_layout_taken_back(tmp_path):
+    text = with_cell(RECORDS, 9, 0, "").to_csv(index=False)
+    assert choices(tmp_path, text) == [{"drop": ["row 11"]}, {"as_is": True}]
+    assert_holds(understood(tmp_path, text, drop="row 11"), with_cell(SITES, 1, 2, 0))
+
+
+def test_an_unfamiliar_column_before_the_species_separates_the_records(tmp_path):
+    records = pd.concat([before(RECORDS, tur=1), before(RECORDS, tur=2)]).assign(entered_by=["A", "B"] * 168)
+    np.testing.assert_array_equal(understood(tmp_path, records.to_csv(index=False)).variables, pd.concat([SITES] * 2))
+
+
+def test_records_with_unfamiliar_headings_lead_to_their_samples(tmp_path):
+    records = pd.concat([PRESENT.assign(Vak=1), PRESENT.assign(Vak=2)])[["species", "site", "Vak", "count"]]
+    records.set_axis(["species", "Plek", "Vak", "Stuks"], axis=1).to_csv(tmp_path / "t.csv", index=False)
+    assert (48, 2 * SITES.sum().sum()) in [(len(t), t.sum().sum()) for t in readings(tmp_path / "t.csv", {}, 2)]
+
+
+def test_visits_can_be_pooled_by_place(tmp_path):
+    visits = pd.concat([PRESENT.assign(Dag=day, mass=PRESENT["count"] ** 2) for day in ("2020-05-01", "2020-06-01")])
+    visits.to_csv(tmp_path / "t.csv", index=False)
+    assert {24, 48} <= set(map(len, readings(tmp_path / "t.csv", {}, 2)))
 
 
 def test_annotated_cells_stay_numbers_by_the_recipe(tmp_path):
@@ -417,11 +457,10 @@ def test_sheets_of_sites_and_remarks_do_not_rival_a_larger_one(tmp_path):
 
 
 def test_records_with_many_other_numbers_are_asked_about(tmp_path):
-    species = pd.concat([WIDE, community(24, seed=2).add_suffix(" major")], axis=1)
-    records = species.rename_axis(columns="species").stack().rename("count").reset_index()
+    records = MANY.rename_axis(columns="species").stack().rename("count").reset_index()
     minutes = {f"Min {number}": RNG.poisson(1, len(records)) for number in range(1, 11)}
     text = records.assign(**minutes).to_csv(index=False)
-    assert_holds(understood(tmp_path, text, **choices(tmp_path, text)[0]), species)
+    assert_holds(understood(tmp_path, text, **choices(tmp_path, text)[0]), MANY)
 
 
 def test_a_total_before_its_block_is_found_amid_other_columns():
@@ -436,8 +475,8 @@ def test_text_that_is_called_xls(tmp_path):
 
 
 def test_answers_that_give_one_matrix_are_one_choice(tmp_path):
-    table = WATER.assign(Fe=["<LOD"] * 24)
-    assert choices(tmp_path, table) == [{"below_limit": "half"}, {"missing": ["<LOD"]}]
+    table = WATER.assign(Fe=["n.d."] * 24)
+    assert choices(tmp_path, table) == [{"missing": ["n.d."]}, {"below_limit": "half"}]
 
 
 def test_a_legend_is_not_taken_for_the_table(tmp_path):
@@ -492,10 +531,13 @@ def test_a_row_of_limits_gives_the_limit(tmp_path, first):
     assert "detection limits" in said(table)
 
 
-def test_a_limit_that_is_nowhere_given_is_asked_about(tmp_path):
-    table = with_cell(WATER, 2, 5, "<LOD")
-    values = [understood(tmp_path, table, **choice).variables.iloc[2, 5] for choice in choices(tmp_path, table)]
-    np.testing.assert_array_equal(values, [WATER["Fe"].drop("W3").min() / 2, 0, np.nan])
+def test_the_least_value_stands_for_a_limit_that_is_nowhere_given(tmp_path):
+    half, table = WATER["Fe"].drop("W3").min() / 2, understood(tmp_path, with_cell(WATER, 2, 5, "<LOD"))
+    assert_holds(table, with_cell(WATER, 2, 5, half))
+    assert "'Fe', took the least value as its detection limit." in said(table)
+    unclear = with_cell(WATER, 2, 5, "n.d.")  # not detected, or not determined
+    values = [understood(tmp_path, unclear, **choice).variables.iloc[2, 5] for choice in choices(tmp_path, unclear)]
+    np.testing.assert_array_equal(values, [np.nan, half, 0])
 
 
 @pytest.mark.parametrize("name", ["dune", "doubs_fish", "varespec", "doubs_env"])

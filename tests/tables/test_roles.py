@@ -227,3 +227,22 @@ def test_a_table_of_ticks(tmp_path, marks):
 def test_counts_of_traps_are_not_identifiers(tmp_path):
     table = BIRDS.set_axis(["traps", "cases", "%", "(m)"], axis=1)
     assert_holds(understood(tmp_path, table), table)
+
+
+@pytest.mark.parametrize("option", ["label", "drop"])
+@pytest.mark.parametrize("place", [1, 2, 5])
+def test_an_option_on_one_species_leaves_the_other_columns_as_they_were(tmp_path, option, place):
+    table = (SITES + np.array([1, 0, 0, 0, 0, 0, 1])).set_axis([*SITES.columns[:6], "Sand sedge"], axis=1)
+    table = table.rename(columns={"Poa annua": "Marram grass", "Briza media": "Sea holly"})
+    read = understood(tmp_path, table.assign(Alle=table.sum(axis=1)), **{option: table.columns[place]})
+    assert_holds(read, table.drop(columns=table.columns[place]))
+
+
+def test_without_the_species_the_measurements_are_mapped(tmp_path):
+    water = BIRDS.set_axis(SITES.index).set_axis(["pH", "Ca", "Mg", "Fe"], axis=1)
+    assert_holds(understood(tmp_path, SITES.join(water), label="Poa annua:Rumex acetosa"), water)
+
+
+def test_a_rare_zero_beside_a_flag_makes_no_community(tmp_path):
+    clock = measurements(120).iloc[:, :2].assign(active=[0, 0, 0, 0, 1] * 24)
+    assert understood(tmp_path, with_cell(clock, 0, 0, 0)).scaling == "standardize"

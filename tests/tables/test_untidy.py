@@ -83,7 +83,7 @@ def test_999_among_values_of_its_size_is_a_value(tmp_path):
     assert_holds(understood(tmp_path, table), table)
 
 
-@pytest.mark.parametrize("cells", [["19.8 ± 0.2"] * 30, ["below LOD"] * 28 + [1, 2], ["x"] * 3 + [2] + [""] * 26])
+@pytest.mark.parametrize("cells", [["19.8 ± 0.2"] * 30, ["n.d."] * 28 + [1, 2], ["x"] * 3 + [2] + [""] * 26])
 def test_numbers_with_flaws_are_not_turned_into_a_label(tmp_path, cells):
     with pytest.raises(SomlabError, match=r"'lead' has .* in row 2"):
         understood(tmp_path, BIRDS.assign(lead=cells))

@@ -50,7 +50,7 @@ def test_the_folder_is_the_commands_and_takes_next_years_samples(mapper, tables,
     assert names["result"].command == mapper.page.text_content("#command")
 
     mapper.click("New samples").give(saved.rename(tmp_path / "survey-map (1).zip"), "saved")
-    assert "lacks all the columns" in mapper.give(tables / "sites.csv", "fresh").text("#notice")
+    assert "check that it is the right table" in mapper.give(tables / "sites.csv", "fresh").text("#notice")
     mapper.give(tables / "next-year.csv", "fresh")
     assert "Placed 6 of 6" in mapper.text("#placed-summary")
     assert '1: =Wet, "tall"' in mapper.text("#placed-table")

@@ -68,7 +68,7 @@ def _read(file: TableFile, options: ReadOptions, like: Recipe | None) -> Table:
             grid, recipe = propose(file, options, like)
         table = apply_recipe(grid.cells, recipe)
         if table.community and not like and len(never := table.variables.columns[~(table.variables > 0).any()]):
-            warn(f"Kept what never occurs, although it cannot shape the map: {listed(never)}.")
+            warn(f"These never occur, so they cannot shape the map: {listed(never)}.")
     return replace(table, decisions=list(dict.fromkeys(notes)), options=options, source=file.path.name)
 
 

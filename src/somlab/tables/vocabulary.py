@@ -46,7 +46,7 @@ _names_samples = _test(
     "(?:(?:id|code?) ?)?(?:site|(?:sub ?)?plot|(?:sub ?)?sample|station|quadrate?|transect|releve|stand|trap|core"
     "|specimen|individual|subject|patient|record|row|column|obs|observation|case|locality|location|standort|probe"
     "|aufnahme|sitio|ponto|punto|muestra|amostra|parcela|parcelle|placette|echantillon|estacion)"
-    f"{_NUMBERED}|(?:.* )?id|id .*"
+    f"{_NUMBERED}|(?:.* )?(?:u?u|gu)?id|id .*|codigo"
     "|name|code|unnamed 0.*|row labels|(?:lake|pond|well|point|tank|tree|field) (?:no|nr|number|code|name)"
 )
 names_serial_numbers = _test("no|nr|n o|num|number|index|x|(?:running|serial|s|lfd|laufende) (?:no|nr|number|nummer)")
@@ -61,6 +61,7 @@ names_parameters = _test(
 names_sizes = _test("(?:.* )?(?:dbh|dap|cap|gbh|diameter|girth|length|height|size)(?: .*)?")
 names_stages = _test("(?:life )?stage|lifestage|instar|sexo?|caste|(?:age|size) class|estadio")
 names_notes = _test("notes?|remarks?|comments?|observa(?:tions|ciones|coes)|bemerkung(?:en)?")
+names_edits = _test("(?:.* )?(?:created?|updated?|modified|entered|edited|determiner|comments?|remarks?)(?: .*)?")
 names_side_sheet = _test(
     ".*(?:env|trait|meta|read ?me|coord|site|taxonom|header|legend|note|remark|descr|expl|design|list).*"
 )
@@ -78,8 +79,9 @@ names_dates = _test(
 )
 names_event = _test("(?!julian|ordinal|sampl|collect).+ date", _stem)
 names_coordinates = _test(
-    "(?:lat|latitude?|lon|long|lng)(?: (?:[nsewxy]|wgs|point|min|sec|dec|start|end)\\b.*)?|longitude?"
-    "|latitude .*|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|s)?(?: .*)?",
+    "(?:lat|latitud|lon|long|lng)(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
+    "|(?:.* )?(?:lat|long)itude[0-9]?(?: .*)?|longitud"
+    "|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|s)?(?: .*)?",
     _stem,
 )
 names_groups = _test(
@@ -110,6 +112,10 @@ _names_habitat = _test(
     "|velocity|canopy|manure|fertili[sz]er|grazing|mowing|management|disturbance|effort|volume|temperature|salinity"
     "|conductivity|oxygen|age|edad|idade)(?: .*)?",
     _stem,
+)
+names_quantity = _test(
+    r"(?:total|dry|wet|fresh|[\W_])*(?:biomass|mass|weight)|.+[ ._(\[](?:[cmk]?m2?|[mk]?g|ml|ha|°c)[.)\]]?",
+    str.casefold,
 )
 names_summary = _test(
     "(?:.* )?(?:tot|totale?s?|sum|summe|suma|soma|somme|gesamt|subtotal|mean|average|richness|abundance|diversity"

@@ -59,9 +59,10 @@ def choose_kind(table: Columns) -> None:
         vars(recipe).update(kind=like.kind, scaling=like.scaling, blank=given or like.blank)
         return
     blanks, zeros = cells.has(BLANK).sum(), (cells.values == 0).sum()
-    unknown = cells.has(NA).sum()
-    if not scaling and unknown >= max(0.3 * cells.values.size, 4 * (blanks + zeros)) and "NA" not in recipe.missing:
-        counts = table.whole[columns].all() and np.mean(table.least[columns] <= 5) > 0.5
+    unknown, size = cells.has(NA).sum(), cells.values.size
+    if not scaling and unknown >= np.clip(4 * (blanks + zeros), 0.3 * size, 0.5 * size) and "NA" not in recipe.missing:
+        least = table.least[columns]
+        counts = table.whole[columns].all() and (least <= 5).sum() > (least > 5).sum()
         if counts or table.share(taxon_likeness, columns) >= 0.3:
             marks = sorted(set(cells[cells.has(NA)].strings()))
             question = f"The table has {'few' if zeros else 'no'} zeros, so {marks[0]} may mark an absence."

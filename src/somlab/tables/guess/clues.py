@@ -81,7 +81,7 @@ def usual_naming(names: Sequence[str]) -> Callable[[str], bool] | None:
         shortest = 5 if inner[True] else 3  # Poa is a genus, but among binomials Mud is not
         return lambda name: taxon_likeness(name) > 0 or (len(name) >= shortest and inner[_is_phrase(name)] >= 2)
     return (
-        (lambda name: taxon_likeness(name) > 0 or _manner(name) == usual)
+        (lambda name: taxon_likeness(name) == 1 or _manner(name) == usual)
         if count >= max(5, 0.75 * len(names))
         else None
     )

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,20 @@ from somlab.tables.recipe import Recipe, Role
 from somlab.tables.sheet import Sheet
 
 
+@dataclass
 class Columns:
     """Each column's statistics, and those set aside so far, with their roles and the reasons."""
 
-    def __init__(self, sheet: Sheet, clues: Clues, recipe: Recipe, aside: dict[int, Any], wanted: set[int]) -> None:
-        self.sheet, self.clues, self.recipe, self.aside, self.wanted = sheet, clues, recipe, aside, wanted
+    sheet: Sheet
+    clues: Clues
+    recipe: Recipe
+    aside: dict[int, tuple[Role, str]]
+    known: set[int]  # the variables of an earlier table, which are never set aside
+    kept: set[int]  # those and what the user keeps; no question is about these, or the refused
+    refused: set[int]
+
+    def __post_init__(self) -> None:
+        sheet = self.sheet
         self.cells, self.names, self.values = sheet.sample, sheet.names, (values := blanks_as_zero(sheet.sample))
         self.text = text_columns(self.cells)
         self.absent = (values == 0).sum(axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
@@ -44,7 +54,7 @@ class Columns:
         return [column for column in range(len(self.names)) if column not in self.aside]
 
     def set_aside(self, reasons: dict[int, str], role: Role = "label") -> None:
-        self.aside |= {column: (role, reason) for column, reason in reasons.items() if column not in self.wanted}
+        self.aside |= {column: (role, reason) for column, reason in reasons.items() if column not in self.known}
 
     def share(self, test: Callable[[str], float], columns: Iterable[int]) -> float:
         return words.share(test, [self.names[column] for column in columns])
@@ -63,22 +73,22 @@ class Columns:
         return columns[largest[0] : largest[-1] + 1] if (largest := max(close, key=len, default=[])) else []
 
     def doubt(self, columns: Iterable[int], question: str, *readings: Iterable[int]) -> None:
-        """Ask if these columns are variables, with the likeliest sets of them, unless the user has named them."""
-        unnamed = [column for column in sorted(set(columns) - self.wanted) if not np.isnan(self.least[column])]
-        if unnamed and not self.clues.known:
-            self.ask(question.format(listed(self.names[column] for column in unnamed)), readings)
-
-    def ask(self, question: str, readings: Iterable[Iterable[int]]) -> NoReturn:
-        """The last readings are the block alone, and everything, since the doubt may have come of a wrong decision."""
-        totals = {column for column, (role, _) in self.aside.items() if role == "unused"}
+        """Ask if these columns are variables, with the likeliest sets of them, unless the user has settled that."""
+        spans, variables = self.sheet.spans, {*self.variables, *self.kept} - self.refused
+        unsure = [c for c in sorted({*columns} - self.kept - self.refused) if not np.isnan(self.least[c])]
+        if not unsure or self.clues.known:
+            return
         longest = max(self.runs(self.variables), key=len)
-        readings = [*readings, self.block() or longest, [column for column in self.numbers if column not in totals]]
-        empty = set(np.flatnonzero(self.cells.all(EMPTY, axis=0))) - set(longest)
-        readings = [set(each) - empty for each in readings]
-        spans, rest = self.sheet.spans, set(self.variables).difference
+        empty = {*np.flatnonzero(self.cells.all(EMPTY, axis=0))} - {*longest}
+        # The last choices are the block alone, and everything, since the doubt may have come of a wrong decision.
+        everything = [c for c in self.numbers if c not in self.aside or self.aside[c][0] != "unused"]
+        sets = [{*each, *self.kept} - self.refused - empty for each in (*readings, self.block() or longest, everything)]
+        if all(each - self.kept in (set(), variables - self.kept - empty) for each in sets[: len(readings)]):
+            return
+        choices: list[dict[str, Any]] = [{"columns": ",".join(spans(each))} for each in sets]
         if self.recipe.layout == "transposed":  # where --columns would choose samples
-            raise AmbiguousTable(question, [{"keep": spans(each), "label": spans(rest(each))} for each in readings])
-        raise AmbiguousTable(question, [{"columns": ",".join(spans(each))} for each in readings])
+            choices = [{"keep": spans(each), "label": spans(variables - each)} for each in sets]
+        raise AmbiguousTable(question.format(listed(self.names[column] for column in unsure)), choices)
 
     def set_aside_totals(self) -> None:
         among = self.variables

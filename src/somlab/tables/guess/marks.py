@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from somlab.errors import AmbiguousTable, SomlabError
-from somlab.tables.cells import BELOW, CODED, COVER, DECIMAL_MARKS, PERCENT, UNCALCULATED, Cells, Mask
+from somlab.errors import AmbiguousTable, SomlabError, listed
+from somlab.tables.cells import BELOW, CODED, COVER, DECIMAL_MARKS, FLAW, PERCENT, TEXT, UNCALCULATED, Cells, Mask
 from somlab.tables.decoding import flaw, unreadable
 from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns
 from somlab.tables.kinds import is_sparse
@@ -16,6 +16,7 @@ from somlab.tables.sheet import Sheet, first_cell
 _LOW_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 _HIGH_CODES = (999, 999.9, 9999, 9999.9, 99999)
 _MOST_MARKS = 40
+_NO_VALUE = r"(?i)[-*/_?.]+|n/?a|missing|no data|not? (?:measured|sampled?|recorded|available|analy[sz]ed)"
 
 
 def decimal_mark(sheet: Sheet, clues: Clues) -> Any:
@@ -40,6 +41,11 @@ def find_marks(sheet: Sheet, columns: list[int], clues: Clues, recipe: Recipe) -
     """One question for each kind of cell that is no plain number, once it is known which columns are variables."""
     block = sheet.cells.take(columns, axis=1)
     if block.any(CODED) or recipe.cover_scale:
+        # Only among measurements, since * may mean that a species is present, and --- that it is absent.
+        gaps = [mark for mark in _marks(block[block.has(TEXT | FLAW)][:5000]) if re.fullmatch(_NO_VALUE, mark)]
+        if gaps and (recipe.kind, recipe.blank) == ("measurements", "missing") and recipe.layout != "long":
+            recipe.missing = [*recipe.missing, *gaps]
+            block = (sheet := sheet.with_marks(recipe)).cells.take(columns, axis=1)
         _ask_of_flaws(sheet, columns, block, recipe)
     if block.any(BELOW):
         _find_limits(sheet, columns, block, clues, recipe)
@@ -90,24 +96,25 @@ def _find_limits(sheet: Sheet, columns: list[int], block: Cells, clues: Clues, r
     unstated = block.has(BELOW) & np.isnan(block.values)
     marks = _marks(block[unstated])
     rows = sorted(clues.limits, key=lambda row: not any(row.strings()[0].lower() in mark.lower() for mark in marks))
-    recipe.limits = dict(clues.like.limits) if clues.like else {}
+    recipe.limits, least = dict(clues.like.limits) if clues.like else {}, {}
     for position in np.flatnonzero(unstated.any(axis=0)):
         name, values = sheet.names[columns[position]], block.values[:, position]
         stated = [limit for row in rows if (limit := _limit(row[columns[position]])) > 0]
         if stated:
             recipe.limits[name] = stated[0]
         elif name not in recipe.limits and recipe.below_limit in ("half", "limit"):
-            if not clues.options.below_limit and not (clues.like and clues.like.limits):
+            # 'n.d.' may mean not determined. In a long table one column holds every variable, and has no one limit.
+            evident = all(mark[0] in "<bB" for mark in marks) and recipe.layout != "long"
+            if not (evident or clues.options.below_limit or (clues.like and clues.like.limits)):
                 where = sheet.cell(int(unstated[:, position].argmax()), columns[position])
                 below: list[dict[str, Any]] = [{"below_limit": meaning} for meaning in ("half", "zero")]
                 choices = [*below, {"missing": marks}] if marks[0][0] in "<bB" else [{"missing": marks}, *below]
                 question = f"{where}, and the table gives no limit for it. Half is then half the column's least value."
                 raise AmbiguousTable(question, choices)
-            if recipe.layout != "long":  # where one column holds every variable
-                recipe.limits[name] = float(min(values[values > 0], default=0))
-                clues.notes.append(
-                    f"Took {recipe.limits[name]:g}, the least value of {name!r}, as its detection limit."
-                )
+            if recipe.layout != "long":
+                recipe.limits[name] = least[name] = float(min(values[values > 0], default=0))
+    if least:
+        clues.notes.append(f"For each of {listed(least)}, took the least value as its detection limit.")
 
 
 def _limit(cell: Cells) -> float:

@@ -30,20 +30,20 @@ def separate_measurements(table: Columns) -> None:
     table.set_aside(dict.fromkeys(_heights(table), "a coordinate"))
     table.set_aside(dict.fromkeys(_design(table), "the levels of a design"))
     table.set_aside({column: proof for column in _codes(table) if (proof := _proof_of_code(table, column))})
-    columns, codes = table.variables, _codes(table)
-    table.doubt(codes, "{} may be codes, and not measurements.", set(columns) - set(codes), columns)
-    twins = max(_twins(table).values(), key=len, default=[])
-    if len(twins) >= max(3, len(columns) / 4):
-        table.doubt(twins, "{} may repeat other variables.", set(columns) - set(twins), columns, twins)
+    columns, codes, block = table.variables, _codes(table), table.block()
     sited = list(takewhile(lambda column: _describes_site(table, column), columns))
-    if 2 <= len(sited) <= len(columns) - 4:
-        table.doubt(sited, "{} may describe the sites, and not the samples.", columns[len(sited) :], columns)
+    beside = [column for column in columns if block and column not in block]
+    doubts = [codes, sited * (2 <= len(sited) <= len(columns) - 4), beside * _are_unlike(table, block, beside)]
+    sure, twins = set(columns).difference(*doubts), max(_twins(table).values(), key=len, default=[])
+    if len(twins) >= max(3, len(columns) / 4):
+        table.doubt(twins, "{} may repeat other variables.", {*columns} - {*twins, *codes}, columns, twins)
     if timed := _timings(table):
-        table.doubt(timed, "{} may be measured, and not the time of sampling.", columns + timed, columns)
-    if (block := table.block()) and _are_unlike(table, block, beside := sorted(set(columns) - set(block))):
-        question = f"{{}} may describe the samples, and not belong with the {len(block)} columns that are alike."
-        from_it, up_to_it = [c for c in columns if c >= block[0]], [c for c in columns if c <= block[-1]]
-        table.doubt(beside, question, block, columns, from_it, up_to_it)
+        table.doubt(timed, "{} may be measured, and not the time of sampling.", columns + timed, columns, sure)
+    # One question covers the three doubts. Its first choice leaves out all their columns, and later ones fewer.
+    fewer = [{*columns} - {*doubt} for doubt in doubts if doubt]
+    if doubts[-1]:
+        fewer += [{c for c in columns if c >= block[0]}, {c for c in columns if c <= block[-1]}]
+    table.doubt({*columns} - sure, "{} may describe the samples, and not be variables.", sure, columns, *fewer)
 
 
 def _describes_site(table: Columns, column: int) -> bool:
@@ -63,7 +63,7 @@ def _timings(table: Columns) -> list[int]:
 
 def _are_unlike(table: Columns, block: list[int], beside: list[int]) -> bool:
     """Beside a large block, other names are enough. Beside a small one, or for a lone column, it takes more."""
-    if len(block) < max(6, 2 * len(beside)):
+    if not beside or len(block) < max(6, 2 * len(beside)):
         return bool(len(beside) >= 2 and table.whole[block].all() and not table.whole[beside].any())
     return len(beside) > 1 or any(
         table.whole[c] or len(_levels(table, c)) <= len(table.values) / 2 or words.names_situation(table.names[c])
@@ -145,7 +145,12 @@ def _proof_of_code(table: Columns, column: int) -> str:
         return "the same in every sample"
     own, labels = table.cells[:, column].levels(), (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
     mirrors = table.whole[column] and count <= len(own) / 4 and any(np.array_equal(own, label) for label in labels)
-    return "the numbers of a label's groups" if mirrors else ""
+    if mirrors:
+        return "the numbers of a label's groups"
+    # Before a label that a large block of measurements follows, unless it is named as one of them might be.
+    after = [each for each in table.variables if each > column and table.text[column:each].any()]
+    leads = len(after) >= max(10, 0.8 * len(table.variables)) and not words.names_measurement(table.names[column])
+    return "among the labels" if leads and (table.whole[column] or len(table.block()) >= 0.8 * len(after)) else ""
 
 
 def _codes(table: Columns) -> list[int]:

@@ -75,7 +75,7 @@ def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Reci
     only_data = grid.scaling or recipe.kind == "distances"
     sheet = sheet if only_data else rows.skip_notes(sheet, recipe)
     if recipe.layout == "long":
-        sheet = rows.skip_non_records(sheet.filled_down(sheet.find_all(recipe.fill_down)), recipe)
+        sheet = rows.skip_non_records(sheet.filled_down(sheet.find_all(recipe.fill_down)), clues, recipe)
         marks.find_marks(sheet, sheet.find_all(recipe.long_value), clues, recipe)
         sheet = widened(sheet, recipe)
     elif matrix and not only_data:

@@ -1,5 +1,6 @@
 """Long tables: which columns name the sample and the variable, and which holds the value."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from somlab.tables.widening import groups
 
 Part = list[int]  # the columns of one part of --long
 _ROWS, _MOST_COLUMNS = 20_000, 80
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2}"
 OPEN_SAMPLE = "auto"  # as the first part of --long, it leaves the samples to be worked out, or asked about
 
 
@@ -61,9 +63,7 @@ class _Records:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
         self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
-
-    def count(self, *columns: int) -> int:
-        return int(groups(list(map(self.levels, columns))).max()) + 1
+        self.count = cache(lambda *columns: int(groups(list(map(self.levels, columns))).max()) + 1)
 
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
         return [column for column in columns if test(self.names[column])]
@@ -146,29 +146,36 @@ class _Records:
     def free(self, variable: Part) -> Part:
         """A species fixes its family, which therefore has no part to play. Most may keep to one transect, though."""
         rest = [c for c in range(len(self.names)) if c not in variable and self.count(c) > 1]
+        rest = [column for column in rest if not words.names_edits(self.names[column])]
         kinds = self.count(*variable)
         sites = [column for column in self.named(words.names_samples, rest) if self.count(column) < kinds / 2]
         least = dict.fromkeys(sites, kinds) | dict.fromkeys(self.named(words.names_amounts, rest), 0)
         return [column for column in rest if self.count(column, *variable) > least.get(column, 1.15 * kinds)]
 
+    def times(self, columns: Part) -> Part:
+        dated = [c for c in columns if re.match(_DATE, self.cells[self.rows // 2, c].strings()[0])]
+        return [column for column in columns if column in dated or words.names_dates(self.names[column])]
+
     def design(self, free: Part) -> Part:
         """The columns that are named for a place, a time or a group."""
         sites = sorted(self.named(words.names_samples, free), key=self.count, reverse=True)
-        return list(dict.fromkeys(sites + self.named(words.names_dates, free) + self.named(words.names_groups, free)))
+        dates = self.named(words.names_dates, free)
+        return list(dict.fromkeys(sites + dates + self.named(words.names_groups, free)))
 
     def samples(self, variable: Part, free: Part) -> list[Part]:
-        """The distinct ways to group the records: by the design, by all that separates them, and more coarsely."""
+        """The distinct ways to group the records, the likeliest first. The first is that of the design."""
         count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
         of_records = self.named(words.names_amounts, free) + self.named(words.names_stages, free)
         other = [column for column in free if column not in design + of_records]
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
-        few = 10 * bool(self.named(words.names_amounts, set(range(len(self.names))) - {*variable}))
-        numbers = [c for c in other if (c < variable[0] or count(c) <= few) and is_whole(self.cells.values[:, c])]
-        other = [c for c in other if self.text[c] or c in numbers]
-        leading = sorted((c for c in other if not sites), key=count, reverse=True)
+        amounts = self.named(words.names_amounts, set(range(len(self.names))) - {*variable})
+        last = len(self.names) if amounts else max((c for c in other if not self.text[c]), default=0)
+        numbers = [c for c in other if c < variable[0] or (c < last and count(c) <= 12)]
+        other = [c for c in other if self.text[c] or (c in numbers and is_whole(self.cells.values[:, c]))]
+        other.sort(key=lambda c: (c > variable[0], not self.text[c], -count(c)))
         records = ~self.cells[:, variable[-1]].has(EMPTY)  # formulas may run on below them
-        filled = [c for c in leading + design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]
-        if not (usable := [column for column in filled if count(column) <= 0.7 * self.rows]):
+        filled = [c for c in design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]
+        if not (usable := [c for c in filled if count(c) <= 0.7 * self.rows]):
             return []
 
         def key(columns: Part) -> Part:
@@ -182,11 +189,18 @@ class _Records:
                 keys = fewer if fewer and count(*fewer) == count(*keys) else keys
             return keys
 
-        core, finest = key([c for c in usable if c in design or c == usable[0]]), key(usable)
+        # What stands before the variable describes the sample, and what follows it more often the record.
+        core = key([c for c in usable if c in design] + [c for c in usable if c in other and not sites][:1])
+        core = core or usable[:1]
+        framed, finest = key([c for c in usable if c in design or c < variable[0]]), key(usable)
+        once = [each for each in (core, framed) if each and self.once(each, variable)]
+        times = self.times(usable)
+        places = [key([c for c in each if c not in times]) for each in (core, framed or finest)]
         coarser = [[c for c in finest if c != dropped] for dropped in finest[:0:-1]]
+        singly = [[c] for c in usable if (c in design or self.text[c]) and c not in times]
+        singly[1:1] = [[c] for c in free if (c in sites or not c) and 0.7 < count(c) / self.rows <= 0.9]
         found: list[Part] = []
-        singly = [[column] for column in usable if column in design or self.text[column]]
-        for sample in filter(None, [core, finest, *coarser[:1], usable[:1], *coarser[1:], *singly[:4]]):
+        for sample in filter(None, [core, *once, *places, finest, *coarser[:1], *singly[:3], *coarser[1:]]):
             if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
                 found.append(sample)
         return [] if count(*core) > 0.7 * self.rows else found
@@ -224,21 +238,28 @@ class _Records:
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
+        tallied = amounts or self.named(words.names_amounts, range(variable[-1] + 1, len(self.names)))
         if likely or (once and count(*variable) >= 8 and amounts):
             crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
-            if crowded and not (
-                likely and (amounts or once) and count(*variable) >= 8 and self.rows >= 3 * count(*core)
-            ):
+            listing = (tallied or (len(varying) <= 5 and self.once(finest, variable))) and self.rows >= 3 * count(*core)
+            if crowded and not (likely and listing and count(*variable) >= 8):
                 return None
             likely = not crowded  # so many other numbers may be the variables
         elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
             return None
         sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals
         values = [[column] for column in amounts or varying if count(column, *finest) > count(*finest)]
-        values = (values or [[]]) if amounts else [*values, []] if once or not sizes else [[], *values]
+        values.sort(key=lambda value: not amounts and value < variable)
+        # Where a pair is listed again and again, and nothing is called an amount, each row is an individual.
+        individuals = sizes or not self.once(finest, variable)
+        values = (values or [[]]) if amounts else [[], *values] if individuals and not once else [*values, []]
         one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and is_whole(cells.values[:, varying[0]]))
-        if not once and not sizes and self.once(finest, variable):
-            samples = [finest, *(sample for sample in samples if sample != finest)]
+        if not once and not sizes:
+            named = {*self.design(free), *range(variable[0])}
+            listed_once = [sample for sample in samples if self.once(sample, variable)][:1]
+            if listed_once and (named >= {*listed_once[0]} or len(core) == 1):
+                core, once = listed_once[0], bool(amounts) and named >= {*listed_once[0]}
+                samples = [core, *(sample for sample in samples if sample != core)]
         # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
         evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
         sure = likely and evident and (sizes or (once and one_value))

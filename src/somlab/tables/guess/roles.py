@@ -30,48 +30,46 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
     recipe.keep = list(dict.fromkeys([*recipe.keep, *(names[column] for column in kept)]))
     chosen, label = sheet.select(options.columns, "--columns"), sheet.select(options.label, "--label")
     drop = sheet.select([item for item in as_list(options.drop) if item not in clues.dropped_rows], "--drop")
-    wanted = {*chosen, *kept, *(column for column, name in enumerate(names) if clues.is_known(name))}
-    if square := recipe.kind == "distances" and not like:
-        wanted |= set(range(len(names))[-len(sheet.lines) :])
-    text = text_columns(cells)
+    known = {column for column, name in enumerate(names) if clues.is_known(name)}
+    if recipe.kind == "distances" and not like:
+        known |= set(range(len(names))[-len(sheet.lines) :])
+    wanted, text = {*chosen, *kept, *known}, text_columns(cells)
     ticked = cells.has(TICK).any(axis=0) & (cells.has(TICK | BLANK | NA) | (cells.values == 0)).all(axis=0)
     mostly_ticks = matrix and ticked.sum() >= max(3, 0.6 * (~text & ~cells.all(EMPTY, axis=0)).sum())
     recipe.ticks = bool(recipe.ticks or mostly_ticks or ticked[list(wanted)].any())
     text |= ticked & (not recipe.ticks)
     naming = _sample_names(sheet, clues, recipe, text, {*wanted, *drop, *label})
-    aside: dict[int, tuple[Role, str]] = {}
-    for column, name in enumerate(names):
-        role: Role = "category" if text[column] or _is_identifier(sheet, column) else "label"
-        if column in drop or column in label or column in naming or not matrix:
-            aside[column] = "unused" if column in drop else role, _NAMING if column in naming else ASKED
-        elif column in wanted:
-            continue
+    roles: list[Role] = ["category" if text[c] or _is_identifier(sheet, c) else "label" for c in range(len(names))]
+    aside = {column: (roles[column], _NAMING) for column in naming}
+    for column, name in ((c, name) for c, name in enumerate(names) if c not in known and c not in naming):
+        if not matrix or chosen:
+            aside[column] = roles[column], "not among --columns" if matrix else ASKED
         elif like and like.columns.get(name, "variable") != "variable" and like.reasons.get(name) != NO_VALUES:
             aside[column] = like.columns[name], like.reasons.get(name, "as in the map's own table")
-        elif chosen or recipe.layout == "long":
-            if chosen or not sheet.places[column]:
-                aside[column] = role, "not among --columns" if chosen else "describes the sample"
+        elif recipe.layout == "long":
+            aside |= {} if sheet.places[column] else {column: (roles[column], "describes the sample")}
         elif reason := clues.grid.labels.get(name) or ("" if clues.grid.scaling else _metadata(sheet, column, text)):
-            aside[column] = role, reason
-    columns = Columns(sheet, clues, recipe, aside, wanted)
+            aside[column] = roles[column], reason
+    # The guess is made first and then overruled, so that an option on one column leaves the others' roles as they were.
+    columns = Columns(sheet, clues, recipe, aside, known, kept={*kept, *known}, refused={*drop, *label})
     if columns.variables and not chosen and not clues.grid.scaling and recipe.kind != "distances":
         _choose_variables(columns)
+    for column in wanted.difference(naming):
+        aside.pop(column, None)
+    for column in (*label, *drop):
+        aside[column] = "unused" if column in drop else roles[column], _NAMING if column in naming else ASKED
     if columns.variables:
         choose_kind(columns)
-    for column in (column for column in columns.variables if not (square or clues.is_known(names[column]))):
+    for column in (column for column in columns.variables if column not in known):
         if cells[:, column].has(BLANK | NA).all() and sheet.cells[:, column].has(BLANK | NA).all():
             # Empty, it is a species that never occurs, or else a heading.
             species = recipe.layout == "long" or cells[:, column].any(DASH) or words.taxon_likeness(names[column])
             if not (species and recipe.blank == "zero" and cells[:, column].any(BLANK)):
                 aside[column] = "unused", NO_VALUES
     if matrix and not columns.variables:
-        if like and like.variables and not any(map(clues.is_known, names)):
-            raise SomlabError(
-                f"The table lacks all the columns {listed(like.variables)}: check that it is the right table."
-            )
         raise SomlabError(
-            f"The table has no column of numbers to train on, only {listed(name[:30] for name in names)}: "
-            "check --separator and --header, or count its rows with --long SAMPLE,VARIABLE."
+            f"The table has no column of numbers to map, only {listed(name[:30] for name in names)}: check that it is "
+            "the right table, or check --separator and --header, or count its rows with --long SAMPLE,VARIABLE."
         )
     recipe.sample_names, listed_columns = [names[c] for c in naming], [c for c in range(len(names)) if [c] != naming]
     recipe.columns = {names[c]: aside[c][0] if c in aside else "variable" for c in listed_columns}

@@ -17,6 +17,7 @@ from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet, first_cell
 
 _LIMITS = "detection limits"
+_MOST_STRAYS = 40  # records without a sample that a choice may list
 _MOST_JUDGED = 5000  # of a larger table, only the rows at the ends are judged one by one
 
 
@@ -45,13 +46,21 @@ def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
     return _skip(sheet, recipe, reasons)
 
 
-def skip_non_records(sheet: Sheet, recipe: Recipe) -> Sheet:
+def skip_non_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     """The totals and leftovers of a long table. A sample without a variable is none: nothing was found there."""
     parts = recipe.sample_names, recipe.long_variable, recipe.long_value
     no_sample, no_variable, no_value = (sheet.cells[:, sheet.find_all(part)].all(EMPTY, axis=1) for part in parts)
     leftovers = np.flatnonzero(no_sample & (no_variable | no_value & bool(recipe.long_value))).tolist()
     totals = [int(row) for row in np.flatnonzero(no_variable) if words.names_total(first_cell(sheet.cells[row]))]
-    return _skip(sheet, recipe, dict.fromkeys(leftovers + totals, "not a record"))
+    reasons = dict.fromkeys(leftovers + totals, "not a record")
+    for name in as_list(clues.options.drop):
+        if rows := _numbered(sheet, name):
+            reasons |= dict.fromkeys(rows, "as asked")
+            clues.dropped_rows.append(name)
+    if 0 < len(strays := [row for row in np.flatnonzero(no_sample) if row not in reasons]) <= _MOST_STRAYS:
+        question = f"{parts[0][0]!r} is empty in row {sheet.lines[strays[0]]}: name that row's sample, or leave it out."
+        raise AmbiguousTable(question, [{"drop": [f"row {line}" for line in sheet.lines[strays]]}])
+    return _skip(sheet, recipe, reasons)
 
 
 def _numbered(sheet: Sheet, name: str) -> list[int]:
@@ -94,7 +103,7 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         found, gaps = np.isin(judged, list(reasons)), sheet.lines[judged] > sheet.lines[judged - 1] + 1
         others, doubtful = _non_samples(cells, firsts, numeric, describing, found, gaps, turned)
         reasons |= dict.fromkeys(judged[others & ~found].tolist(), "not a sample")
-        unsure = [name for name in firsts[doubtful & ~found & ~others].strings() if name not in recipe.keep]
+        unsure = [name for name in firsts[doubtful & ~found & ~others].strings() if name not in ("", *recipe.keep)]
         if unsure and not clues.like:
             question = f"{listed(unsure)} may describe the variables, and not be samples."
             raise AmbiguousTable(question, [{"drop": unsure}, {"keep": unsure}])

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,16 +21,16 @@ def separate_species(table: Columns) -> bool:
     main = max(runs, key=lambda run: sum(table.absent[c] + taxon_likeness(names[c]) for c in run), default=[])
     taxa = len(main) >= 3 and table.share(taxon_likeness, main) >= 0.5 and not are_sizes(table, main)
     measured = np.count_nonzero(table.absent[main]) < 3 or is_mixed(table, table.variables)
-    if not taxa and (measured or are_abundances(table, main) is False):
+    if table.refused >= {*main} or (not taxa and (measured or are_abundances(table, main) is False)):
         return False
     if not taxa and (table.whole & ~(table.most > 1) & ~table.signed)[table.variables].all():
         return True  # nothing but presences, whatever they are called
     block = _Block(table, main, set(metadata), taxa, usual_naming([names[column] for column in main]))
+    strangers = block.at_edge(main) | block.at_edge(main[::-1])
     for run in (run for run in runs if run is not main):
-        block.judge_run(run)
-    block.judge_edge(main)
-    block.judge_edge(main[::-1])
-    others, doubtful = {*metadata, *block.apart}, block.doubtful
+        strangers |= block.in_run(run)
+    apart = [column for column, evident in strangers.items() if evident or block.gives_itself_away(column)]
+    others, doubtful = {*metadata, *apart}, [column for column in strangers if column not in apart]
     sure = [column for column in table.variables if column not in others and column not in doubtful]
     evident = len(sure) >= 40 or (sure and table.whole[sure].mean() > 0.5)  # very many, or counted
     if not taxa and len(others) >= max(3, len(sure) / 2 * bool(evident)):
@@ -38,7 +38,7 @@ def separate_species(table: Columns) -> bool:
             return False
         blocks = sorted([sure, max(table.runs(others), key=len)], key=len, reverse=True)
         table.doubt(sure, "{} look like abundances, beside measurements.", *blocks, table.variables)
-    table.set_aside(metadata | dict.fromkeys(block.apart, "apart from the species"))
+    table.set_aside(metadata | dict.fromkeys(apart, "apart from the species"))
     first, again = sure[: len(sure) // 2], sure[len(sure) // 2 :]
     if len(first) == len(again) >= 5 and np.array_equal(table.values[:, first] > 0, table.values[:, again] > 0):
         table.doubt(again, "{} repeat the species before them, perhaps in percent.", first, again, sure)
@@ -50,43 +50,55 @@ def separate_species(table: Columns) -> bool:
     return True
 
 
-@dataclass
-class _Block:
-    """The longest run of species, and the verdicts on the columns around it."""
+class _Block(NamedTuple):
+    """The longest run of species. Its methods give the columns that may be no species, and whether that is evident."""
 
     table: Columns
     main: list[int]
     metadata: set[int]
     taxa: bool  # whether most are named as taxa
     fits: Callable[[str], bool] | None  # whether a name is like theirs, if they are named in one way
-    apart: list[int] = field(default_factory=list)
-    doubtful: list[int] = field(default_factory=list)
 
-    def judge_run(self, run: list[int]) -> None:
+    def in_run(self, run: list[int]) -> dict[int, bool]:
         """Beyond a label or a total, a long run of rare things is more species."""
         table, names, fits = self.table, self.table.names, self.fits
         if len(run) >= 5 and table.absent[run].mean() >= 0.3 and (not fits or table.share(fits, run) >= 0.5):
-            return
-        between = {*range(run[0], self.main[0]), *range(self.main[-1], run[0])}
-        clear = fits or between & table.aside.keys() or len(run) <= 2
-        for column in (column for column in run if taxon_likeness(names[column]) < 1 and column not in table.summed):
-            if not (fits and fits(names[column])) or table.atypical[run].all():
-                (self.apart if table.atypical[column] and clear else self.doubtful).append(column)
+            return {}
+        between = [*range(run[0], self.main[0]), *range(self.main[-1], run[0])]
+        clear = bool(fits or table.aside.keys() & between or len(run) <= 2)
+        adjoining = not table.text[between].any() or table.share(taxon_likeness, run) >= 0.5
+        if fits and adjoining and not table.atypical[run].all():
+            run = [column for column in run if not fits(names[column])]
+        return {c: clear and table.atypical[c] for c in run if taxon_likeness(names[c]) < 1 and c not in table.summed}
 
-    def judge_edge(self, inwards: list[int]) -> None:
+    def at_edge(self, inwards: list[int]) -> dict[int, bool]:
         """The block's first columns from this end may be measurements, above all where others stand next to them."""
         table, names, fits = self.table, self.table.names, self.fits
         measured = any((column - inwards[0]) * (inwards[-1] - inwards[0]) < 0 for column in self.metadata)
         coded_names = fits and table.share(taxon_likeness, inwards) < 0.3  # then a name that fits is proof enough
+        odd = table.atypical & (measured | table.coded | (table.absent == 0) & (np.median(table.absent[inwards]) > 0.5))
 
         def suspect(column: int) -> bool:
-            by_values = table.atypical[column] and (measured or table.coded[column]) and not coded_names
-            by_name = fits and not fits(names[column])
-            return bool(by_name or (by_values and not taxon_likeness(names[column]))) and column not in table.summed
+            by_values = odd[column] and not coded_names and not taxon_likeness(names[column])
+            return bool(by_values or (fits and not fits(names[column]))) and column not in table.summed
 
         edge = list(takewhile(suspect, inwards))
-        if table.atypical[edge].any() and len(edge) < (len(inwards) if fits or measured else min(4, len(inwards) / 3)):
-            (self.apart if self.taxa and measured and table.dense[edge].all() else self.doubtful).extend(edge)
+        unnamed = list(takewhile(lambda c: not taxon_likeness(names[c]) and c not in table.summed, inwards))
+        if self.taxa and len(unnamed) >= 4 and table.dense[unnamed].mean() >= 0.3:  # sums of groups, or the habitat
+            edge = max(edge, unnamed, key=len)
+        if not table.atypical[edge].any() or len(edge) >= len(inwards) / (1 if fits or measured else 3):
+            return {}
+        return dict.fromkeys(edge, self.taxa and measured and bool(table.dense[edge].all()))
+
+    def gives_itself_away(self, column: int) -> bool:
+        """Seldom zero, and named with a unit, or numbering equal groups, or out of the species' alphabetical order."""
+        table, inner = self.table, [self.table.names[each].casefold() for each in self.main[1:-1]]
+        name, (levels, sizes) = table.names[column], np.unique(table.values[:, column], return_counts=True)
+        in_order = len(inner) >= 15 and np.mean([before <= after for before, after in pairwise(inner)]) >= 0.9
+        misplaced = in_order and column < np.median(self.main) and name.casefold() > inner[len(inner) // 10]
+        numbering = np.array_equal(levels, np.arange(len(levels)) + 1) and sizes.min() >= max(3, 0.7 * sizes.max())
+        weighed = words.names_quantity(name) and table.share(words.names_quantity, self.main) < 0.3
+        return bool(table.dense[column] and not taxon_likeness(name) and (misplaced or numbering or weighed))
 
 
 def not_species(table: Columns) -> dict[int, str]:
