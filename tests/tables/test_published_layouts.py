@@ -181,6 +181,25 @@ AT_ONCE = {
     "a mark for no value": (with_cell(WATER, 3, 2, "**"), with_cell(WATER, 3, 2, np.nan)),
     "words for no value": (with_cell(WATER, 3, 2, "Not sampled"), with_cell(WATER, 3, 2, np.nan)),
     "coordinates with a suffix": (before(WATER, lat_gis=DEPTHS + 9, long_gis=DEPTHS * 7), WATER),
+    "totals of rare groups": (WIDE.assign(**{"Macro Total": [0, 0, 3] * 8, "Micro Total": [0, 0, 0, 2] * 6}), WIDE),
+    "an empty measurement among others": (before(WIDE, Regen=0, Wind=DEPTHS), WIDE),
+    "a sum amid measurements": (
+        pd.concat([WATER.assign(CEC=WATER["Ca"] + WATER["Mg"] + WATER["Fe"]), SOIL.set_axis(WATER.index)], axis=1).iloc[
+            :, [0, 1, 7, 2, 3, 5, 6, 8, 9, 10, 11]
+        ],
+    )
+    * 2,
+    "numbers of reaches, some with a letter": (before(WATER, reach=["1", "2", "2S"] * 8), WATER),
+    "a total among an analysis by plot and method": (
+        before(WATER, Plot=np.repeat(list("ABCDEFGHIJKL"), 2), Method=["x1", "x2"] * 12).rename(
+            columns={"Fe": "Total.N"}
+        ),
+        WATER.rename(columns={"Fe": "Total.N"}),
+    ),
+    "long names that hold a habitat": (
+        WIDE.rename(columns={"Carex nigra": "17 | lab 7 | plot 2 | leaf litter | Diptera"}),
+    )
+    * 2,
     "counts by life stage": (
         pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
         2 * SITES,
@@ -244,7 +263,8 @@ ASKED = {
     ),
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
     "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),
-    "uneven numbers of plots before coded species": (before(CODED, Plaats=RNG.integers(1, 9, 24)), CODED),
+    "uneven numbers of plots before coded species": (before(CODED, Plaats_nr=[1, 2, 2, 3, 4, 7] * 4), CODED),
+    "coded species in rows, under numbered samples": (CODED.T.rename_axis(columns=None), CODED),
     "a patchy number beyond a label": (before(CODED, mestgf=[0, 0, 40] * 8, soil="clay"), CODED),
     "sums of groups after the species": (
         MANY.join(
@@ -252,7 +272,22 @@ ASKED = {
         ),
         MANY,
     ),
-    "two doubts at once": (before(SOIL, TopDepth=[0, 2, 2] * 8, thickness=[2, 2, 5] * 8).assign(K=[1, 2, 3] * 8), SOIL),
+    "a second block of rare things beyond a label": (
+        pd.concat([CODED.iloc[:, :6].add_prefix("sign of "), before(MANY, soil="clay")], axis=1),
+        MANY,
+    ),
+    "records of unfamiliar names, with an effort": (
+        CODED.stack()
+        .reset_index()
+        .set_axis(["site", "Dier", "Stuks"], axis=1)
+        .assign(Deel=RNG.uniform(size=336).round(2))
+        .to_csv(index=False),
+        CODED,
+    ),
+    "two doubts at once": (
+        before(SOIL, TopDepth=[0, 2, 2] * 8, thickness=[2, 2, 5] * 8).assign(Kelas=[1, 2, 3] * 8),
+        SOIL,
+    ),
     "errors in the cells": (WATER.map(lambda value: f"{value} ± {value / 10:.2f}"), WATER),
     "units in the cells": (WATER.assign(Fe=WATER["Fe"].map("{} mg".format)), WATER),
     "a starred value": (with_cell(WATER, 3, 2, f"{WATER.iloc[3, 2]}*"), WATER),
@@ -325,7 +360,7 @@ def test_a_question_about_columns_offers_every_column_of_numbers(tmp_path):
 def test_a_record_without_a_sample_can_be_left_out_or_the_layout_taken_back(tmp_path):
     text = with_cell(RECORDS, 9, 0, "").to_csv(index=False)
     assert choices(tmp_path, text) == [{"drop": ["row 11"]}, {"as_is": True}]
-    assert_holds(understood(tmp_path, text, drop="row 11"), with_cell(SITES, 1, 2, 0))
+    assert_holds(understood(tmp_path, text, drop="row 11", blank="zero"), with_cell(SITES, 1, 2, 0))
 
 
 def test_an_unfamiliar_column_before_the_species_separates_the_records(tmp_path):

@@ -52,7 +52,7 @@ _names_samples = _test(
 names_serial_numbers = _test("no|nr|n o|num|number|index|x|(?:running|serial|s|lfd|laufende) (?:no|nr|number|nummer)")
 names_taxa = _test(
     "(?:(?:[a-z]+ )?(?:species|taxon|taxa)|spp?|spec|(?:z?otu|asv|feature)s?|especes?|especies?|arte?n?|soort"
-    f"|scientific|sci|latin|binomial|common|vernacular|alpha(?= ?code)){_NUMBERED}"
+    f"|scientific|(?:nom )?sci|nom(?:bre|e)? s?cientifi.*|latin|binomial|common|vernacular|alpha(?= ?code)){_NUMBERED}"
 )
 names_parameters = _test(
     "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compound|chemical|element|cas"
@@ -68,7 +68,7 @@ names_side_sheet = _test(
 names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy|lineage){_NUMBERED}")
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 names_amounts = _test(
-    r".*(?:count|abund|cover|value|densi|biomas|freq|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
+    r".*(?:count|ab[ou]nd|cover|value|densi|biomas|freq|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
     r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|abu|amount|reads|conc|cantidad|conteo|contagem|cobertura"
     r"|effectif|valor|wert|aa?ntal|jumlah)(?: .*)?"
 )
@@ -81,7 +81,7 @@ names_event = _test("(?!julian|ordinal|sampl|collect).+ date", _stem)
 names_coordinates = _test(
     "(?:lat|latitud|lon|long|lng)(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
     "|(?:.* )?(?:lat|long)itude[0-9]?(?: .*)?|longitud"
-    "|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|s)?(?: .*)?",
+    "|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|[sxy])?(?: .*)?",
     _stem,
 )
 names_groups = _test(
@@ -150,7 +150,7 @@ def names_variables(name: str) -> bool:
 
 def names_measurement(name: str) -> bool:
     """Something that is measured at a site, and is no species."""
-    return names_analytes(name) or names_situation(name) or _names_habitat(name)
+    return _stem(name).count(" ") < 6 and (names_analytes(name) or names_situation(name) or _names_habitat(name))
 
 
 @lru_cache(maxsize=32_768)

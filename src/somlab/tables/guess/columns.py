@@ -93,11 +93,14 @@ class Columns:
     def set_aside_totals(self) -> None:
         among = self.variables
         named = [words.names_summary(self.names[column]) for column in among]
+        # Amid measurements, a sum with a name of its own is a variable, as a soil's exchange capacity is.
+        amid = among[3:-3] * bool(self.dense[among].all() and not self.whole[among].all())
         for line, (kind, summed) in total_columns(self.values[:, among], named.__getitem__).items():
-            if named[line] or self.recipe.layout != "long":
+            if named[line] or not (among[line] in amid or self.recipe.layout == "long"):
                 self.set_aside({among[line]: f"the {kind} of other columns"}, "unused")
                 self.summed |= {among[each] for each in summed if kind == "total"}
-        self.set_aside({c: why for c in self.variables[-8:] if (why := self._derivation(c))}, "unused")
+        last = [c for c in self.variables[-8:] if c not in amid or words.names_summary(self.names[c])]
+        self.set_aside({column: why for column in last if (why := self._derivation(column))}, "unused")
         if len(self.variables) > 3:
             self.set_aside({c: "a summary, by its name" for c in self.variables if words.names_total(self.names[c])})
 

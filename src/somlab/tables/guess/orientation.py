@@ -1,5 +1,6 @@
 """Whether the variables head the columns, head the rows, or are named in each record."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -69,6 +70,16 @@ class _Names(NamedTuple):
         return self.numbered_headers >= 0.9 and share(is_numbered, self.rows) < 0.1
 
     @property
+    def headers_in_series(self) -> bool:
+        """As years and wavelengths are, which share one unit."""
+        numbers = [float(found[0]) for each in self.headers if (found := re.search("[0-9]{3,}(?:[.][0-9]+)?", each))]
+        return (
+            len(numbers) >= 0.9 * len(self.headers)
+            and numbers in (sorted(numbers), sorted(numbers)[::-1])
+            and numbers[0] >= 100
+        )
+
+    @property
     def corner_says_variables(self) -> bool:
         return any(map(words.names_variables, self.corners))
 
@@ -105,7 +116,10 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     if not names.corner_says_variables and len(set(rows)) < len(rows) / 4:
         return 0, ""  # a variable is listed once, but a site may recur
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
-    return max(weight, _POSSIBLE) if any(map(words.names_parameters, corners)) else weight, rows[0]
+    # In any language, samples are numbered more often than variables are, and seldom are fewer.
+    numbered = names.numbered_headers >= max(0.9, share(is_numbered, rows) + 0.2) and not names.headers_in_series
+    possible = (numbered and len(headers) >= max(8, len(rows))) or any(map(words.names_parameters, corners))
+    return max(weight, _POSSIBLE * possible), rows[0]
 
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
@@ -119,7 +133,9 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         by_row, by_column = _unevenness(values > 0), _unevenness((values > 0).T)
         for_rows, for_columns = by_row > 2 * by_column + 0.01, by_column > 2 * by_row + 0.01
         weight += 0.3 * for_rows - 0.3 * (for_columns and names.variable_rows < 0.7)
-        scores_of_species = (names.numbered_headers < 0.5 or for_columns) and np.nanmax(values) <= 5 and not coded
+        weight = max(weight, _POSSIBLE * (names.variable_rows >= 0.9 and len(names.rows) > len(names.headers)))
+        unlike_sites = for_columns or (names.numbered_headers < 0.5 and not for_rows)
+        scores_of_species = unlike_sites and np.nanmax(values) <= 5 and not coded
         sizes_with_gaps = of_rows < 0.25 and not is_whole(values)  # a sample's abundances differ more
         return min(weight, _UNPROVEN) if scores_of_species or sizes_with_gaps else weight
     if _rows_have_own_units(names, of_rows, of_columns):
@@ -133,8 +149,8 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
 
 
 def _rows_have_own_units(names: _Names, of_rows: float, of_columns: float) -> bool:
-    """Variables differ in magnitude more than samples do, in any language. Years and wavelengths share one unit."""
-    if all(header.isdecimal() and int(header) >= 100 for header in names.headers[:3]):
+    """Variables differ in magnitude more than samples do, in any language."""
+    if names.headers_in_series:
         return False
     if names.only_headers_numbered or len(names.headers) > len(names.rows):
         return of_rows > max(0.2, 1.5 * of_columns)

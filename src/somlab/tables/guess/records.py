@@ -126,11 +126,12 @@ class _Records:
             tests = (words.variable_likeness, clues.is_known)
             by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
             return float(
-                max(by_name + by_entries, by_entries * (by_entries >= 0.6))
+                max(by_name + by_entries, max(by_entries, 0.6) * (by_entries >= (0.4 if len(entries) >= 20 else 0.6)))
                 * (~self.cells[:, column].has(BLANK | NA)).mean()
             )
 
         naming = [c for c, name in enumerate(self.names) if self.text[c] or words.names_variables(name)]
+        naming = [column for column in naming if self.text[column] or is_whole(self.cells.values[:, column])]
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
         scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}
         likely = [column for column in scores if scores[column] >= 0.6]
@@ -239,13 +240,18 @@ class _Records:
         if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
             return None
         tallied = amounts or self.named(words.names_amounts, range(variable[-1] + 1, len(self.names)))
-        if likely or (once and count(*variable) >= 8 and amounts):
-            crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)
-            listing = (tallied or (len(varying) <= 5 and self.once(finest, variable))) and self.rows >= 3 * count(*core)
-            if crowded and not (likely and listing and count(*variable) >= 8):
-                return None
-            likely = not crowded  # so many other numbers may be the variables
-        elif len(varying) > 1 or count(*variable) < 3 or not self.once(finest, variable):
+        many, listed = count(*variable) >= 8, self.once(finest, variable)
+        crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)  # they may be the variables
+        if likely:
+            possible = not crowded or (
+                many and (tallied or (listed and len(varying) <= 5)) and self.rows >= 3 * count(*core)
+            )
+        else:
+            counted = amounts or any(is_whole(cells.values[:, column]) for column in varying)
+            possible = listed and (
+                (len(varying) <= 1 and count(*variable) >= 3) or (many and counted and len(varying) <= 3)
+            )
+        if not possible:
             return None
         sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals
         values = [[column] for column in amounts or varying if count(column, *finest) > count(*finest)]
@@ -262,5 +268,6 @@ class _Records:
                 samples = [core, *(sample for sample in samples if sample != core)]
         # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
         evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
-        sure = likely and evident and (sizes or (once and one_value))
+        plain = not crowded if likely else many and len(amounts) == len(varying) == 1
+        sure = plain and evident and (sizes or (once and one_value))
         return _Reading(variable, samples, values, sure)

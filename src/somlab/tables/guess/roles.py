@@ -7,7 +7,7 @@ import numpy as np
 from somlab.errors import SomlabError, listed
 from somlab.tables import vocabulary as words
 from somlab.tables.apply import ASKED, GROUP_NUMBERS, NO_VALUES
-from somlab.tables.cells import BLANK, DASH, EMPTY, NA, TEXT, TICK, Mask, is_whole
+from somlab.tables.cells import BLANK, DASH, EMPTY, NA, TEXT, TICK, Mask, is_whole, matches
 from somlab.tables.guess.abundances import choose_kind
 from somlab.tables.guess.clues import Clues, are_serial, blanks_as_zero, distinct_share, text_columns
 from somlab.tables.guess.columns import Columns
@@ -95,7 +95,8 @@ def _metadata(sheet: Sheet, column: int, text: Mask) -> str:
         return "a footnote"
     if re.fullmatch("column [0-9]+", name) and not text[column]:
         return "it has no name"
-    if text[column] or words.names_notes(name):
+    coded = cells.any(TEXT) and (cells.has(TEXT) & matches(cells.text(), "^[0-9]+[A-Z]+$")).mean() >= 0.2  # 1, 2, 2B
+    if text[column] or coded or words.names_notes(name):
         return "text"
     if _is_identifier(sheet, column) or (sheet.line_word == "column" and words.names_variables(name)):
         return "an identifier"

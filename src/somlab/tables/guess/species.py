@@ -46,7 +46,7 @@ def separate_species(table: Columns) -> bool:
     first = sure[: len(sure) - len(second)]
     table.doubt(second, "{} differ from the other species in naming and scale.", table.variables, first, second)
     rare = [column for column in doubtful if not table.dense[column]]
-    table.doubt(doubtful, "{} may be measurements, and not species.", sure, table.variables, sure + rare)
+    table.doubt(doubtful, "{} may be measurements, and not species.", sure, table.variables, main, sure + rare)
     return True
 
 
@@ -60,16 +60,18 @@ class _Block(NamedTuple):
     fits: Callable[[str], bool] | None  # whether a name is like theirs, if they are named in one way
 
     def in_run(self, run: list[int]) -> dict[int, bool]:
-        """Beyond a label or a total, a long run of rare things is more species."""
+        """Beyond a total, a long run of rare things is more species."""
         table, names, fits = self.table, self.table.names, self.fits
-        if len(run) >= 5 and table.absent[run].mean() >= 0.3 and (not fits or table.share(fits, run) >= 0.5):
-            return {}
         between = [*range(run[0], self.main[0]), *range(self.main[-1], run[0])]
+        adjoining = not table.text[between].any() or table.share(taxon_likeness, run) >= 0.4
+        alike = adjoining and (not fits or table.share(fits, run) >= 0.5)
+        if len(run) >= 5 and table.absent[run].mean() >= 0.3 and alike:
+            return {}
         clear = bool(fits or table.aside.keys() & between or len(run) <= 2)
-        adjoining = not table.text[between].any() or table.share(taxon_likeness, run) >= 0.5
         if fits and adjoining and not table.atypical[run].all():
             run = [column for column in run if not fits(names[column])]
-        return {c: clear and table.atypical[c] for c in run if taxon_likeness(names[c]) < 1 and c not in table.summed}
+        evident = clear & (table.atypical | np.isnan(table.least))
+        return {c: evident[c] for c in run if taxon_likeness(names[c]) < 1 and c not in table.summed}
 
     def at_edge(self, inwards: list[int]) -> dict[int, bool]:
         """The block's first columns from this end may be measurements, above all where others stand next to them."""
@@ -106,7 +108,7 @@ def not_species(table: Columns) -> dict[int, str]:
     columns, found = table.variables, {}
     fits = usual_naming([table.names[c] for c in columns]) if table.share(taxon_likeness, columns) < 0.3 else None
     analytes, rare = table.share(words.names_analytes, columns) >= 0.5, [c for c in columns if table.absent[c] >= 0.5]
-    amid_rare, summaries = set(rare[5:-5]), set[int]()
+    amid_rare, few_summaries = set(rare[5:-5]), table.share(words.names_summary, columns) < 0.3
     for column, name in ((column, table.names[column]) for column in columns):
         # 'Temp' may be short for a species, and a 'Bare-faced ibis' is one. Those are mostly absent.
         unlikely = analytes or table.absent[column] < 0.5 or (len(name) > 4 and column not in amid_rare)
@@ -115,8 +117,7 @@ def not_species(table: Columns) -> dict[int, str]:
             found[column] = "negative values among abundances"
         elif unlikely and not taxon_likeness(name) and words.names_measurement(name):
             found[column] = "not a species, by its name"
-        elif words.names_summary(name) and (table.absent[column] < 0.5 or column - 1 in summaries):
-            summaries.add(column)  # after one, even that of a rare group is evident
+        elif words.names_summary(name) and (table.absent[column] < 0.5 or (few_summaries and len(name) > 4)):
             found[column] = "a summary, by its name"
     species = [column for column in columns if column not in found and table.absent[column] > 0]
     if len(species) < 4 or len(table.values) < 4:
