@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somlab import SOM, SomlabError, analyze, map_table
+from somlab import SOM, SomlabError, SomlabWarning, analyze, map_table
 from somlab.analysis.descriptors import describe, with_codes_as_classes
 from somlab.analysis.environment import compare_clusters
 from somlab.tables.apply import ASKED
@@ -42,6 +42,7 @@ def test_swapped_arguments_are_explained():
 
 PLOT, YEAR = np.arange(120) // 10 + 1, 2001 + np.arange(120) % 10
 NAMES = pd.Index([f"p{plot}_{year}" for plot, year in zip(PLOT, YEAR, strict=True)])
+RUN_TOGETHER = [f"y{year}p{plot}" for year, plot in zip(YEAR, PLOT, strict=True)]
 BY_PLOT = pd.DataFrame({"depth": np.arange(12) + 0.5}, pd.Index(map(str, range(1, 13))))
 
 
@@ -70,10 +71,26 @@ def test_an_environment_with_a_row_a_subject_joins_to_all_its_visits(own, parts,
     assert described.subject_for("depth") == described.subject
 
 
-@pytest.mark.parametrize("own", [pd.DataFrame(index=NAMES), pd.DataFrame({"enclosure": NAMES.str[:-5]})])
+@pytest.mark.parametrize(
+    "own", [pd.DataFrame(index=NAMES), pd.DataFrame(index=RUN_TOGETHER), pd.DataFrame({"enclosure": NAMES.str[:-5]})]
+)
 def test_a_measurement_that_never_changes_within_something_shows_it_to_be_the_subject(own):
     described = describe(own, pd.DataFrame({"depth": PLOT + 0.5}, own.index))
     np.testing.assert_array_equal(described.subjects[described.subject], PLOT - 1)
+
+
+def test_with_a_time_a_piece_of_the_names_that_comes_once_at_each_is_the_subject():
+    own = pd.DataFrame({"year": YEAR}, RUN_TOGETHER)
+    with pytest.warns(SomlabWarning, match="for visits to one subject"):
+        described = describe(own, None, time="year")
+    np.testing.assert_array_equal(described.subjects[described.subject], PLOT - 1)
+    with pytest.raises(SomlabError, match="say with --subject"):
+        describe(own.set_axis([f"y{year}n{row}" for row, year in enumerate(YEAR)]), None, time="year")
+
+
+def test_names_made_of_dots_and_dashes_have_no_pieces():
+    own = pd.DataFrame(index=[f"{code:b}".replace("0", ".").replace("1", "-") for code in range(8, 64)])
+    assert describe(own, pd.DataFrame({"length": own.index.str.len()}, own.index)).subject is None
 
 
 def test_a_treatment_is_no_subject():

@@ -148,6 +148,8 @@ def describe(
         named += [name for name in labels if _SUBJECT.fullmatch(name) and _could_name(labels[name])]
         columns = {name: labels[name] for name in named} | joined_on | _repeated_names(own.index)
         subjects = _apart_from(times, _repeating(columns)) or _apart_from(times, _evident_subjects(labels))
+        if times is not None and not subjects:
+            subjects = _revisited(labels.index, times)
     elif isinstance(subject, str) and subject in labels:
         named, subjects = [*parts, subject], {subject: codes_of(labels[subject])}
         subjects |= _repeating({"file": labels["file"]}) if "file" in labels else {}  # a donor's files are units too
@@ -232,11 +234,25 @@ def _repeated_names(index: pd.Index) -> dict[str, pd.Series]:
 
 
 def _name_pieces(index: pd.Index) -> Iterator[tuple[str, pd.Series]]:
-    """The ways to read a plot in a name such as p01_1977."""
+    """The ways to read a plot in a name such as p01_1977 or y77p01."""
     names = _text_names(index)
-    if names is not None and names.head(1000).str.contains(_SEPARATOR).all():
+    if names is None or not all(any(map(str.isalnum, str(name))) for name in names.head(1000)):
+        return
+    if not names.head(1000).str.contains(_SEPARATOR).all():
+        names = names.str.replace(r"([0-9])([A-Za-z])", r"\1 \2", regex=True)
+    if names.head(1000).str.contains(_SEPARATOR).all():
         for piece, pattern in _NAME_PIECES.items():
             yield piece, names.str.extract(pattern, expand=False)
+
+
+def _revisited(index: pd.Index, times: pd.Series) -> dict[str, Array]:
+    """A piece of the names that recurs at most of the times, and never twice at one."""
+    for piece, codes in _repeating(dict(_name_pieces(index))).items():
+        once = not pd.MultiIndex.from_arrays([codes, times]).has_duplicates
+        if once and np.bincount(codes).mean() > max(times.nunique() / 2, 1.5):
+            warn(f"Took samples that share {piece} for visits to one subject (--subject to change).")
+            return {piece: codes}
+    return {}
 
 
 def _evident_subjects(labels: pd.DataFrame) -> dict[str, Array]:
