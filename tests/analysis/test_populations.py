@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from somlab import SOM, analyze
 from somlab.analysis.abundance import differential_abundance
 from somlab.analysis.descriptors import describe
+from somlab.analysis.populations import _labels
 from somlab.analysis.spanning_tree import spanning_tree
 from somlab.errors import quiet
 
@@ -39,6 +40,12 @@ def test_labels_shares_and_medians_are_the_populations_own(sample):
         assert row["share"] == pytest.approx(share, rel=0.15)
         assert row[positive[0]] == pytest.approx(raw.loc[clusters == row.name, positive[0]].median(), rel=0.02)
     assert analysis.populations.at[1, "label"].startswith("CD3+ CD4+ CD8-")
+
+
+def test_a_dim_marker_is_named_where_nothing_else_tells_two_clusters_apart():
+    medians = pd.DataFrame({"CFP": [0.2, 1.9, 1.6], "YFP": [0.2, 0.4, 6]})
+    labels = _labels(medians - 0.5, medians, medians + 0.5, np.ones(3), np.zeros(2))
+    assert [set(label.split(", ")) for label in labels] == [{"CFP lo", "YFP-"}, {"CFP hi", "YFP-"}, {"YFP+"}]
 
 
 @pytest.mark.parametrize("scaling", ["arcsinh:150", "arcsinh:150,range"])

@@ -54,12 +54,13 @@ def describe_populations(study: Study, names: pd.Index, clusters: Array, cells: 
 
 
 def _labels(lower: pd.DataFrame, medians: pd.DataFrame, upper: pd.DataFrame, weights: Array, zeros: Array) -> list[str]:
-    """From each cluster's quartiles. Markers are + and - if their low level is at zero, and otherwise hi and lo."""
+    """From each cluster's quartiles. Markers are + and - if their levels are clear and one is zero, else hi and lo."""
     thresholds, lows, highs = np.transpose([_two_levels(column.to_numpy(), weights) for _, column in medians.items()])
     spreads = np.average(np.nan_to_num(upper - lower), axis=0, weights=weights) / 1.35
     contrast = (highs - lows) / np.maximum(spreads, 1e-12)
-    signs = ((lower > thresholds).to_numpy(int) - (upper < thresholds).to_numpy(int)) * (contrast >= _LEAST_CONTRAST)
-    words = [("+", "-") if abs(low) <= _NEAR_ZERO else (" hi", " lo") for low in lows - zeros]
+    clear = contrast >= _LEAST_CONTRAST
+    signs = _telling_signs((lower > thresholds).to_numpy(int) - (upper < thresholds).to_numpy(int), clear)
+    words = [("+", "-") if gated else (" hi", " lo") for gated in clear & (abs(lows - zeros) <= _NEAR_ZERO)]
     places = np.nan_to_num((medians.to_numpy() - thresholds) / np.maximum(highs - lows, 1e-12))
     common = np.argsort(-(weights @ (signs > 0)), kind="stable")  # lineage markers before those of subsets
     labels = []
@@ -74,6 +75,13 @@ def _labels(lower: pd.DataFrame, medians: pd.DataFrame, upper: pd.DataFrame, wei
         parts += [f"{medians.columns[marker]}{words[marker][1]}" for marker in lacking]
         labels.append((", " if any(" " in part for part in parts) else " ").join(parts))
     return labels
+
+
+def _telling_signs(sides: Array, clear: Array) -> Array:
+    """A dim marker counts only where it parts two clusters that the clear markers would label alike."""
+    alike = (sides[:, None, clear] == sides[:, clear]).all(axis=2)
+    opposed = sides[:, None] * sides < 0
+    return np.asarray(sides * (clear | (alike[:, :, None] & opposed).any(axis=1)))
 
 
 def _two_levels(medians: Array, weights: Array) -> tuple[float, float, float]:
