@@ -185,3 +185,11 @@ def test_a_wrong_layer_is_named(layers, message):
 def test_an_unknown_layer_cannot_be_predicted(som):
     with pytest.raises(SomlabError, match=r"no layer 'fish'.*'species', 'soil'"):
         som.predict_layer(TABLE, "fish")
+
+
+def test_columns_named_by_numbers_come_back_as_numbers(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).random((20, 4)), columns=[400, 500, "7", 2.5])
+    SOM((2, 2), layers=[Layer(slice(0, 3)), Layer([2.5])], epochs=2).fit(table).save(tmp_path / "map.somlab")
+    som = load(tmp_path / "map.somlab")
+    assert list(som.predict_layer(table[[2.5]], 0)) == [400, 500, "7"]
+    assert list(som.impute(table[[2.5]])) == [2.5, 400, 500, "7"]

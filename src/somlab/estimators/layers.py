@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -44,7 +44,7 @@ class LayeredNetwork(CodebookNetwork):
         for block in wanted:
             values = self._unit_values(self.blocks_.index(block))
             answers.append(decoded(np.where(units[:, None] < 0, np.nan, values[units]), block, frame.index))
-        return pd.concat(answers, axis=1) if named else np.hstack(answers)
+        return pd.concat(answers, axis=1).rename(columns=self._numbered_columns) if named else np.hstack(answers)
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each NaN taken from the row's best unit, in X's units. Rows of unit -1 stay as they are."""
@@ -68,7 +68,7 @@ class LayeredNetwork(CodebookNetwork):
             return result.to_numpy()
         if nw.dependencies.is_polars_dataframe(X):
             return nw.from_native(result).to_polars()
-        return result.rename(columns={str(name): name for name in getattr(X, "columns", ())})
+        return result.rename(columns=self._numbered_columns | {str(name): name for name in getattr(X, "columns", ())})
 
     @property
     def _is_layered(self) -> bool:
@@ -82,6 +82,10 @@ class LayeredNetwork(CodebookNetwork):
     @property
     def _names(self) -> Array | None:
         return np.array(self._features, object) if self._is_layered else super()._names
+
+    @property
+    def _numbered_columns(self) -> dict[str, Any]:
+        return self.metadata_.get("numbered_columns", {})
 
     @property
     def _features(self) -> list[str]:
@@ -110,6 +114,8 @@ class LayeredNetwork(CodebookNetwork):
         if not any(layer.weight for layer in layers):
             raise SomlabError("No layer has a weight above zero: give at least one.")
         self._adopt_columns(frame.shape[1], list(frame.columns) if named else None)
+        if isinstance(X, pd.DataFrame) and (numbered := {str(name): name for name in X if isinstance(name, Real)}):
+            self.metadata_["numbered_columns"] = numbered
         data = as_dataset(self._coded(frame, named), sample_weight=sample_weight)
         self.scaler_, self.metric_ = self._balanced(layers, data)
         return self._not_empty(self._valid_rows(self._scale(data)))
