@@ -4,9 +4,9 @@ import { catalogue } from "somlab/lab/catalogue.js";
 import { all, byId } from "somlab/lab/dom.js";
 import { recall, remember } from "somlab/lab/keeping.js";
 import { forgetColours } from "somlab/lab/pen.js";
+import { connectTheme } from "somlab/theme.js";
 
 const stops = /** @type {HTMLAnchorElement[]} */ (all("#course a"));
-const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 /** The course's links to these lead back to where the visitor left them. */
 const RESUMED = ["#lesson=playground", "#page=quiz"];
 const links = stops.map((stop) => stop.hash.split("&")[0]);
@@ -20,19 +20,6 @@ export function leavePlace(address) {
   if (!shown) return;
   if (address.page && address.page !== "quiz") remember(`scroll ${shown}`, scrollY);
   if (RESUMED.includes(shown)) remember(`left ${shown}`, writeAddress({ ...address, projector: false }));
-}
-
-/** A cookie, unlike the browser's other stores, is still there when the server starts on another port.
- * A page opened from a file has none. @param {string} [theme] the one to keep */
-function chosenTheme(theme) {
-  try {
-    if (theme) document.cookie = `somlab-theme=${theme}; path=/; max-age=31536000; samesite=strict`;
-    if (location.protocol !== "file:") return document.cookie.match(/somlab-theme=(dark|light)/)?.[1];
-    if (theme) localStorage.setItem("somlab-theme", theme);
-    return localStorage.getItem("somlab-theme") ?? undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** @param {import("somlab/lab/address.js").Address} address */
@@ -76,20 +63,9 @@ export function showPlace(address) {
 
 /** @param {() => void} redraw */
 export function connectFrame(redraw) {
-  /** @param {boolean} dark */
-  function paint(dark) {
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
-    byId("theme").ariaPressed = String(dark);
+  connectTheme(byId("theme"), () => {
     forgetColours();
     redraw();
-  }
-  const preferred = () => paint((chosenTheme() ?? (darkSystem.matches ? "dark" : "light")) === "dark");
-  preferred();
-  darkSystem.addEventListener("change", preferred);
-  byId("theme").addEventListener("click", () => {
-    const dark = byId("theme").ariaPressed !== "true";
-    chosenTheme(dark ? "dark" : "light");
-    paint(dark);
   });
   history.scrollRestoration = "manual";
   byId("menu").addEventListener(

@@ -1,5 +1,6 @@
 // The workbench. The work decides what Python is asked, and the page shows the work and the latest answers.
 import { make } from "somlab/report/dom.js";
+import { connectTheme } from "somlab/theme.js";
 import { Bench, ofTheMap } from "somlab/workbench/bench.js";
 import { byId, every, given } from "somlab/workbench/dom.js";
 import { environmentCard } from "somlab/workbench/environment.js";
@@ -83,25 +84,6 @@ function showFrame() {
   }
 }
 
-function connectTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const kept = () => document.cookie.match(/(?:^|; )somlab-theme=(dark|light)/)?.[1];
-  const paint = () => {
-    const theme = kept() ?? (system.matches ? "dark" : "light");
-    document.documentElement.dataset.theme = theme;
-    byId("theme").ariaPressed = String(theme === "dark");
-    views.repaint();
-  };
-  system.addEventListener("change", paint);
-  byId("theme").addEventListener("click", () => {
-    // A cookie, as in the lab, since storage would be lost with each change of port.
-    const theme = byId("theme").ariaPressed === "true" ? "light" : "dark";
-    document.cookie = `somlab-theme=${theme}; path=/; max-age=31536000; samesite=strict`;
-    paint();
-  });
-  paint();
-}
-
 for (const button of every("[data-step]"))
   button.addEventListener("click", () => bench.go(/** @type {import("./types").Step} */ (button.dataset.step)));
 byId("undo").addEventListener("click", () => bench.undo());
@@ -118,5 +100,5 @@ bench.onNamesLost = () =>
 bench.watch(update);
 connectJobs();
 connectOpening(bench);
-connectTheme();
+connectTheme(byId("theme"), () => views.repaint());
 update();
