@@ -7,10 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy.sparse import csr_array
 
-from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate, place
+from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate
 from somlab.report.findings import findings
 from somlab.report.page import render_views
 from somlab.tables.demo import simulated_meadows
+from somlab.tables.options import ReadOptions
+from somlab.workflow import placing
 
 SPECIES, ENV = simulated_meadows(32, 20)
 NUMBER, OTHER = ENV.select_dtypes("number").columns[:2]
@@ -66,12 +68,16 @@ def test_layers_of_species_alone_are_a_community():
     assert list(analysis.table)[:2] == ["x0", "x1"]
 
 
-def test_a_file_is_placed_with_its_categories(mixed, tmp_path):
-    som, new = calibrate(mixed.som, TABLE), TABLE.assign(habitat=TABLE["habitat"].to_numpy()[::-1])
-    new.to_csv(tmp_path / "new.csv")
-    with pytest.warns(SomlabWarning):
-        placed = place(som, tmp_path / "new.csv")
-    np.testing.assert_allclose(placed["distance"], som.match(new).distance)
+@pytest.mark.parametrize("large", [False, True])
+def test_a_file_is_placed_with_its_categories_and_without_the_columns_of_no_layer(mixed, tmp_path, monkeypatch, large):
+    table = TABLE.assign(observer=["Ann", "Bo"] * 16)
+    som = calibrate(SOM((3, 4), layers=mixed.som.layers, epochs=2).fit(table), table)
+    (new := table.assign(habitat=TABLE["habitat"].to_numpy()[::-1])).to_csv(tmp_path / "new.csv")
+    monkeypatch.setattr(placing, "worth_streaming", lambda *_: large)
+    with pytest.warns(SomlabWarning) as told, (tmp_path / "placed.csv").open("wb") as stream:
+        placing.write_placements(som, [tmp_path / "new.csv"], ReadOptions(), stream)
+    assert not any("habitat" in str(each.message) for each in told)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "placed.csv")["distance"], som.match(new).distance, rtol=1e-5)
 
 
 def test_sparse_rows_are_refused_and_their_dense_form_is_taken():

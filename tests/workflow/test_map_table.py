@@ -166,5 +166,7 @@ def test_named_clusters_reach_the_tables_and_the_findings_and_the_command_repeat
     assert any(sentence.startswith("Cluster 3 (Dry; ") for sentence in result.findings)
     typed = next(word for word in shlex.split(result.command) if word.startswith("--cluster-names="))
     assert result.options.of_keywords({"cluster_names": typed.partition("=")[2]}).cluster_names == tuple(names)
+    result.som.save("model.somlab")
+    assert somlab.place(load("model.somlab"), TABLE)["cluster_name"].tolist() == samples["cluster_name"].tolist()
     with pytest.raises(SomlabError, match="3 names for 2 clusters"):
         map_table("survey.csv", **QUICK, clusters=2, cluster_names=names)

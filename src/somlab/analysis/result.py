@@ -63,10 +63,13 @@ class Analysis:
         return self
 
     def named(self, names: Sequence[str]) -> Self:
-        """A copy whose clusters have these names, in the order of their numbers. Nothing is worked out again."""
+        """With these names for its clusters, in the order of their numbers. Nothing is worked out again."""
         if len(names) > self.n_clusters:
             raise SomlabError(f"There are {len(names)} names for {counted(self.n_clusters, 'cluster')}: give fewer.")
-        twin = replace(self, cluster_names=(*names, *[""] * (self.n_clusters - len(names))) if any(names) else ())
+        names = (*names, *[""] * (self.n_clusters - len(names))) if any(names) else ()
+        if names == self.cluster_names:
+            return self  # which keeps what it works out later
+        twin = replace(self, cluster_names=names)
         vars(twin).update(vars(self) | vars(twin))
         return twin
 

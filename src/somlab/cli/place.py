@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,10 +16,7 @@ from somlab.tables.options import ReadOptions
 from somlab.workflow.field_options import FieldOptions, refuse_for_field
 from somlab.workflow.sources import expanded
 
-if TYPE_CHECKING:
-    from somlab.estimators.som import SOM
-
-Model = Annotated[Path, typer.Argument(help="A model.somlab, the folder that holds one, or a SOM_PAK .cod file.")]
+Model = Annotated[Path, typer.Argument(help="A model.somlab, a result's folder or zip, or a SOM_PAK .cod file.")]
 
 
 @with_reader_options
@@ -46,6 +43,7 @@ def place(
     from somlab.tables.several import table_paths
     from somlab.workflow.field_mapping import holds_fields, place_field
     from somlab.workflow.placing import write_placed, write_placements
+    from somlab.workflow.saved_maps import model_file, open_map
 
     with ExitStack() as stack, compilation_notice():
         tables = expanded(tables)
@@ -55,9 +53,9 @@ def place(
         else:
             choices.refuse_for_table()
         paths = field_paths(tables) if gridded else table_paths(tables, [output])
-        origin = Origin("place", [_model_file(model), *tables], choices.flags() if gridded else reading.sheet)
+        origin = Origin("place", [model_file(model), *tables], choices.flags() if gridded else reading.sheet)
         target = output and stack.enter_context(replacing_file(output, [model, *paths, calibrate], origin=origin))
-        som = _open_map(model)
+        som = open_map(model)
         if not gridded and "layout" in som.metadata_:
             raise SomlabError("The map was trained on a gridded field: give it NetCDF files, whose names end in .nc.")
         if calibrate and not gridded:
@@ -75,34 +73,15 @@ def convert(
 ) -> None:
     """Write a map as a SOM_PAK .cod file, or a .cod file as a somlab model."""
     from somlab.estimators.som_pak import write_cod
+    from somlab.workflow.saved_maps import open_map
 
     if output.suffix.lower() not in (".cod", ".somlab"):
         raise SomlabError(f"{output} does not say which format to write: end its name in .cod or .somlab.")
     if output.exists():
         raise SomlabError(f"{output} exists, and may be the only copy of a map: choose another name.")
-    som = _open_map(model)
+    som = open_map(model)
     if output.suffix.lower() == ".cod":
         write_cod(som, output)
     else:
         som.save(output)
     say(f"Wrote {output}.")
-
-
-def _model_file(path: Path) -> Path:
-    return path / "model.somlab" if path.is_dir() else path
-
-
-def _open_map(path: Path) -> "SOM":
-    from somlab.estimators.loading import load
-    from somlab.estimators.som import SOM
-    from somlab.estimators.som_pak import read_cod
-
-    path = _model_file(path)
-    if not path.exists():
-        raise SomlabError(f"{path} does not exist: give the folder or the model.somlab that somlab map wrote.")
-    if path.suffix.lower() == ".cod":
-        return read_cod(path)
-    model = load(path)
-    if not isinstance(model, SOM):
-        raise SomlabError(f"{path} holds a {type(model).__name__}, which has no grid: give a self-organizing map.")
-    return model

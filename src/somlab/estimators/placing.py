@@ -23,6 +23,7 @@ from somlab.estimators.predicting import (
     unscaled_predictions,
 )
 from somlab.estimators.som import SOM
+from somlab.tables.apply import MAPPED
 from somlab.tables.environment import read_environment
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
@@ -36,7 +37,8 @@ def place(som: SOM, table: Any, **options: Any) -> pd.DataFrame:
     `table` is a DataFrame, an array, or a file, which is read like the map's own table with the reader's `options`.
     Columns are matched by name and the stored scaling is applied. A novelty above 1 is further out than ordinary
     held-out samples lie; it needs `calibrate`, which `somlab map` has already called. A map of species also gives
-    `unseen_share`, the part of each sample that belongs to species the map has never seen.
+    `unseen_share`, the part of each sample that belongs to species the map has never seen, and one whose clusters
+    were named gives `cluster_name`.
 
     A map from `--predict COLUMN` adds the `predicted` value, and for classes its `probability`. One from `--predict
     species` also takes an environment table: it gives the predicted variables, and the unit that they fall in.
@@ -64,7 +66,7 @@ def place_rows(som: SOM, data: Dataset) -> pd.DataFrame:
     """The half of `place` whose decisions name single rows."""
     rows = som._scaled_rows(data)
     match = rows.match(som.codebook_, distance=True)
-    placed = placement_table(som, match, data.index, _of_units(som), no_unit=pd.NA)
+    placed = placement_table(som, match, data.index, unit_columns(som), no_unit=pd.NA)
     by_species = data.frame is not None and som._names is not None and som.is_for_communities
     unseen = _unseen_shares(som, data.frame) if by_species else None
     scores = novelty(som, rows, match, unseen) if "novelty" in som.metadata_ else np.full(len(placed), np.nan)
@@ -79,14 +81,17 @@ def _placed_by_environment(som: SOM, environment: pd.DataFrame) -> pd.DataFrame:
     """A prediction is a mean, whose distance from the map says nothing about the sample."""
     scaled = predicted_variables(som, environment)
     match = CpuRows(scaled, som.metric_).match(som.codebook_, distance=True)
-    placed = placement_table(som, match, environment.index, _of_units(som), no_unit=pd.NA).drop(columns="distance")
+    placed = placement_table(som, match, environment.index, unit_columns(som), no_unit=pd.NA).drop(columns="distance")
     return with_named_index(pd.concat([placed, unscaled_predictions(som, scaled, placed.index)], axis=1))
 
 
-def _of_units(som: SOM) -> dict[str, Any]:
+def unit_columns(som: SOM) -> dict[str, Any]:
+    """What a sample takes from its unit, besides its place."""
     of_units = dict[str, Any]()
     if "unit_clusters" in som.metadata_:
-        of_units["cluster"] = som.metadata_["unit_clusters"]
+        of_units["cluster"] = clusters = som.metadata_["unit_clusters"]
+        if names := dict(enumerate(som.metadata_.get("cluster_names", ()), 1)):
+            of_units["cluster_name"] = [names.get(cluster, "") for cluster in clusters]
     if "unit_labels" in som.metadata_:
         of_units["unit_label"] = [" ".join(labels) for labels in som.metadata_["unit_labels"]]
     return of_units
@@ -134,8 +139,12 @@ def recipe_of(som: SOM) -> Recipe:
     """That of the map's own table. Whatever the map was trained on is a variable in it."""
     recipe = recipe_in(som.metadata_.get("reading", {}) | {"community": som.is_for_communities})
     recipe.kind = "community" if som.is_for_communities else "distances" if som.metric_.relational else recipe.kind
-    recipe.columns |= dict.fromkeys(map(str, getattr(som, "feature_names_in_", ())), "variable")
+    names = getattr(som, "feature_names_in_", ())
+    if som._is_layered and len(names):  # its table may have had columns that are in no layer
+        names = [name for block in som.blocks_ for name in block.columns]
+    recipe.columns |= dict.fromkeys(map(str, names), "variable")
     recipe.columns |= _categories(som)
+    recipe.reasons |= dict.fromkeys(_categories(som), MAPPED)
     return recipe
 
 

@@ -64,12 +64,14 @@ class Metadata(TypedDict, total=False):
     """What somlab keeps in `metadata_`, which is a plain dict. Users may add plain values of their own."""
 
     reading: dict[str, Any]  # how the training table was read, so that new ones are read the same way
+    numbered_columns: dict[str, Any]  # of a map of layers: the column names that were numbers, by their text
     layout: dict[str, Any]  # of a gridded field: which cell each column is
     decisions: list[str]  # taken for the user, a sentence each
     streamed_rows: int  # in the whole table, where only a sample of it was analysed
     training_curve: list[Any]  # [epoch, quantization error]
     training_run: TrainingRun  # the settings that the driver filled in
     unit_clusters: list[int]
+    cluster_names: list[str]  # of clusters 1, 2 and so on; some may be empty
     unit_labels: list[list[str]]  # from a SOM_PAK file
     novelty: NoveltyLimits
     prediction: PredictionRecord

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from somlab.analysis.environment import MOST_TESTED_ROWS
 from somlab.analysis.indicators import LEAST_INDVAL
 from somlab.analysis.result import Analysis
 from somlab.analysis.significance import LEVEL
@@ -10,7 +11,7 @@ from somlab.errors import counted
 from somlab.figures.style import shortened
 from somlab.report.populations import abundance_findings, population_findings
 from somlab.report.prediction import prediction_finding
-from somlab.report.prose import in_prose
+from somlab.report.prose import cluster_in_prose, in_prose
 from somlab.report.results import result_findings
 
 UNSTABLE_BELOW = 0.7
@@ -166,8 +167,7 @@ def _could_find_indicators(analysis: Analysis) -> bool:
 
 def _cluster(analysis: Analysis, number: int) -> str:
     size = analysis.study.hits[analysis.clusters.of_units == number].sum()
-    name = "".join(f"{name}; " for name in analysis.cluster_names[number - 1 : number] if name)
-    subject, table = f"Cluster {number} ({name}{counted(size, 'sample')})", analysis.indicators
+    subject, table = cluster_in_prose(number, analysis.cluster_names, counted(size, "sample")), analysis.indicators
     if not size:
         return f"Cluster {number} is made of empty units."
     if analysis.study.of_distances:
@@ -227,6 +227,8 @@ def _environment(analysis: Analysis) -> str:
         sentences.append(f"The clusters differ in {in_prose(differing, 8)}, which took no part in making the map.")
     if len(alike):
         sentences.append(f"No difference between the clusters was shown in {in_prose(alike, 8)}.")
+    if len(tested) and len(analysis.study.placed) > MOST_TESTED_ROWS:
+        sentences.append(f"Each test took at most {MOST_TESTED_ROWS:,} random {analysis.sample_noun}s.")
     return " ".join(sentences)
 
 

@@ -5,7 +5,7 @@ from somlab.analysis.result import Analysis
 from somlab.analysis.significance import LEVEL
 from somlab.figures.cytometry import percent
 from somlab.figures.style import shortened
-from somlab.report.prose import in_prose
+from somlab.report.prose import cluster_in_prose, in_prose
 
 _MOST_DESCRIBED, _MOST_DIFFERENCES = 10, 4
 
@@ -13,8 +13,8 @@ _MOST_DESCRIBED, _MOST_DIFFERENCES = 10, 4
 def population_findings(analysis: Analysis) -> list[str]:
     table = analysis.populations.iloc[:, :3].sort_values("cells", ascending=False, kind="stable")
     sentences = [
-        f"Cluster {row.Index} ({percent(row.share)} of cells) "
-        + (f"is {row.label}." if row.label else "is not clearly high or low in any marker.")
+        cluster_in_prose(row.Index, analysis.cluster_names, f"{percent(row.share)} of cells")
+        + (f" is {row.label}." if row.label else " is not clearly high or low in any marker.")
         for row in table.head(_MOST_DESCRIBED).itertuples()
     ]
     if len(rest := table[_MOST_DESCRIBED:]):

@@ -12,3 +12,9 @@ def in_prose(names: Iterable[object], most: int = 5, total: int | None = None, l
     if rest := (total or len(names)) - len(shown):
         shown.append(f"{rest:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def cluster_in_prose(number: int, names: tuple[str, ...], size: str) -> str:
+    """Such as "Cluster 2 (Wet meadows; 17 samples)"."""
+    name = "".join(f"{name}; " for name in names[number - 1 : number] if name)
+    return f"Cluster {number} ({name}{size})"

@@ -21,6 +21,7 @@ from somlab.tables.vocabulary import loosely, names_variables
 from somlab.tables.widening import widened
 
 ASKED, NO_VALUES, GROUP_NUMBERS = "as asked", "it holds no values", "the numbers of groups"
+MAPPED = "a category of the map"  # no variable, but used all the same
 
 
 def apply_recipe(cells: Cells, recipe: Recipe) -> Table:
@@ -67,7 +68,7 @@ def report_set_aside(set_aside: dict[str, str]) -> None:
             warn(f"Took the text in {listed(names)} as labels, not variables.")
         elif reason.startswith("as "):
             warn(f"Set aside {listed(names)}, {reason}.")
-        else:
+        elif reason != MAPPED:
             warn(f"Set aside {listed(names)}: {reason} (--keep to train on {'them' if names[1:] else 'it'}).")
 
 

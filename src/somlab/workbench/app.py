@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import closing
 from secrets import token_urlsafe
 from threading import Event
 from time import monotonic
@@ -68,7 +67,7 @@ def answer(desk: Desk, kind: str, asked: Asked, send: Send, abandoned: Event) ->
 
     asking = Asking(desk, asked, Watcher(tell, abandoned), send)
     try:
-        with closing(asking.watcher), asking.watcher.listening():
+        with asking.watcher.listening():
             send({"answer": ANSWERS[kind](asking)})
     except Cancelled:
         pass

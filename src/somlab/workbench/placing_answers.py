@@ -52,7 +52,7 @@ def _saved(asking: Asking) -> Saved:
         return desk.kept("saved", None, path, asking.watcher, lambda: open_saved(path))
     result = desk.result(work, asking.watcher)
     units = result.analysis.samples["unit"] if len(result.analysis.table) <= MOST_NAMED_SAMPLES else None
-    return Saved(result.som, result.title, f"{Path(result.title).stem}-map", "", result.analysis.cluster_names, units)
+    return Saved(result.som, result.title, f"{Path(result.title).stem}-map", units=units)
 
 
 def _placed(asking: Asking, som: SOM, fresh: Path) -> pd.DataFrame:

@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass
 from io import BytesIO
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
 
 from somlab.errors import SomlabError
-from somlab.estimators.loading import load
 from somlab.estimators.som import SOM
 from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.storage.safe_csv import as_typed
 from somlab.tables.formats.paths import failure_explained
 from somlab.workbench.store import MOST_FILE_BYTES, too_large
+from somlab.workflow.saved_maps import MODEL, open_map, result_in
 
-MODEL, SAVED_SUFFIXES = "model.somlab", (".somlab", ".zip")
-PARTS = (MODEL, "methods.txt", "units.csv", "samples.csv")
+SAVED_SUFFIXES, PARTS = (".somlab", ".zip"), (MODEL, "methods.txt", "samples.csv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,62 +24,43 @@ class Saved:
     title: str
     on_disk: str  # as `somlab place` is to be given it
     methods: str = ""
-    cluster_names: tuple[str, ...] = ()
     units: pd.Series | None = None  # of its own samples, by name, if they are few enough to be drawn
+
+    @property
+    def cluster_names(self) -> list[str]:
+        return self.som.metadata_.get("cluster_names", [])
 
 
 def open_saved(path: Path) -> Saved:
     if path.suffix.lower() != ".zip":
-        return Saved(som := _as_map(path, path.name), _title(som), path.name)
+        return Saved(som := _map_of_a_table(path), _title(som), path.name)
     with failure_explained(path), ZipFile(path) as archive:
-        members = {PurePosixPath(member.filename): member for member in archive.infolist()}
-        folders = [name.parent for name in members if name.name == MODEL]
-        if len(folders) != 1:
-            raise SomlabError(f"{path.name} is not one result of somlab: give a table, or a result's {MODEL}.")
-        found = {name: members[folders[0] / name] for name in PARTS if folders[0] / name in members}
-        if found[MODEL].file_size > MOST_FILE_BYTES:
+        folder = result_in(archive, path)
+        small = {member.filename for member in archive.infolist() if member.file_size <= MOST_FILE_BYTES}
+        if str(folder / MODEL) not in small:
             raise too_large()
-        parts = {name: archive.read(member) for name, member in found.items() if member.file_size <= MOST_FILE_BYTES}
-    with TemporaryDirectory(dir=path.parent) as folder:
-        (model := Path(folder, MODEL)).write_bytes(parts[MODEL])
-        som = _as_map(model, path.name)
-    methods = parts.get("methods.txt", b"").decode(errors="replace")
-    names, units = _cluster_names(parts.get("units.csv")), _units(parts.get("samples.csv"), som)
-    return Saved(som, _title(som), folders[0].name or path.stem, methods, names, units)
+        parts = {name: archive.read(str(folder / name)) for name in PARTS[1:] if str(folder / name) in small}
+    som, methods = _map_of_a_table(path), parts.get("methods.txt", b"").decode(errors="replace")
+    return Saved(som, _title(som), folder.name or path.stem, methods, _units(parts.get("samples.csv"), som))
 
 
-def _as_map(path: Path, name: str) -> SOM:
-    try:
-        model = load(path)
-    except SomlabError as trouble:
-        raise SomlabError(str(trouble).replace(str(path), name)) from None
-    if not isinstance(model, SOM):
-        raise SomlabError(f"{name} holds a {type(model).__name__}, which has no grid: give a self-organizing map.")
-    if "layout" in model.metadata_:
-        raise SomlabError(f"{name} is a map of gridded fields, and the workbench takes tables: use somlab place.")
-    return model
+def _map_of_a_table(path: Path) -> SOM:
+    som = open_map(path)
+    if "layout" in som.metadata_:
+        raise SomlabError(f"{path.name} is a map of gridded fields, and the workbench takes tables: use somlab place.")
+    return som
 
 
 def _title(som: SOM) -> str:
     return str(som.metadata_.get("reading", {}).get("source", "map"))
 
 
-def _rows(content: bytes | None, most: int | None = None) -> pd.DataFrame:
+def _units(content: bytes | None, som: SOM) -> pd.Series | None:
     """The model is all that placing needs, so a table that was edited since is done without."""
     try:
-        return pd.read_csv(BytesIO(content or b""), dtype=str, keep_default_na=False, nrows=most)
+        samples = pd.read_csv(BytesIO(content or b""), dtype=str, keep_default_na=False, nrows=MOST_NAMED_SAMPLES + 1)
     except ValueError:
-        return pd.DataFrame()
-
-
-def _cluster_names(content: bytes | None) -> tuple[str, ...]:
-    units = _rows(content)
-    names = dict(zip(units.get("cluster", ()), units.get("cluster_name", ()), strict=False))
-    return tuple(as_typed(names.get(str(number + 1), "")) for number in range(len(names)))
-
-
-def _units(content: bytes | None, som: SOM) -> pd.Series | None:
-    samples = _rows(content, MOST_NAMED_SAMPLES + 1)
+        return None
     if (
         len(samples) != len(som.labels_)
         or samples.empty

@@ -15,9 +15,10 @@ from somlab.tables.formats.paths import failure_explained
 from somlab.workbench.app import answer
 from somlab.workbench.asking import Asked
 from somlab.workbench.desk import Desk
-from somlab.workbench.saved import MODEL, PARTS, SAVED_SUFFIXES
+from somlab.workbench.saved import PARTS, SAVED_SUFFIXES
 from somlab.workbench.store import MOST_FILE_BYTES, Store, too_large
 from somlab.workbench.work import Upload, Work
+from somlab.workflow.saved_maps import MODEL
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from threading import Event as Flag
 
@@ -40,10 +40,6 @@ class Watcher:
         if self.cancel and self.cancel.is_set():
             raise Cancelled(f"Cancelled at: {stage.lower()}.")
 
-    def close(self) -> None:
-        """The run is over. What its result computes later is neither shown nor cancelled."""
-        self.listener = self.cancel = None
-
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Keep each decision of the block, and pass it on once."""
@@ -58,5 +54,18 @@ class Watcher:
             else:
                 outside.copy().run(warn, text)
 
-        with decisions_to(decided):
-            yield
+        token = _at_work.set(self)
+        try:
+            with decisions_to(decided):
+                yield
+        finally:
+            _at_work.reset(token)
+
+
+_at_work = ContextVar[Watcher | None]("watcher", default=None)
+
+
+def current_progress(stage: str, done: int, total: int) -> None:
+    """For a result's lazy parts. Only the run that asks for one sees its progress and can cancel it."""
+    if watcher := _at_work.get():
+        watcher.progress(stage, done, total)

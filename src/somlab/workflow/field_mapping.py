@@ -1,7 +1,7 @@
 """`somlab map` and `somlab place` for gridded fields."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -83,7 +83,7 @@ def map_field(
     sources, choices, watcher = Sources.of(field), take_field_options(keywords), Watcher(on_event, cancel)
     if not holds_fields(sources.tables):
         raise SomlabError("map_field takes NetCDF files or an xarray field: give a table to map_table.")
-    with closing(watcher), watcher.listening():
+    with watcher.listening():
         options, grid = shared_options(keywords), keywords.get("grid")  # fields have their own default grid
         som = som_for_fields(options, grid or "rect")
         _check_shape(parameters.grid(som.shape, som.grid, som.toroidal, 1))

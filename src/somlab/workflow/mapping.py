@@ -4,7 +4,7 @@ No stage changes what the one before it gave, so the workbench keeps each, and r
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
@@ -33,7 +33,7 @@ from somlab.tables.files import Files
 from somlab.tables.options import as_list
 from somlab.tables.table import Table
 from somlab.workflow.distance_matrix import as_distances, holds_distances
-from somlab.workflow.events import Listener, Watcher
+from somlab.workflow.events import Listener, Watcher, current_progress
 from somlab.workflow.field_mapping import holds_fields, map_field
 from somlab.workflow.field_options import refuse_for_field, take_field_options
 from somlab.workflow.loading import load_sources
@@ -92,7 +92,7 @@ def map_table(
         return cast(MapResult, map_field(table, output=output, on_event=on_event, cancel=cancel, **options))
     take_field_options(options).refuse_for_table()
     watcher = Watcher(on_event, cancel)
-    with closing(watcher), watcher.listening():
+    with watcher.listening():
         chosen, reading = split_keywords(options)
         sources = Sources(sources.tables, reading, env, env_sheet)
         if not output:
@@ -192,7 +192,7 @@ def analysis_stage(
     data, variables = variables_of(som, table.variables)
     study = replace(
         study_of(som, data, replace(trained.loaded.descriptors, ion_units=options.ion_units)),
-        progress=watcher.progress,
+        progress=current_progress,
         processes=1 if files else processes,  # streaming is to spare memory
         file_hits=trained.hits,
     )

@@ -21,7 +21,7 @@ from somlab.workflow.streamed import placed_parts, with_files
 def write_placements(som: SOM, paths: list[Path], reading: ReadOptions, stream: IO[bytes]) -> str:
     """Write the CSV, and return a sentence about it."""
     like, tally = placing.recipe_of(som), _Tally()
-    if not worth_streaming(paths, reading, like):
+    if som._is_layered or not worth_streaming(paths, reading, like):  # a stream has numbers, and no categories
         return write_placed(_placed(som, paths, reading), stream)
     files = open_files(paths, reading, like)
     write_csv_parts(map(tally.add, placed_parts(som, files, read_sample(files, reading, like))), stream)

@@ -1,6 +1,7 @@
 """What `map_table` returns, and the folder that it saves."""
 
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -48,9 +49,14 @@ class MapResult(SavedAsFolder):
         rows, cols = self.som.shape_
         return f"<MapResult of {self.title}: {rows} x {cols} units in {self.analysis.n_clusters} clusters>"
 
-    @property
+    @cached_property
     def som(self) -> SOM:
-        return self.analysis.som
+        """With its clusters' names, on a copy, since results that differ only in those share one map."""
+        som = self.analysis.som
+        if names := self.analysis.cluster_names:
+            som = copy(som)
+            som.metadata_ = som.metadata_ | {"cluster_names": list(names)}
+        return som
 
     @property
     def recipe(self) -> Recipe | None:

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,14 +82,14 @@ def placed_parts(
 def sample_parts(som: SOM, files: Files, sample: Table, watcher: Watcher) -> Iterator[pd.DataFrame]:
     """samples.csv for every row. Stability comes from refits of the sample, so these rows have none."""
     done = 0
-    for part in placed_parts(som, files, sample, partial(_located, np.array(som.metadata_["unit_clusters"]))):
+    for part in placed_parts(som, files, sample, _located):
         yield part
         watcher.progress("Writing", done := done + len(part), sum(files.sizes))
 
 
-def _located(clusters: np.ndarray, som: SOM, data: Dataset) -> pd.DataFrame:
+def _located(som: SOM, data: Dataset) -> pd.DataFrame:
     match = scaled_rows(som, data.values).match(som.codebook_, distance=True)
-    return placing.placement_table(som, match, data.index, {"cluster": clusters}).assign(stability=np.nan)
+    return placing.placement_table(som, match, data.index, placing.unit_columns(som)).assign(stability=np.nan)
 
 
 def with_files(rows: pd.DataFrame, files: pd.Series | None) -> pd.DataFrame:

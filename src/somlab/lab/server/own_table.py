@@ -65,4 +65,5 @@ def _columns(table: Table) -> dict[str, Any]:
 def _classes(name: str, values: pd.Series) -> dict[str, Any]:
     codes, (lower, higher) = values.factorize(sort=True)
     signs = [None if code < 0 else 2 * code - 1 for code in codes.tolist()]
+    lower, higher = (str(each).removesuffix(".0") for each in (lower, higher))
     return {"name": name, "values": signs, "meaning": f"Class +1 is “{higher}”, and -1 is “{lower}”."}
