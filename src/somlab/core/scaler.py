@@ -14,9 +14,9 @@ from sklearn.base import clone
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import for_each, spans
-from somlab.core.column_major import ColumnMajor
 from somlab.core.column_summary import Summary, Transform, parts_of
 from somlab.core.metrics import as_rows
+from somlab.core.row_views import RowView
 from somlab.core.rows import DeviceArray, beside, canonical, is_tensor, namespace, to_host
 from somlab.core.scaling_kernels import compiled_form
 from somlab.core.scalings import ORIGINAL_UNITS, Scaling, scalings_named
@@ -116,9 +116,7 @@ class NamedScaler(Scaler):
         return sound and n_scaled == n_features and bool((self.spread > 0).all())
 
     def transform(self, values: Any, threads: int = 1, names: Any = None) -> DeviceArray:
-        values = (
-            values if is_tensor(values) or issparse(values) or isinstance(values, ColumnMajor) else np.asarray(values)
-        )
+        values = values if is_tensor(values) or issparse(values) or isinstance(values, RowView) else np.asarray(values)
         if not self.steps:
             return values
         if values.ndim != 2 or not self.fits(values.shape[1], values.shape[1]):  # the kernels do not check bounds
@@ -271,7 +269,7 @@ class TransformerScaler(Scaler):
 
 def _own_copy(values: Any, names: Any) -> Any:
     """A transformer may have been told to work in place."""
-    values = to_host(values) if is_tensor(values) or isinstance(values, ColumnMajor) else values
+    values = to_host(values) if is_tensor(values) or isinstance(values, RowView) else values
     return (values if names is None or issparse(values) else pd.DataFrame(values, columns=names, copy=False)).copy()
 
 

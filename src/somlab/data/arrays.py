@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from somlab.compute.compiler import Array
-from somlab.core.column_major import ColumnMajor
+from somlab.core.row_views import ColumnMajor
 from somlab.core.rows import is_tensor, to_host
 from somlab.data.dataset import Dataset, Request
 from somlab.data.sparse import SparseDataset

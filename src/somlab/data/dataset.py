@@ -11,8 +11,8 @@ import pandas as pd
 from somlab.backends.chunked.rows import ChunkedRows
 from somlab.backends.cpu.uncertain import UncertainRows
 from somlab.compute.compiler import Array
-from somlab.core.column_major import ColumnMajor
 from somlab.core.metrics import LARGEST_VALUE, Metric
+from somlab.core.row_views import RowView
 from somlab.core.rows import NEGATIVE, TOO_LARGE, DeviceArray, Rows, to_host
 from somlab.errors import SomlabError, listed
 
@@ -55,7 +55,7 @@ class Dataset:
 
     @property
     def in_place(self) -> DeviceArray:
-        """The `values`, or a `ColumnMajor` that reads them where they lie."""
+        """The `values`, or a `RowView` that reads them where they lie."""
         if self._values is None:  # in Python 3.11 a cached_property would make all threads convert in turn
             self._values = self._converted()
         return self._values
@@ -63,7 +63,7 @@ class Dataset:
     @property
     def values(self) -> DeviceArray:
         """(rows, features) in float32 or float64, with NaN for a missing value."""
-        return np.asarray(self.in_place) if isinstance(self.in_place, ColumnMajor) else self.in_place
+        return np.asarray(self.in_place) if isinstance(self.in_place, RowView) else self.in_place
 
     def _converted(self) -> DeviceArray:
         return self.table

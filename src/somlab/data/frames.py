@@ -11,7 +11,7 @@ import pandas as pd
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import in_order
-from somlab.core.column_major import ColumnMajor
+from somlab.core.row_views import ColumnMajor
 from somlab.data.arrays import numbers_in_place, worth_reading_in_place
 from somlab.data.dataset import Dataset, Request
 from somlab.errors import SomlabError, listed, warn

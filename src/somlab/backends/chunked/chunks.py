@@ -63,6 +63,17 @@ class Chunks(ABC):
         found = np.concatenate(list(self.each(_rows, picks)))
         return found if (order[1:] > order[:-1]).all() else found[np.argsort(order)]
 
+    def picked(self, picks: Picks) -> Iterator[Array]:
+        """The picked rows in order, joined until they make half of the largest chunk."""
+        parts, largest = list[Array](), max(span.stop - span.start for span in self.spans)
+        for part in self.each(_rows, picks):
+            parts += [] if part is None else [part]
+            if 2 * sum(map(len, parts)) >= largest:
+                yield np.concatenate(parts)
+                parts = []
+        if parts:
+            yield np.concatenate(parts)
+
     def _all_unless(self, picks: Picks | None) -> Picks:
         return dict.fromkeys(range(len(self.spans))) if picks is None else picks
 

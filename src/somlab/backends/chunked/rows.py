@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from somlab.backends.chunked.chunks import Chunks, Picks
 from somlab.backends.cpu.rows import CpuRows
 from somlab.backends.cpu.search.packing import Search
 from somlab.compute.compiler import Array
-from somlab.compute.threads import spans
+from somlab.compute.threads import in_order, spans
 from somlab.core.column_summary import Summary, Transform, merged, summarize
 from somlab.core.metrics import Metric
 from somlab.core.rows import Match, Result, Rows
@@ -66,9 +66,11 @@ class ChunkedRows(Rows):
         return whole
 
     def sums(self, codebook: Array) -> Array:
-        return self.data.total(
-            partial(_sums, self.metric, _Plans(), codebook), partial(_add_sums, self.n_features), self._picks
-        )
+        work, add = partial(_sums, self.metric, _Plans(), codebook), partial(_add_sums, self.n_features)
+        if self._picks is None or self.data.remote:
+            return self.data.total(work, add, self._picks)
+        # One chunk's share of a sample is too few rows for the search's short cuts.
+        return reduce(add, in_order(lambda rows: work(rows, None), self.data.picked(self._picks), self.threads))
 
     def sampler(self, sample_for: Callable[[int], Sample | None], epochs: int) -> Callable[[int], Rows]:
         held: dict[int, Array] = {}

@@ -1,6 +1,7 @@
 """Rows in main memory, validated and searched in spans on all cores."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
@@ -12,10 +13,10 @@ from somlab.compute.compiler import Array, inline, kernel
 from somlab.compute.threads import for_each, in_order, spans
 from somlab.compute.vectors import aligned_zeros, prefetch
 from somlab.core.blocks import to_blocks
-from somlab.core.column_major import ColumnMajor
 from somlab.core.column_summary import Summary, Transform, summarize
 from somlab.core.formulas import direction
 from somlab.core.metrics import LARGEST_VALUE, Metric, as_rows
+from somlab.core.row_views import Chosen, ColumnMajor, RowView
 from somlab.core.rows import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, Rows, to_host
 
 _LARGEST_FLOAT32 = np.finfo(np.float32).max
@@ -23,10 +24,10 @@ _VALUES_AT_ONCE = 2_000_000
 
 
 class CpuRows(Rows):
-    """`table` gives any span or choice of rows. `data` is all of them, which for a `ColumnMajor` takes a copy."""
+    """`table` gives any span or choice of rows. `data` is all of them, which for a `RowView` takes a copy."""
 
     def __init__(self, data: DeviceArray, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
-        self.table = data if isinstance(data, ColumnMajor) else as_rows(to_host(data))
+        self.table = data if isinstance(data, RowView) else as_rows(to_host(data))
         (self.n_rows, self.n_features), self.row_weights, self.threads = self.table.shape, row_weights, threads
         self.metric = metric = metric.for_width(self.n_features)
         self.status = np.zeros(self.n_rows, np.int8)
@@ -53,15 +54,13 @@ class CpuRows(Rows):
         return rows, self.status[rows]
 
     def take(self, indices: Array) -> Array:
-        table, taken = self.table, np.empty((len(indices), self.n_features), self.table.dtype)
-        # In its default mode, NumPy would fill a buffer and copy that.
-        read = table.read if isinstance(table, ColumnMajor) else lambda rows, out: table.take(rows, 0, out, "wrap")
-        parts = spans(len(indices), 1 + 1_000_000 // self.n_features)
-        for_each(lambda part: read(indices[part], taken[part]), parts, self.threads)
-        return taken
+        return np.asarray(Chosen(self.table, indices, self.threads))
 
     def subset(self, indices: Array) -> Self:
-        return type(self)(self.take(indices), self.metric, None, self.threads)
+        some = copy(self)
+        some.table, some.status = Chosen(self.table, indices, self.threads), self.status[indices]
+        some.n_rows, some.row_weights, some.has_gaps = len(indices), None, bool((some.status == GAPS).any())
+        return some
 
     def match(self, codebook: Array, distance: bool = False, second: bool = False) -> Match:
         blocks = to_blocks(codebook)
@@ -125,7 +124,7 @@ def all_in_range(rows: Array) -> bool:
     return _all_within(rows.reshape(-1), _LARGEST_FLOAT32 if rows.dtype == np.float32 else LARGEST_VALUE)
 
 
-def _columns_in_range(table: Array | ColumnMajor, threads: int) -> bool:
+def _columns_in_range(table: Array | RowView, threads: int) -> bool:
     """Whether the table is held by columns and all are in range, which shows without making rows of them."""
     if not isinstance(table, ColumnMajor):
         return False

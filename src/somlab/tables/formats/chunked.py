@@ -13,8 +13,8 @@ import pyarrow as pa
 from somlab.backends.chunked.streamed import Segment, chunk_rows
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
-from somlab.core.column_major import ColumnMajor
 from somlab.core.metrics import as_rows
+from somlab.core.row_views import ColumnMajor
 from somlab.errors import SomlabError
 from somlab.tables.formats.grid import array_names, is_number
 from somlab.tables.formats.parquet import READ_BUFFER, Parquet

@@ -11,8 +11,8 @@ from somlab.compute.compiler import Array, frozen, inline, kernel
 from somlab.compute.threads import serial_blas
 from somlab.compute.vectors import LANES, filled, lesser, load, store
 from somlab.core.blocks import BLOCK, lowest, scores_for
-from somlab.core.column_major import ColumnMajor
 from somlab.core.metrics import ABSOLUTE_RATIO, SQUARES, Metric
+from somlab.core.row_views import RowView
 from somlab.core.rows import GAPS
 
 _WORTH_A_SCREEN = 500_000  # rows x units x features; below it, measuring everything is quicker than packing
@@ -20,7 +20,7 @@ _WORTH_PRUNING = 2048  # rows; for fewer, preparing a short cut costs more than 
 _TRIAL_ROWS = 128
 
 
-def plan_search(metric: Metric, rows: Array | ColumnMajor, gaps: bool, codebook: Array, blocks: Array) -> Search:
+def plan_search(metric: Metric, rows: Array | RowView, gaps: bool, codebook: Array, blocks: Array) -> Search:
     """The search for any span of `rows`. A short cut is tried on a few of them, and kept only if it pays."""
     if metric.relational and len(rows) * codebook.size >= _WORTH_A_SCREEN:
         return _product_search(codebook)

@@ -11,7 +11,9 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 
 from somlab import SOM, CompetitiveLearning, SomlabError
-from somlab.core.column_major import ColumnMajor
+from somlab.backends.cpu.rows import CpuRows
+from somlab.core.metrics import metric_named
+from somlab.core.row_views import ColumnMajor
 
 ROWS = np.random.default_rng(0).gamma(2, size=(80_003, 13)).astype(np.float32)
 FRAME = pd.DataFrame(np.asfortranarray(ROWS)).add_prefix("x")
@@ -85,3 +87,15 @@ def test_a_frame_is_not_copied_but_to_scale_it(scaling, copies):
     finally:
         tracemalloc.stop()
     assert peak < (copies + 0.6) * 8 * ROWS.nbytes
+
+
+def test_a_sample_of_a_sample_has_its_own_rows_gaps_and_sums():
+    rows, metric = ROWS[:300].copy(), metric_named("euclidean")
+    rows[7, 2], rows[9] = np.nan, np.nan
+    whole, units = CpuRows(ColumnMajor(rows.T, np.float32), metric, np.arange(300.0)), ROWS[-5:].astype(float)
+    first = np.arange(1, 300, 2)
+    for second in (np.arange(10), np.arange(10, 99)):
+        some, copied = whole.subset(first).subset(second), CpuRows(rows[first[second]], metric)
+        np.testing.assert_array_equal(some.data, copied.data)
+        np.testing.assert_array_equal(some.flagged(), copied.flagged())
+        np.testing.assert_array_equal(some.sums(units), copied.sums(units), strict=True)

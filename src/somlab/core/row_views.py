@@ -1,5 +1,6 @@
-"""A table held by columns, as data frames and Parquet hold it, read as rows a part at a time."""
+"""Tables whose rows are made a part at a time, so that the whole is never copied: a data frame, or a sample."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,26 +14,21 @@ _VALUES_AT_ONCE = 1_000_000
 _BAND = 16  # rows that are filled together, so that they stay in the first-level cache
 
 
-class ColumnMajor:
-    """A slice or an array of row numbers gives those rows in C order, and `np.asarray` gives all of them.
-
-    `dtype` is float32 or float64. A column that is contiguous and of that type is read where it lies.
-    """
+class RowView(ABC):
+    """A slice or an array of row numbers gives those rows in C order, and `np.asarray` gives all of them."""
 
     ndim, device = 2, "cpu"
 
-    def __init__(self, columns: Iterable[Array], dtype: Any, threads: int = 1) -> None:
-        self.columns = [frozen(np.require(column, dtype, ("C", "A", "E"))) for column in columns]
-        self._addresses = np.array([column.ctypes.data for column in self.columns], np.uintp)
-        [(n_rows,)] = {column.shape for column in self.columns}  # the kernels do not check bounds
-        self.shape, self.dtype, self._threads = (n_rows, len(self.columns)), np.dtype(dtype), threads
+    def __init__(self, shape: tuple[int, int], dtype: Any, threads: int) -> None:
+        self.shape, self.dtype, self.threads = shape, np.dtype(dtype), threads
         self._whole: Array | None = None
 
-    def __len__(self) -> int:
-        return len(self.columns[0])
+    @abstractmethod
+    def read(self, rows: slice | Array, out: Array) -> Array:
+        """Fill `out`, which is C-ordered and of this type, with these rows."""
 
-    def __reduce__(self) -> Any:
-        return ColumnMajor, (self.columns, self.dtype, self._threads)  # a copy has other addresses
+    def __len__(self) -> int:
+        return self.shape[0]
 
     def __getitem__(self, rows: slice | Array) -> Array:
         count = len(range(len(self))[rows]) if isinstance(rows, slice) else len(rows)
@@ -41,12 +37,37 @@ class ColumnMajor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self._whole is None:
             whole, parts = np.empty(self.shape, self.dtype), spans(len(self), _BAND + _VALUES_AT_ONCE // self.shape[1])
-            for_each(lambda part: self.read(part, whole[part]), parts, self._threads)
+            for_each(lambda part: self.read(part, whole[part]), parts, self.threads)
             self._whole = whole
         return np.array(self._whole, dtype, copy=copy)
 
+
+class Chosen(RowView):
+    """Some rows of an array or of another view."""
+
+    def __init__(self, table: Array | RowView, indices: Array, threads: int = 1) -> None:
+        super().__init__((len(indices), table.shape[1]), table.dtype, threads)
+        self._table, self._indices = table, indices
+
     def read(self, rows: slice | Array, out: Array) -> Array:
-        """Fill `out`, which is C-ordered and of this type, with these rows."""
+        if isinstance(self._table, RowView):
+            return self._table.read(self._indices[rows], out)
+        return self._table.take(self._indices[rows], 0, out, "wrap")  # by default NumPy fills a buffer and copies that
+
+
+class ColumnMajor(RowView):
+    """`dtype` is float32 or float64. A column that is contiguous and of that type is read where it lies."""
+
+    def __init__(self, columns: Iterable[Array], dtype: Any, threads: int = 1) -> None:
+        self.columns = [frozen(np.require(column, dtype, ("C", "A", "E"))) for column in columns]
+        self._addresses = np.array([column.ctypes.data for column in self.columns], np.uintp)
+        [(n_rows,)] = {column.shape for column in self.columns}  # the kernels do not check bounds
+        super().__init__((n_rows, len(self.columns)), dtype, threads)
+
+    def __reduce__(self) -> Any:
+        return ColumnMajor, (self.columns, self.dtype, self.threads)  # a copy has other addresses
+
+    def read(self, rows: slice | Array, out: Array) -> Array:
         if isinstance(rows, slice):
             start, stop, step = rows.indices(len(self))
             if step == 1 and min(out.shape) >= SQUARE:
