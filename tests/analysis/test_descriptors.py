@@ -84,6 +84,7 @@ def test_with_a_time_a_piece_of_the_names_that_comes_once_at_each_is_the_subject
     with pytest.warns(SomlabWarning, match="for visits to one subject"):
         described = describe(own, None, time="year")
     np.testing.assert_array_equal(described.subjects[described.subject], PLOT - 1)
+    assert described.subject_noun == "subject"
     with pytest.raises(SomlabError, match="say with --subject"):
         describe(own.set_axis([f"y{year}n{row}" for row, year in enumerate(YEAR)]), None, time="year")
 

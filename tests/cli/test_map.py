@@ -179,7 +179,7 @@ def test_the_demo_opens_its_report_and_does_not_wait_for_the_browser(somlab, tmp
 
 
 def test_help_loads_nothing_heavy():
-    words = [sys.executable, "-X", "importtime", "-c", "from somlab.cli.main import main; main()", "map", "--help"]
+    words = [sys.executable, "-X", "importtime", "-m", "somlab", "map", "--help"]
     run = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "--device" in run.stdout
     assert not re.findall(r"\| +(numpy|numba|pandas|matplotlib|sklearn)$", run.stderr, re.MULTILINE)

@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 
 from somlab import SOM, analyze
-from somlab.report.findings import findings
+from somlab.report.findings import _environment, findings
 from somlab.report.numbers import as_text
 from somlab.tables.demo import simulated_meadows
 
@@ -18,6 +19,14 @@ def test_the_clusters_of_noise_are_not_described():
     said = " ".join(findings(analyze(SOM((2, 5), algorithm="batch").fit(table), table, n_clusters=3, shuffles=19)))
     assert "No variable was shown to mark a cluster" in said
     assert "Cluster 1" not in said
+
+
+def test_tests_of_a_sample_of_the_rows_say_so():
+    rng = np.random.default_rng(0)
+    table, env = rng.normal(size=(5001, 2)), pd.DataFrame({"depth": rng.random(5001)})
+    for rows in (5001, 50):
+        analysis = analyze(SOM((1, 2), epochs=1).fit(table[:rows]), table[:rows], env[:rows], clustering=[0, 1])
+        assert ("at most 5,000 random samples" in _environment(analysis)) == (rows > 5000)
 
 
 def test_large_errors_are_written_as_whole_numbers():

@@ -72,6 +72,9 @@ def assert_planes_show_the_mean(report, analysis, chosen):
 def test_it_reads_from_the_findings_to_the_command_and_names_stay_text(report):
     headings = report.locator("h2").all_inner_texts()
     assert (headings[0], headings[1], headings[-1]) == ("What was found", "The map", "Methods")
+    assert report.eval_on_selector_all("nav a", "links => links.map((link) => link.hash.slice(1))") == [
+        heading.get_attribute("id") for heading in report.locator("h2").all()[1:]
+    ]
     assert "Hellinger-transformed" in report.inner_text("blockquote")
     assert report.inner_text("h1") == report.inner_text("#command") == MARKUP
     assert report.locator("#injected").count() == 0

@@ -84,6 +84,11 @@ class Descriptors:
         return next(iter(self.subjects), None)
 
     @property
+    def subject_noun(self) -> str | None:
+        """For an axis or a phrase: the subject's column, since a piece of the names has no name of its own."""
+        return self.subject if self.subject is None or self.subject in self.labels else "subject"
+
+    @property
     def replicates(self) -> str | None:
         """The subject, if there are enough of them to stand for others of their kind."""
         return self.subject if self.subject and self.count(self.subject) >= FEWEST_REPLICATES else None

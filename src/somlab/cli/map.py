@@ -61,9 +61,10 @@ def map_command(
         str | None,
         Option(
             metavar="NAME",
-            help="Such as none, standardize, range, max, total, hellinger, chord, wisconsin, presence, log1p or "
+            help="Such as none, standardize, range, max, total, hellinger, chord, wisconsin, presence, log, log1p or "
             "arcsinh. Commas chain them, and a colon gives a parameter: arcsinh:150,range. "
-            "[default: hellinger for a community table, standardize for measurements; with braycurtis, none or max]",
+            "[default: hellinger for a community table, standardize for measurements, after log if they are "
+            "skewed; with braycurtis, none or max]",
         ),
     ] = None,
     algorithm: Annotated[str, Option(metavar="auto|online|batch", help="How to train.")] = MapOptions.algorithm,

@@ -133,7 +133,7 @@ class ResultPlots(MapPlots):
     @property
     def _subject_and_time(self) -> tuple[str, str]:
         descriptors = self.analysis.study.descriptors
-        return descriptors.subject or "", descriptors.time or ""
+        return descriptors.subject_noun or "", descriptors.time or ""
 
     def _column(self, name: str) -> Column:
         for kind, own in self.analysis.differences.values:

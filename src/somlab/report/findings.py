@@ -105,7 +105,7 @@ def structure_sentence(analysis: Analysis) -> str:
     found = analysis.structure
     if found.verdict == "clusters":
         made = " The map's categories may be all that makes those gaps." * bool(analysis.study.categories)
-        return f"The samples form distinct groups: clear gaps separate {found.groups} of them.{made}"
+        return f"The samples form distinct groups: {found.groups} groups have clear gaps between them.{made}"
     if found.verdict == "untested":
         return "There are too few samples to test for groups."
     few = " With so few samples, only a wide gap would show." * (len(analysis.study.placed) < 40)

@@ -20,7 +20,7 @@ def prediction_finding(analysis: Analysis) -> str:
         return ""
     (target, source), (skill, least) = _what(analysis, found), found.skill
     ours, plain = found.scores.loc["map"], found.scores.loc["baseline"]
-    subject = analysis.study.descriptors.subject
+    subject = analysis.study.descriptors.subject_noun
     held = f"held-out {analysis.sample_noun}s" + f", whose {in_prose([subject])} was new to it" * bool(subject)
     if found.of_classes:
         score = f"got {ours['accuracy']:.0%} right, against {plain['accuracy']:.0%} for the commonest class"

@@ -82,7 +82,9 @@ def _structuring() -> str:
 
 def _time(analysis: Analysis) -> str:
     visits, descriptors = analysis.trajectories, analysis.study.descriptors
-    whose = f"of each {shortened(descriptors.subject, 60)}" if descriptors.subject else "were taken as one series, and"
+    whose = (
+        f"of each {shortened(descriptors.subject_noun, 60)}" if descriptors.subject else "were taken as one series, and"
+    )
     sentences = f"The samples {whose} were put in order of {shortened(descriptors.time, 60)}."
     if len(gaps := visits["elapsed"].dropna()):
         in_days = gaps.dtype.kind == "m"

@@ -104,7 +104,7 @@ def environment(asking: Asking) -> Answer:
 
 def example(asking: Asking) -> Answer:
     """Simulated, and kept as people keep a survey: with a title, blanks for absences and a column of totals."""
-    counts, sites = simulated_meadows(sites=60)
+    counts, sites = (table[:60] for table in simulated_meadows())  # so the table of `somlab demo` can be placed on it
     survey = counts.assign(Total=counts.sum(axis=1)).astype(str).replace("0", "").to_csv(lineterminator="\n")
     return {
         "table": asking.desk.store.add("meadows.csv", f"Meadow survey (simulated)\n\n{survey}".encode()),
