@@ -47,7 +47,7 @@ def refitted(rows: Rows, codebook: Array, values: Array, targets: Array) -> Arra
     """
     placed = np.delete(np.arange(rows.n_rows), rows.flagged()[0])
     values, columns_by_gaps = values.copy(), dict[bytes, list[int]]()
-    for column, gaps in enumerate(np.isnan(targets[placed]).T):
+    for column, gaps in enumerate(np.isnan(targets)[placed].T):
         columns_by_gaps.setdefault(np.packbits(gaps).tobytes(), []).append(column)
     for columns in columns_by_gaps.values():
         gaps = np.isnan(targets[placed, columns[0]])

@@ -14,15 +14,15 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from somlab.compute.compiler import Array
-from somlab.compute.threads import spans
-from somlab.core.measures import quantization_error
+from somlab.compute.threads import for_each, spans
+from somlab.core.measures import quantization_error, remoteness
 from somlab.core.rows import Rows
 from somlab.errors import SomlabError, quiet
 from somlab.estimators import parameters
 from somlab.estimators.saving import Storable
 from somlab.estimators.som import SOM
 
-_DISTANCES_AT_ONCE = 2_000_000
+_DISTANCES_AT_ONCE = 500_000
 
 
 @dataclass(repr=False, eq=False)
@@ -95,11 +95,17 @@ class SOMOutlierDetector(OutlierMixin, Storable):  # type: ignore[misc]
         return share
 
     def _scores(self, rows: Rows) -> Array:
-        scores, used, share = np.empty(rows.n_rows), self.hits_ > 0, self._share()
-        masses = self.hits_[used] / self.hits_.sum()
-        for part in spans(rows.n_rows, 1 + _DISTANCES_AT_ONCE // max(len(used), rows.n_features)):
-            distances = self.som_._distances(rows.subset(np.arange(part.start, part.stop)))[:, used]
-            scores[part] = -_remoteness(distances, masses, share, self.quantization_error_ or 1e-300)
+        scores, share = np.empty(rows.n_rows), self._share()
+
+        def score(part: slice) -> None:
+            some = rows.subset(np.arange(part.start, part.stop))
+            some.threads = 1
+            distances = self.som_._distances(some)
+            scores[part] = -remoteness(distances, self.hits_, share, self.quantization_error_ or 1e-300)
+
+        for_each(
+            score, spans(rows.n_rows, 1 + _DISTANCES_AT_ONCE // max(len(self.hits_), rows.n_features)), rows.threads
+        )
         return scores
 
     def _check_fitted_state(self) -> None:
@@ -113,16 +119,3 @@ class SOMOutlierDetector(OutlierMixin, Storable):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags = SOM(metric=self.metric, scaling=self.scaling).__sklearn_tags__().input_tags
         return tags
-
-
-def _remoteness(distances: Array, masses: Array, share: float, spread: float) -> Array:
-    """The geometric mean of each row's distances to the nearest units that hold `share` of the mass.
-
-    A unit's rows lie about `spread` from it, which also keeps the logarithm finite for a row that sits on a unit.
-    """
-    order = np.argsort(distances, axis=1)
-    own = masses[order]
-    taken = np.clip(share - (np.cumsum(own, axis=1) - own), 0, own)
-    reach = np.flatnonzero(taken.any(axis=0))[-1] + 1
-    nearest = np.take_along_axis(distances, order[:, :reach], axis=1)
-    return np.asarray(np.exp(np.cumsum(taken[:, :reach] * np.log(np.hypot(nearest, spread)), axis=1)[:, -1] / share))

@@ -60,8 +60,8 @@ class _SupervisedMap(Storable):
         rows = som._training_rows(X, None)
         if rows.metric.relational:  # with a target beside them, mixtures have no principal plane
             som.init = "sample"
-        of_targets = balanced(CpuRows(targets, metric_named("euclidean")), share)
-        metric = side_by_side([balanced(rows, 1 - share), of_targets])
+        of_targets = CpuRows(targets, metric_named("euclidean"), threads=rows.threads)
+        metric = side_by_side([balanced(rows, 1 - share), balanced(of_targets, share)])
         joined = np.hstack([rows.data, targets], dtype=rows.data.dtype)
         joined[rows.flagged()[0]] = np.nan  # a label alone says nothing of where it belongs
         trainer = som._first_trainer(CpuRows(joined, metric, None, rows.threads))
@@ -71,8 +71,9 @@ class _SupervisedMap(Storable):
         som.metadata_["supervised"] = True
         self.som_: SOM = som
         self._adopt_columns(som.n_features_in_, getattr(som, "feature_names_in_", None))
-        self.prior_: Array = np.nanmean(targets, axis=0)
-        self.target_range_: Array = np.array([np.nanmin(targets, axis=0), np.nanmax(targets, axis=0)])
+        summary = of_targets.column_summary()
+        self.prior_: Array = summary.mean
+        self.target_range_: Array = np.array([summary.low, summary.high])
         self.coef_: Array = refitted(rows, som.codebook_, unit_targets, targets)
 
     def _votes(self, X: Any) -> Array:
@@ -137,7 +138,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
                 raise SomlabError(f"y has {most:,} classes: keep to {MOST_LEVELS:,}, or use SOMRegressor.")
             shares = [indicators(each, len(levels)) for each, levels in zip(codes, classes, strict=True)]
             self.classes_: Any = classes[0] if len(classes) == 1 else list(classes)
-            self._train(X, np.hstack(shares))
+            self._train(X, shares[0] if len(shares) == 1 else np.hstack(shares))
         return self
 
     def predict_proba(self, X: Any) -> Any:
