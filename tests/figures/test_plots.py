@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from somlab import SOM, SomlabError, analyze
+from somlab.analysis.environment import counts_by
 from somlab.figures.export import figure_set, write_figures
 from somlab.figures.fonts import families_for
 from somlab.figures.planes import scale_ends
 from somlab.tables.demo import simulated_meadows
+from somlab.tables.joining import as_names
 
 AWKWARD = ["$x^$", "_under", "<b>&"]
 
@@ -160,3 +162,21 @@ def test_the_ends_of_a_scale_can_be_told_apart():
 def test_mistakes_are_explained(draw, cause):
     with pytest.raises(SomlabError, match=cause):
         draw(line_of_units().plot)
+
+
+@pytest.mark.parametrize("kind", [str, object, as_names])
+def test_numbered_classes_are_keyed_in_the_order_of_their_numbers(kind):
+    classes = pd.Series(["T10", "T8", None, "T8b", "T8"])
+    rows = pd.DataFrame({"x": [0.0, 1, 2, 3, 1]})
+    ax = line_of_units().plot.pies(kind(classes) if kind is as_names else classes.astype(kind), rows)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["T8", "T8b", "T10"]
+    assert counts_by(np.arange(5), 5, classes).to_numpy().tolist()[:3] == [[0, 0, 1], [1, 0, 0], [0, 0, 0]]
+
+
+def test_long_numbers_stay_out_of_the_next_panel(analysis):
+    large = analysis.table.iloc[:, :2].set_axis(["a", "b"], axis=1) * 10.0 + 555_500
+    ax = analyze(analysis.som, analysis.table, large, 3, shuffles=0).plot.boxes(["a", "b"])
+    ax.figure.draw_without_rendering()
+    left, right = ax.child_axes
+    assert len({label.get_text() for label in right.get_yticklabels()}) == len(right.get_yticks())
+    assert right.yaxis.get_tightbbox().x0 > left.bbox.x1

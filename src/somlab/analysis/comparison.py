@@ -145,7 +145,7 @@ class Classical:
     @cached_property
     def _of_map(self) -> _Distances:
         metric = self.study.rows.metric
-        title = metric.name if metric.relational else self._scaled(metric.title)
+        title = "given distances" if metric.relational else self._scaled(metric.title)
         return _Distances(between_samples(metric, self.study.rows.data[self.rows]), title)
 
     @cached_property

@@ -11,6 +11,7 @@ from somlab.analysis.partitions import memberships
 from somlab.analysis.significance import PERMUTATIONS, permutation_test, q_values
 from somlab.compute.compiler import Array
 from somlab.core.sampling import some_of
+from somlab.tables.joining import classes_in_order
 
 MOST_TESTED_ROWS = 5000
 _MOST_TIED = 3  # that are named
@@ -27,7 +28,7 @@ def means_by(groups: Array, count: int, column: pd.Series) -> Array:
 
 def counts_by(groups: Array, count: int, column: pd.Series) -> pd.DataFrame:
     """The number of rows of each class (columns) in each of `count` groups (rows)."""
-    codes, classes = pd.factorize(column, sort=True)
+    codes, classes = classes_in_order(column)
     known = (codes >= 0) & (groups >= 0)
     counts = np.bincount(groups[known] * len(classes) + codes[known], minlength=count * len(classes))
     names = [f"{name:.15g}" if isinstance(name, float) else name for name in classes]

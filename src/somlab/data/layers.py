@@ -138,7 +138,7 @@ def _levels(column: pd.Series) -> list[Any]:
         what = "dates" if column.dtype.kind in "mM" else f"{len(levels):,} different values"
         raise SomlabError(
             f"Column {column.name!r} holds {what}, but a category has from 1 to {MOST_LEVELS:,} levels: "
-            "leave it out of the layers."
+            "leave it out of the layers, or under 'auto' out of the table."
         )
     return levels
 

@@ -10,7 +10,7 @@ from somlab.analysis.differences import Differences
 from somlab.analysis.significance import LEVEL
 from somlab.figures.charts import cluster_axis
 from somlab.figures.panels import PAGE_WIDTH, head_panel, split_axes
-from somlab.figures.style import INK, Palette, add_note, axes_or_new, lighten_frame, shortened
+from somlab.figures.style import INK, Palette, add_note, axes_or_new, lighten_frame, shortened, turn_long_numbers
 
 Column = tuple[str, str]  # its kind and name
 BOXES_CAPTION = "median, quartiles and whiskers to 1.5 times the interquartile range."
@@ -84,7 +84,8 @@ def fill_panel(found: Differences, column: Column, count: int, ax: Axes, palette
             text = ax.text(cluster, 1, "\n".join(own) if stacked else own, transform=ax.get_xaxis_transform())
             text.set(ha="center", va="top", fontsize=min(7.5, points), linespacing=0.85, in_layout=False)
         ax.set_ylim(_lowest(ax, np.nanmin(values), np.nanmax(values)), None)
-    ax.yaxis.set_major_formatter("{x:.10g}" if max(map(abs, ax.get_ylim())) < 1e5 else "{x:.4g}")  # no offset on top
+    ax.yaxis.set_major_formatter("{x:.7g}" if max(map(abs, ax.get_ylim())) >= 1e7 else "{x:.10g}")  # no offset on top
+    turn_long_numbers(ax, 1e5)
     ax.set_xlim(0.5, count + 0.5)
     cluster_axis(ax, list(map(len, groups)), first_at=1)
     lighten_frame(ax)

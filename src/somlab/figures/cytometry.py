@@ -16,6 +16,7 @@ from somlab.analysis.significance import LEVEL
 from somlab.analysis.spanning_tree import spanning_tree
 from somlab.errors import SomlabError, listed
 from somlab.figures.style import INK, MUTED, Palette, add_colorbar, axes_or_new, lighten_frame, shortened
+from somlab.tables.joining import classes_in_order
 
 MOST_MARKERS, MOST_RAYS, MOST_PANELS = 60, 12, 12
 _MOST_BOXES = 8
@@ -116,7 +117,7 @@ def draw_abundance(analysis: Analysis, name: str | None, ax: Axes | None, palett
     name = name or tested[0]
     tests = analysis.differential.loc[name].sort_values("p_value", kind="stable").head(MOST_PANELS).sort_index()
     column = design_of(analysis.study.descriptors, analysis.abundance.index)[name].dropna()
-    groups, classes = pd.factorize(column, sort=True)
+    groups, classes = classes_in_order(column)
     along = tests["test"].iloc[0] == "Spearman" and len(classes) > _MOST_BOXES
     cols = min(4, len(tests))
     rows = -(-len(tests) // cols)

@@ -59,7 +59,7 @@ class View:
         ax.tick_params(labelsize=6, length=1.5, width=0.5, pad=1.5, color=MUTED, labelleft=left, labelbottom=bottom)
         for axis, (low, high), names in zip((ax.xaxis, ax.yaxis), self.limits, ("WE", "SN"), strict=True):
             ticks = MaxNLocator(
-                3 + (axis is ax.xaxis), steps=[1, 2, 3, 6, 9, 10] if high - low > 30 else [1, 2, 5, 10]
+                3 + (axis is ax.xaxis), steps=[1, 2, 3, 6, 9, 10] if high - low > 30 else [1, 2, 4, 5, 10]
             ).tick_values(low, high)
             ticks = [tick for tick in ticks if low <= tick <= high - 0.04 * (high - low) * (axis is ax.xaxis)]
             axis.set_ticks(ticks, [_degrees(tick, names) for tick in ticks])

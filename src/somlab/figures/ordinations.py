@@ -16,7 +16,7 @@ from somlab.figures.names import draw_names
 from somlab.figures.panels import PAGE_WIDTH, head_panel, split_axes
 from somlab.figures.point_labels import PointLabels
 from somlab.figures.scatter import add_cluster_legend, frame_points, mark_points
-from somlab.figures.style import INK, Palette, add_note, axes_or_new, shortened
+from somlab.figures.style import INK, Palette, add_note, axes_or_new, shortened, turn_long_numbers
 
 MOST_NAMED, MOST_NAMED_IN_PANELS, MOST_ARROWS, LEAST_R2 = 100, 40, 6, 0.1
 _ARROW_HEAD = 0.045 * np.exp([2.75j, -2.75j])  # its two barbs, in the longest possible arrow's lengths
@@ -56,6 +56,7 @@ def draw_comparison(analysis: Analysis, lattice: Lattice, arrows: str, ax: Axes 
     panels[0].set_anchor("N")
     for method, panel in zip(classical.methods, panels[1:], strict=False):
         entries = _fill(analysis, classical.ordination(method), arrows, panel, palette, MOST_NAMED_IN_PANELS, 5.5)
+        turn_long_numbers(panel, 100)
     leaves = [shortened(name, 10) for name in analysis.table.index[classical.rows]]
     draw_dendrogram(classical.upgma, leaves, _clusters(analysis), "Mean distance", panels[-1], palette, letter=5)
     columns = min(len(entries), 6 if len(entries) <= 20 else 14)

@@ -129,6 +129,16 @@ def lighten_frame(ax: Axes) -> None:
     ax.tick_params(color=MUTED, labelsize=8)
 
 
+def turn_long_numbers(ax: Axes, least: float) -> None:
+    """A panel's margin has room for numbers below `least`. Greater ones run along the y axis, and are fewer."""
+    if max(map(abs, ax.get_ylim())) >= least:
+        ax.yaxis.set_tick_params(labelrotation=90)
+        for label in ax.get_yticklabels():
+            label.set_verticalalignment("center")
+        if ax.get_yscale() == "linear":
+            ax.locator_params(axis="y", nbins=2)
+
+
 def add_colorbar(ax: Axes, colours: ScalarMappable, label: str, name: str = "", slant: str = "normal") -> None:
     """`name` is that of a variable, and `label` then gives its units."""
     width = 0.11 * ax.figure.dpi / ax.bbox.width  # in inches, however narrow the axes

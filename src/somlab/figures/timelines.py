@@ -1,6 +1,5 @@
 """Subjects in time: their paths across the map, and their clusters visit by visit."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -32,6 +31,7 @@ from somlab.figures.style import (
     shortened,
     swatch,
 )
+from somlab.tables.joining import natural
 
 MOST_PATHS, MOST_TIMELINES = 24, 60
 _MOST_PATH_CELLS, _MOST_NUMBERED = 20_000, 1000
@@ -45,16 +45,11 @@ def most_visited(trajectories: pd.DataFrame, most: int) -> dict[str, pd.DataFram
     visits = path.groupby("subject", observed=True, sort=False).size()
     path = path[path["subject"].isin(visits.nlargest(most).index)]
     paths = {str(name): own for name, own in path.groupby("subject", observed=True)}
-    return dict(sorted(paths.items(), key=lambda item: _natural(f"{_group(item[1])}\n{item[0]}")))
+    return dict(sorted(paths.items(), key=lambda item: natural(f"{_group(item[1])}\n{item[0]}")))
 
 
 def _group(path: pd.DataFrame) -> str:
     return str(path["group"].iloc[0]) if "group" in path and pd.notna(path["group"].iloc[0]) else ""
-
-
-def _natural(name: str) -> str:
-    """A key by which plot 2 comes before plot 10."""
-    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name)
 
 
 def draw_trajectories(

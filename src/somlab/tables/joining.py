@@ -1,5 +1,6 @@
 """Joining a table that describes the samples to them, by name."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,23 @@ def _refuse_positions_as_names(environment: pd.Index, samples: pd.Index) -> None
             )
 
 
+def natural(name: str) -> str:
+    """A key by which plot 2 comes before plot 10."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name)
+
+
+def classes_in_order(column: pd.Series) -> tuple[Any, pd.Index]:
+    """Each row's class, or -1, and the classes: a category's in its own order, and texts in their natural one."""
+    codes, classes = pd.factorize(column, sort=True)
+    if classes.inferred_type != "string":
+        return codes, classes
+    order = classes.map(natural).argsort(kind="stable")
+    return np.append(order.argsort(), -1)[codes], classes[order]
+
+
 def as_names(column: pd.Series) -> pd.Series:
     """A column that names things, as classes in its own order. Plot 7.0 is "7"."""
-    codes, values = pd.factorize(column, sort=True)
+    codes, values = classes_in_order(column)
     names = pd.Index([f"{value:.15g}" if isinstance(value, float) else str(value) for value in values], str)
     merged, distinct = pd.factorize(names)
     return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], distinct), column.index, name=column.name)
