@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy.sparse import csr_array
 
-from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate
+from somlab import SOM, Layer, SomlabError, SomlabWarning, analyze, calibrate, place
 from somlab.report.findings import findings
 from somlab.report.page import render_views
 from somlab.tables.demo import simulated_meadows
@@ -78,6 +78,14 @@ def test_a_file_is_placed_with_its_categories_and_without_the_columns_of_no_laye
         placing.write_placements(som, [tmp_path / "new.csv"], ReadOptions(), stream)
     assert not any("habitat" in str(each.message) for each in told)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "placed.csv")["distance"], som.match(new).distance, rtol=1e-5)
+
+
+def test_a_file_is_placed_on_a_map_of_categories_alone(tmp_path):
+    table = ENV[["habitat"]].assign(observer=["Ann", "Bo"] * 16)
+    som = SOM((2, 3), layers="auto", epochs=2).fit(table)
+    table.to_csv(tmp_path / "new.csv")
+    with pytest.warns(SomlabWarning, match="Novelty is left empty"):
+        assert place(som, tmp_path / "new.csv")["unit"].tolist() == som.labels_.tolist()
 
 
 def test_sparse_rows_are_refused_and_their_dense_form_is_taken():

@@ -125,6 +125,8 @@ def read_for(som: SOM, path: Any, options: ReadOptions) -> pd.DataFrame:
             environment = read_environment(path, **options.keywords())
         if is_environment(som, environment):
             return read_environment(path, **options.keywords())  # this time with its decisions
+    if som._is_layered and all(block.levels for block in som.blocks_):  # there is no matrix of numbers to find
+        return read_environment(path, **options.keywords())
     table = read(path, options, like=recipe_of(som))
     variables = table.variables.assign(**table.labels.filter(list(_categories(som))))
     if som._names is None and variables.shape[1] != som.n_features_in_:
