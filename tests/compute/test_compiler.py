@@ -4,11 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
 from somlab import SOM
-from somlab.compute import cache, compiler
+from somlab.compute import cache, compiler, inlining
 
 
 def doubled(value):
@@ -69,3 +70,13 @@ def test_a_numba_without_the_private_names_fits_the_same_map_uncached(tmp_path):
     run = subprocess.run([sys.executable, "-c", WITHOUT_PRIVATE_NAMES], env=environment, capture_output=True, text=True)
     assert run.stdout.strip() == SOM((2, 2)).fit(np.eye(5)).codebook_.tobytes().hex(), run.stderr
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("names_known", [True, False])
+def test_an_inline_function_gets_no_machine_code_of_its_own(names_known, monkeypatch):
+    if not names_known:
+        monkeypatch.setattr(inlining, "_PRIVATE_NAMES", ("_renamed",))
+    twice = compiler.inline(doubled)
+    assert numba.njit(lambda value: twice(value) + 1)(3) == 7
+    [compiled] = twice.overloads.values()
+    assert bool(compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name)) != names_known

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numpy.typing import NDArray
 
+from somlab.compute.inlining import InlineCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
@@ -24,7 +26,12 @@ def _if_known(**options: bool) -> dict[str, bool]:
 
 
 _OPTIONS = {"error_model": "numpy", **_if_known(_nrt=False, no_cfunc_wrapper=True)}
-INLINE_OPTIONS = {"forceinline": True, **_OPTIONS, **_if_known(no_cpython_wrapper=True)}
+INLINE_OPTIONS = {
+    "forceinline": True,
+    "pipeline_class": InlineCompiler,
+    **_OPTIONS,
+    **_if_known(no_cpython_wrapper=True),
+}
 
 
 def kernel(function: Function) -> Function:
