@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from importlib.util import find_spec
@@ -8,6 +9,14 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Idle threads of BLAS and OpenMP sleep at once. They would spin on a core that another test needs.
+os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
+gc.set_threshold(50_000)  # at the usual 700, collecting garbage takes a tenth of importing and compiling
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests live to the end, and need not be swept again
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +31,8 @@ def reference_data():
 @pytest.fixture(scope="session")
 def browser():
     """The system's Chromium, driven by Playwright."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first is the quickest
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program or not find_spec("playwright"):
         _absent("the pages' tests need Chromium and Playwright")
     from playwright.sync_api import sync_playwright
