@@ -150,7 +150,7 @@ def names_variables(name: str) -> bool:
 
 def names_measurement(name: str) -> bool:
     """Something that is measured at a site, and is no species."""
-    return _stem(name).count(" ") < 6 and (names_analytes(name) or names_situation(name) or _names_habitat(name))
+    return _words(name).count(" ") < 6 and (names_analytes(name) or names_situation(name) or _names_habitat(name))
 
 
 @lru_cache(maxsize=32_768)

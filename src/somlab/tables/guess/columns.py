@@ -69,7 +69,7 @@ class Columns:
         for place, column in enumerate(columns):
             for family in words.families(self.names[column]):
                 families[family].append(place)
-        close = [places for places in families.values() if len(places) >= max(3, 0.6 * (places[-1] - places[0] + 1))]
+        close = [places for places in families.values() if len(places) >= max(3, 0.7 * (places[-1] - places[0] + 1))]
         return columns[largest[0] : largest[-1] + 1] if (largest := max(close, key=len, default=[])) else []
 
     def doubt(self, columns: Iterable[int], question: str, *readings: Iterable[int]) -> None:
