@@ -144,6 +144,11 @@ class Sheet:
         name, number = self.names[column], str(column + 1)
         return name if re.fullmatch(r"\w[\w .()/-]*", name) or self.lookup(number) != column else number
 
+    def refer_to_rows(self, rows: Any) -> list[str]:
+        """What --drop takes for these rows; nothing if they are too many to leave out or to list."""
+        lines = self.lines[rows]
+        return [f"{self.line_word} {line}" for line in lines] if len(lines) <= min(40, len(self.lines) / 2) else []
+
     def spans(self, columns: Iterable[int]) -> list[str]:
         ordered = np.array(sorted(columns), int)
         runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)

@@ -46,8 +46,7 @@ def are_sizes(table: Columns, columns: list[int]) -> bool:
 
 def is_mixed(table: Columns, columns: list[int]) -> bool:
     """Yes or no, beside ages and incomes: the zeros are answers, and no absences."""
-    few = np.mean(table.most[columns] <= 1) >= 0.5 and len(columns) < 10
-    flags = few or table.binary[columns].sum() >= max(2, 0.2 * len(columns))
+    flags = table.binary[columns].sum() >= max(2, 0.2 * len(columns))
     return bool(flags and (table.most * table.dense)[columns].max() > 10 and table.binary[columns].sum() < 10)
 
 

@@ -148,9 +148,8 @@ def _numbers_are_names(rows: Cells, numeric: Mask, clues: Clues) -> bool:
     steps = np.diff(numbers)
     counting = np.array_equal(numbers, np.arange(len(numbers))) or (len(steps) >= 3 and np.allclose(steps, steps[0]))
     rising = len(steps) >= 7 and (steps > 0).all() and not (np.diff(below[0]) > 0).all()
-    years = (
-        len(steps) and is_whole(numbers) and (abs(numbers - 1975) < 125).all() and not (abs(below - 1975) < 125).any()
-    )
+    recent = abs(rows.values[:, valued] - 1975) < 125
+    years = len(steps) and is_whole(numbers) and recent[0].all() and not recent[1:].any()
     mirrored = len(below) > 2 and np.array_equal(rows.values[0, 1 : len(rows)], rows.values[1:, 0])  # as distances are
     return bool(counting or rising or years or mirrored)
 

@@ -80,11 +80,8 @@ def usual_naming(names: Sequence[str]) -> Callable[[str], bool] | None:
         inner = Counter(map(_is_phrase, names[len(names) // 4 : -len(names) // 4]))
         shortest = 5 if inner[True] else 3  # Poa is a genus, but among binomials Mud is not
         return lambda name: taxon_likeness(name) > 0 or (len(name) >= shortest and inner[_is_phrase(name)] >= 2)
-    return (
-        (lambda name: taxon_likeness(name) == 1 or _manner(name) == usual)
-        if count >= max(5, 0.75 * len(names))
-        else None
-    )
+    alike = count >= max(5, 0.75 * len(names))
+    return (lambda name: taxon_likeness(name) == 1 or _manner(name) == usual) if alike else None
 
 
 def _is_phrase(name: str) -> bool:

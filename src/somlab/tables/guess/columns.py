@@ -33,6 +33,7 @@ class Columns:
         sheet = self.sheet
         self.cells, self.names, self.values = sheet.sample, sheet.names, (values := blanks_as_zero(sheet.sample))
         self.text = text_columns(self.cells)
+        self.labels = [self.cells[:, column].levels() for column in np.flatnonzero(self.text)[:40]]
         self.absent = (values == 0).sum(axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
         self.absent[self.cells.all(NA, axis=0)] = 1
         self.dense, self.whole = self.absent < 0.3, np.asarray(~(np.floor(values) < values).any(axis=0))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
-from somlab.tables.cells import BELOW, CODED, COVER, DECIMAL_MARKS, FLAW, PERCENT, TEXT, UNCALCULATED, Cells, Mask
+from somlab.tables.cells import BELOW, CODED, COVER, DECIMAL_MARKS, FLAW, PERCENT, TEXT, UNCALCULATED, Cells
 from somlab.tables.decoding import flaw, unreadable
 from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns
 from somlab.tables.kinds import is_sparse
 from somlab.tables.recipe import Recipe
-from somlab.tables.sheet import Sheet, first_cell
+from somlab.tables.sheet import Sheet
 
 _LOW_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 _HIGH_CODES = (999, 999.9, 9999, 9999.9, 99999)
@@ -74,21 +74,12 @@ def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe
         raise AmbiguousTable(question, [{"cover_scale": scale} for scale in scales])
     if recipe.layout != "long":
         choices.append({"label": sheet.spans(np.array(columns)[flawed.any(axis=0)])})
-        choices.append({"drop": _names_of_rows(sheet, np.asarray(flawed.any(axis=1)))})
+    choices.append({"drop": sheet.refer_to_rows(flawed.any(axis=1))})
     if few and is_sparse(blanks_as_zero(block)):  # among species, a word such as 'absent'
         choices.append({"zero": marks})
     if UNCALCULATED in marks:
         raise SomlabError(f"{flaw(sheet, columns, flawed, recipe)}: open the workbook and save it.")
     raise AmbiguousTable(f"{flaw(sheet, columns, flawed, recipe)}: correct it, or read around it.", choices)
-
-
-def _names_of_rows(sheet: Sheet, rows: Mask) -> list[str]:
-    """What --drop takes for just these rows; nothing if they are many, or their names stand for anything else."""
-    if rows.sum() > min(_MOST_MARKS, len(rows) / 2):
-        return []
-    names = [first_cell(sheet.cells[row]) for row in np.flatnonzero(rows)]
-    only_these = np.array_equal(sheet.cells[:, :6].among(names).any(axis=1), rows)
-    return names if only_these and all(sheet.lookup(name) is None for name in names) else []
 
 
 def _find_limits(sheet: Sheet, columns: list[int], block: Cells, clues: Clues, recipe: Recipe) -> None:
@@ -107,8 +98,8 @@ def _find_limits(sheet: Sheet, columns: list[int], block: Cells, clues: Clues, r
             evident = all(mark[0] in "<bB" for mark in marks) and recipe.layout != "long"
             if not (evident or clues.options.below_limit or (clues.like and clues.like.limits)):
                 where = sheet.cell(int(unstated[:, position].argmax()), columns[position])
-                below: list[dict[str, Any]] = [{"below_limit": meaning} for meaning in ("half", "zero")]
-                choices = [*below, {"missing": marks}] if marks[0][0] in "<bB" else [{"missing": marks}, *below]
+                choices: list[dict[str, Any]] = [{"below_limit": meaning} for meaning in ("half", "zero")]
+                choices.insert(2 * (marks[0][0] in "<bB"), {"missing": marks})
                 question = f"{where}, and the table gives no limit for it. Half is then half the column's least value."
                 raise AmbiguousTable(question, choices)
             if recipe.layout != "long":
@@ -130,9 +121,7 @@ def _ask_of_sentinels(sheet: Sheet, columns: list[int], block: Cells, recipe: Re
     negative = block.values[block.values < 0] if sparse else least[:0]
     stray = len(set(negative)) == 1 and len(negative) <= max(1, (block.values > 0).sum() / 100)
     found, suspect = dict[int, float](), np.isin(least, (*_LOW_CODES, -9, *negative[:1])) | np.isin(most, _HIGH_CODES)
-    for position in (
-        place for place in np.flatnonzero(suspect).tolist() if sheet.names[columns[place]] not in recipe.keep
-    ):
+    for position in (p for p in np.flatnonzero(suspect).tolist() if sheet.names[columns[p]] not in recipe.keep):
         values, low, high = block.values[:, position], least[position], most[position]
         peers = np.abs(block.values if sparse else values)  # a species may well bloom in one sample, if others do too
         above = values[values > low].min(initial=np.inf)

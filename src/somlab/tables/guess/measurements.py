@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby, takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import BELOW, BLANK, NA, NO_NUMBER
@@ -25,8 +27,7 @@ def separate_measurements(table: Columns) -> None:
     table.set_aside(dict.fromkeys(_uncertainties(table), "the uncertainty of another column"))
     scores = [column for column in table.variables if words.names_scores(names[column]) and table.signed[column]]
     table.set_aside(dict.fromkeys(scores if 2 * len(scores) < len(table.variables) else (), "an ordination's axis"))
-    table.set_aside(dict.fromkeys(_converted(table), "an earlier column in another unit"))
-    table.set_aside(dict.fromkeys(_transformed(table), "a transformation of another column"))
+    table.set_aside(dict.fromkeys(_restated(table), "another column on another scale"))
     table.set_aside(dict.fromkeys(_heights(table), "a coordinate"))
     table.set_aside(dict.fromkeys(_design(table), "the levels of a design"))
     table.set_aside({column: proof for column in _codes(table) if (proof := _proof_of_code(table, column))})
@@ -51,8 +52,7 @@ def _describes_site(table: Columns, column: int) -> bool:
     own, most = table.cells[:, column].levels(), len(table.values) / 3
     if words.names_situation(table.names[column]):
         return bool(own.max() < 2 * most)
-    labels = (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
-    return any(own.max() > 0 and label.max() == groups([label, own]).max() < most for label in labels)
+    return any(own.max() > 0 and label.max() == groups([label, own]).max() < most for label in table.labels)
 
 
 def _timings(table: Columns) -> list[int]:
@@ -65,10 +65,7 @@ def _are_unlike(table: Columns, block: list[int], beside: list[int]) -> bool:
     """Beside a large block, other names are enough. Beside a small one, or for a lone column, it takes more."""
     if not beside or len(block) < max(6, 2 * len(beside)):
         return bool(len(beside) >= 2 and table.whole[block].all() and not table.whole[beside].any())
-    return len(beside) > 1 or any(
-        table.whole[c] or len(_levels(table, c)) <= len(table.values) / 2 or words.names_situation(table.names[c])
-        for c in beside
-    )
+    return bool(beside[1:] or table.whole[beside[0]] or len(_levels(table, beside[0])) <= len(table.values) / 2)
 
 
 def _twins(table: Columns) -> dict[str, list[int]]:
@@ -99,26 +96,18 @@ def _levels(table: Columns, column: int) -> Any:
     return np.unique(table.values[:, column], return_counts=True)[1]
 
 
-def _converted(table: Columns) -> list[int]:
-    """Ions are often given twice, in mg/L and in meq/L."""
-    originals, again = dict[str, int](), []
-    for column in (column for column in table.variables if words.names_analytes(table.names[column])):
-        earlier = originals.setdefault(re.split(r"[\W_]", table.names[column])[0], column)
-        both = table.values[:, [earlier, column]]
-        logs = np.log(both[(both > 0).all(axis=1)])
-        if earlier != column and len(logs) >= 5 and np.diff(logs).std() < 0.05 * logs[:, 0].std():
-            again.append(column)
-    return again if len(again) >= 3 else []
+def _restated(table: Columns) -> list[int]:
+    """Ions again in another unit, or a few logarithms or roots. Each orders the samples as another column does."""
+    names, columns, ranks = table.names, table.variables, cache(lambda c: pd.Series(table.values[:, c]).rank())
+    logs = [c for c in columns if re.search("(?i)(?<![a-z])(?:log|ln|sqrt)(?![a-z])", names[c])]
+    ions = {c: re.split(r"[\W_]", names[c])[0] for c in columns if words.names_analytes(names[c])}
 
+    def follows(column: int, others: Iterable[int]) -> bool:
+        return len(table.values) >= 8 and any(ranks(column).corr(ranks(other)) > 0.998 for other in others)
 
-def _transformed(table: Columns) -> list[int]:
-    """A few logarithms or roots, each of which orders the samples exactly as another column does."""
-    named = [c for c in table.variables if re.search("(?i)(?<![a-z])(?:log|ln|sqrt)(?![a-z])", table.names[c])]
-    if not 0 < len(named) < len(table.variables) / 3 or len(table.values) < 10:
-        return []
-    ranks = {column: np.unique(table.values[:, column], return_inverse=True)[1].tobytes() for column in table.variables}
-    plain = {ranks[column] for column in ranks if column not in named}
-    return [column for column in named if ranks[column] in plain]
+    again = [c for c in ions if follows(c, (other for other in ions if other < c and ions[other] == ions[c]))]
+    few = len(logs) < len(columns) / 3
+    return again * (len(again) >= 3) + [c for c in logs if few and follows(c, {*columns} - {*logs})]
 
 
 def _heights(table: Columns) -> list[int]:
@@ -143,9 +132,8 @@ def _proof_of_code(table: Columns, column: int) -> str:
         return "serial numbers"
     if (count := len(_levels(table, column))) == 1:
         return "the same in every sample"
-    own, labels = table.cells[:, column].levels(), (table.cells[:, c].levels() for c in np.flatnonzero(table.text)[:40])
-    mirrors = table.whole[column] and count <= len(own) / 4 and any(np.array_equal(own, label) for label in labels)
-    if mirrors:
+    own = table.cells[:, column].levels()
+    if table.whole[column] and count <= len(own) / 4 and any(np.array_equal(own, label) for label in table.labels):
         return "the numbers of a label's groups"
     # Before a label that a large block of measurements follows, unless it is named as one of them might be.
     after = [each for each in table.variables if each > column and table.text[column:each].any()]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -49,47 +48,21 @@ def _holds_distances(sheet: Sheet) -> bool:
     return bool(apart and mirrored.all() and not np.nan_to_num(values.diagonal()).any())
 
 
-class _Names(NamedTuple):
-    """What a table's row names and headers suggest."""
+class _Names:
+    """What the names of a table's rows and of its columns of values suggest. `corners` stand above the rows' names."""
 
-    rows: list[str]
-    headers: list[str]  # of the columns of values
-    corners: list[str]  # whatever is written above the row names
-    lineage: bool  # whether a column gives families or the like
-
-    @property
-    def variable_rows(self) -> float:
-        return share(variable_likeness, self.rows)
-
-    @property
-    def numbered_headers(self) -> float:
-        return share(is_numbered, self.headers)
-
-    @property
-    def only_headers_numbered(self) -> bool:
-        return self.numbered_headers >= 0.9 and share(is_numbered, self.rows) < 0.1
-
-    @property
-    def headers_in_series(self) -> bool:
-        """As years and wavelengths are, which share one unit."""
-        numbers = [float(found[0]) for each in self.headers if (found := re.search("[0-9]{3,}(?:[.][0-9]+)?", each))]
-        return (
-            len(numbers) >= 0.9 * len(self.headers)
-            and numbers in (sorted(numbers), sorted(numbers)[::-1])
-            and numbers[0] >= 100
-        )
-
-    @property
-    def corner_says_variables(self) -> bool:
-        return any(map(words.names_variables, self.corners))
-
-    def weight(self) -> float:
-        says_variables = self.corner_says_variables
-        says_samples = not says_variables and self.variable_rows < 0.5 and any(map(words.names_samples, self.corners))
-        variable_headers = max(share(variable_likeness, self.headers), share(words.names_measurement, self.headers))
-        numbered_rows = 0 if says_variables else share(is_numbered, self.rows)
-        by_kind = self.variable_rows - 1.5 * variable_headers + 0.25 * self.lineage
-        return by_kind + 0.5 * (says_variables - says_samples) + 0.5 * (self.numbered_headers - numbered_rows)
+    def __init__(self, rows: list[str], headers: list[str], corners: list[str], lineage: bool) -> None:
+        self.rows, self.headers, self.variable_rows = rows, headers, share(variable_likeness, rows)
+        self.numbered_rows, self.numbered_headers = share(is_numbered, rows), share(is_numbered, headers)
+        self.only_headers_numbered = self.numbered_headers >= max(0.9, self.numbered_rows + 0.2)
+        steps = [float(found[0]) for header in headers if (found := re.search("[1-9][0-9]{2,}[.]?[0-9]*", header))]
+        # Years and wavelengths are in order, and share one unit.
+        self.in_series = len(steps) >= 0.9 * len(headers) and sorted(steps) in (steps, steps[::-1])
+        self.corner_says_variables = said = any(map(words.names_variables, corners))
+        says_samples = not said and self.variable_rows < 0.5 and any(map(words.names_samples, corners))
+        variable_headers = max(share(variable_likeness, headers), share(words.names_measurement, headers))
+        self.weight = self.variable_rows - 1.5 * variable_headers + 0.25 * lineage
+        self.weight += 0.5 * (said - says_samples + self.numbered_headers - self.numbered_rows * (not said))
 
 
 @np.errstate(all="ignore")
@@ -97,8 +70,6 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     """Its weight, and a row's name to quote."""
     cells = sheet.sample[len(sheet.sample) // 4 :]  # site data may lie above the species
     is_text, numeric = text_columns(cells), value_columns(cells)
-    if not clues.known and (cells.values < 0).mean() > 0.02 and len(sheet.lines) > 200:
-        return 0, ""  # neither abundances nor a list of parameters
     naming = [int(c) for c in np.flatnonzero(is_text)[:12] if distinct_share(cells[:, c]) > 0.5] or [0]
     labels = {column: list(filter(None, cells[:, column].strings())) for column in naming}
     column = max(naming, key=lambda c: share(clues.is_known, labels[c]) + share(variable_likeness, labels[c]))
@@ -117,13 +88,12 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
         return 0, ""  # a variable is listed once, but a site may recur
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
     # In any language, samples are numbered more often than variables are, and seldom are fewer.
-    numbered = names.numbered_headers >= max(0.9, share(is_numbered, rows) + 0.2) and not names.headers_in_series
-    possible = (numbered and len(headers) >= max(8, len(rows))) or any(map(words.names_parameters, corners))
-    return max(weight, _POSSIBLE * possible), rows[0]
+    numbered = names.only_headers_numbered and not names.in_series and len(headers) >= max(8, len(rows))
+    return max(weight, _POSSIBLE * (numbered or any(map(words.names_parameters, corners)))), rows[0]
 
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
-    weight, values = names.weight(), blanks_as_zero(cells)
+    weight, values = names.weight, blanks_as_zero(cells)
     of_rows, of_columns = _scatter(values.T), _scatter(values)
     if share(words.names_analytes, names.rows) >= 0.4 and names.variable_rows >= 0.3:
         return weight + 0.4 * (of_rows > 2 * of_columns)
@@ -138,23 +108,15 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         scores_of_species = unlike_sites and np.nanmax(values) <= 5 and not coded
         sizes_with_gaps = of_rows < 0.25 and not is_whole(values)  # a sample's abundances differ more
         return min(weight, _UNPROVEN) if scores_of_species or sizes_with_gaps else weight
-    if _rows_have_own_units(names, of_rows, of_columns):
-        names_forbid = weight <= -_PROVEN
-        return 0 if names_forbid else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))
+    # Variables differ in magnitude more than samples do, in any language.
+    flat = names.only_headers_numbered or len(names.headers) > len(names.rows)
+    if not names.in_series and of_rows > (max(0.2, 1.5 * of_columns) if flat else max(0.7, 4 * of_columns)):
+        return 0 if weight <= -_PROVEN else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))
     # Without absences, a row for each species may as well hold its traits, each in its own unit, or its spectrum.
     traits = names.numbered_headers < 0.5 and not is_whole(values)
     if signed or traits or (names.variable_rows < 0.4 and not names.corner_says_variables):
         return 0
     return weight - 0.3 if is_whole(values) and names.numbered_headers >= 0.5 else min(weight - 0.3, _UNPROVEN)
-
-
-def _rows_have_own_units(names: _Names, of_rows: float, of_columns: float) -> bool:
-    """Variables differ in magnitude more than samples do, in any language."""
-    if names.headers_in_series:
-        return False
-    if names.only_headers_numbered or len(names.headers) > len(names.rows):
-        return of_rows > max(0.2, 1.5 * of_columns)
-    return of_rows > max(0.7, 4 * of_columns)
 
 
 def _unevenness(present: Mask) -> float:
@@ -216,9 +178,7 @@ def _results(upright: Sheet) -> list[int]:
 
 
 def _naming_power(column: Cells, clues: Clues) -> float:
-    """Taxa rather than codes, codes rather than numbers, and any of them rather than a lineage or what repeats."""
+    """Taxa rather than codes, codes rather than numbers, and any of them rather than what repeats."""
     names = column.strings()
-    if ";" in names[0] or "__" in names[0]:
-        return 0.1
     quality = 2 * share(clues.is_known, names) + share(taxon_likeness, names) + column.has(TEXT).mean()
     return float((1 + quality / 4) * distinct_share(column))

@@ -49,20 +49,13 @@ def _recipe_for(clues: Clues, matrix: bool) -> Recipe:
     try:
         return _completed(recipe, sheet, clues, matrix)
     except SomlabError as trouble:
-        if like or options.keywords().keys() - {"sheet"} or not matrix:
+        # The trouble may have come of a wrong guess at the layout, which the user must be able to take back.
+        asked = isinstance(trouble, AmbiguousTable)
+        evident = asked and recipe.layout == "transposed" and share(taxon_likeness, sheet.names) >= 0.5
+        if like or evident or recipe.layout == "wide" or options.keywords().keys() - {"sheet"}:
             raise
-        raise _with_other_layouts(trouble, recipe, sheet) from None
-
-
-def _with_other_layouts(trouble: SomlabError, recipe: Recipe, sheet: Sheet) -> SomlabError:
-    """The trouble may have come of a wrong guess at the layout, which the user must be able to take back."""
-    if recipe.layout == "wide":
-        return trouble
-    if not isinstance(trouble, AmbiguousTable):
-        return AmbiguousTable(str(trouble), [{"as_is": True}])
-    if recipe.layout == "transposed" and share(taxon_likeness, sheet.names) >= 0.5:
-        return trouble
-    return AmbiguousTable(trouble.question, [*trouble.choices, {"as_is": True}])
+        choices = [*getattr(trouble, "choices", ()), {"as_is": True}]
+        raise AmbiguousTable(getattr(trouble, "question", str(trouble)), choices) from None
 
 
 def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Recipe:

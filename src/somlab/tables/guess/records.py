@@ -63,6 +63,7 @@ class _Records:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
         self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
+        self.whole = [is_whole(column) for column in cells.values.T]
         self.count = cache(lambda *columns: int(groups(list(map(self.levels, columns))).max()) + 1)
 
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
@@ -94,12 +95,8 @@ class _Records:
         room = MOST_CHOICES - len(turned) - 1  # the last is --as-is
         pairs = sorted(pairs, key=lambda pair: pair[0].values.index(pair[1]))[:room]
         # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
-        whole = [
-            self.spelt(each.samples[rank], each.variable, value)
-            for rank in range(room)
-            for each, value in pairs
-            if rank < len(each.samples)
-        ]
+        ranked = [(rank, each, value) for rank in range(room) for each, value in pairs if rank < len(each.samples)]
+        whole = [self.spelt(each.samples[rank], each.variable, value) for rank, each, value in ranked]
         rest = [f"{OPEN_SAMPLE},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
         choices: list[dict[str, Any]] = [{"long": long} for long in whole[: room - len(rest)] + rest]
         question = f"The table looks long, with one record of {self.names[first.variable[-1]]!r} a row."
@@ -108,9 +105,7 @@ class _Records:
     def settled_sample(self, variable: Part, value: Part) -> Part:
         samples = self.samples(variable, [column for column in self.free(variable) if column not in value])
         if not samples:
-            raise SomlabError(
-                f"No column groups the records into samples: name one in place of {OPEN_SAMPLE} in --long."
-            )
+            raise SomlabError(f"No column groups the records: name one in place of {OPEN_SAMPLE} in --long.")
         if samples[1:]:
             choices = [{"long": self.spelt(sample, variable, value)} for sample in samples]
             raise AmbiguousTable("The records can be grouped into samples in several ways.", choices)
@@ -121,17 +116,13 @@ class _Records:
 
         def likeness(column: int) -> float:
             name, entries = self.names[column], self.entries(column)
-            of_samples = words.names_samples(name) and name.casefold() not in ("name", "code")
-            by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * of_samples
-            tests = (words.variable_likeness, clues.is_known)
-            by_entries = self.text[column] * max(words.share(test, entries) for test in tests)
-            return float(
-                max(by_name + by_entries, max(by_entries, 0.6) * (by_entries >= (0.4 if len(entries) >= 20 else 0.6)))
-                * (~self.cells[:, column].has(BLANK | NA)).mean()
-            )
+            like = self.text[column] * max(words.share(f, entries) for f in (words.variable_likeness, clues.is_known))
+            by_name = words.names_variables(name) or 0.4 * words.names_ranks(name) - 0.4 * words.names_samples(name)
+            by_entries = max(like, 0.6) * (like >= (0.4 if len(entries) >= 20 else 0.6))
+            return float(max(by_name + like, by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
 
-        naming = [c for c, name in enumerate(self.names) if self.text[c] or words.names_variables(name)]
-        naming = [column for column in naming if self.text[column] or is_whole(self.cells.values[:, column])]
+        numbered = [c for c in self.named(words.names_variables, range(len(self.names))) if self.whole[c]]
+        naming = sorted({*np.flatnonzero(self.text).tolist(), *numbered})
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
         scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}
         likely = [column for column in scores if scores[column] >= 0.6]
@@ -153,15 +144,10 @@ class _Records:
         least = dict.fromkeys(sites, kinds) | dict.fromkeys(self.named(words.names_amounts, rest), 0)
         return [column for column in rest if self.count(column, *variable) > least.get(column, 1.15 * kinds)]
 
-    def times(self, columns: Part) -> Part:
-        dated = [c for c in columns if re.match(_DATE, self.cells[self.rows // 2, c].strings()[0])]
-        return [column for column in columns if column in dated or words.names_dates(self.names[column])]
-
     def design(self, free: Part) -> Part:
         """The columns that are named for a place, a time or a group."""
         sites = sorted(self.named(words.names_samples, free), key=self.count, reverse=True)
-        dates = self.named(words.names_dates, free)
-        return list(dict.fromkeys(sites + dates + self.named(words.names_groups, free)))
+        return list(dict.fromkeys(sites + self.named(words.names_dates, free) + self.named(words.names_groups, free)))
 
     def samples(self, variable: Part, free: Part) -> list[Part]:
         """The distinct ways to group the records, the likeliest first. The first is that of the design."""
@@ -171,8 +157,7 @@ class _Records:
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
         amounts = self.named(words.names_amounts, set(range(len(self.names))) - {*variable})
         last = len(self.names) if amounts else max((c for c in other if not self.text[c]), default=0)
-        numbers = [c for c in other if c < variable[0] or (c < last and count(c) <= 12)]
-        other = [c for c in other if self.text[c] or (c in numbers and is_whole(self.cells.values[:, c]))]
+        other = [c for c in other if self.text[c] or (self.whole[c] and c < max(variable[0], last * (count(c) <= 12)))]
         other.sort(key=lambda c: (c > variable[0], not self.text[c], -count(c)))
         records = ~self.cells[:, variable[-1]].has(EMPTY)  # formulas may run on below them
         filled = [c for c in design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]
@@ -191,83 +176,73 @@ class _Records:
             return keys
 
         # What stands before the variable describes the sample, and what follows it more often the record.
-        core = key([c for c in usable if c in design] + [c for c in usable if c in other and not sites][:1])
-        core = core or usable[:1]
+        core = key(
+            [c for c in usable if c in design] + [c for c in usable if c in other and not sites][:1] or usable[:1]
+        )
         framed, finest = key([c for c in usable if c in design or c < variable[0]]), key(usable)
-        once = [each for each in (core, framed) if each and self.once(each, variable)]
-        times = self.times(usable)
+        times = self.named(words.names_dates, usable)
+        times += [c for c in usable if re.match(_DATE, self.cells[self.rows // 2, c].strings()[0])]
         places = [key([c for c in each if c not in times]) for each in (core, framed or finest)]
         coarser = [[c for c in finest if c != dropped] for dropped in finest[:0:-1]]
         singly = [[c] for c in usable if (c in design or self.text[c]) and c not in times]
         singly[1:1] = [[c] for c in free if (c in sites or not c) and 0.7 < count(c) / self.rows <= 0.9]
         found: list[Part] = []
-        for sample in filter(None, [core, *once, *places, finest, *coarser[:1], *singly[:3], *coarser[1:]]):
+        for sample in filter(
+            None, [core, framed * self.once(framed, variable), *places, finest, *coarser[:1], *singly[:3], *coarser[1:]]
+        ):
             if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
                 found.append(sample)
         return [] if count(*core) > 0.7 * self.rows else found
 
-    def rescales(self, column: int, amount: int, sample: Part) -> bool:
-        """Whether it is the amount times one factor a sample, as a density is. The composition is then the same."""
-        own, other = self.cells.values[:, column], self.cells.values[:, amount]
-        both = (own > 0) & (other > 0)
-        factors = pd.Series(np.log(own[both] / other[both])).groupby(groups(list(map(self.levels, sample)))[both])
-        return bool(np.array_equal(own > 0, other > 0) and (factors.max() - factors.min() < 0.05).mean() >= 0.9)
+    def amounts(self, varying: Part, sample: Part) -> Part:
+        """The columns that are named as amounts or are zero just where the first is, apart from its multiples."""
+        if not (named := self.named(words.names_amounts, varying)):
+            return []
+        values, of_samples = self.cells.values, groups(list(map(self.levels, sample)))
+        first = values[:, named[0]]
+        named += [c for c in varying if c not in named and 0 in first and ((values[:, c] == 0) == (first == 0)).all()]
 
-    def unlike_a_count(self, column: int) -> tuple[bool, float]:
-        return not is_whole(values := self.cells.values[:, column]), float(np.nansum(values))
+        def is_multiple(column: int) -> bool:
+            """By one factor a sample, as a density is. The composition is then the same."""
+            both = (values[:, column] > 0) & (first > 0)
+            factors = pd.Series(np.log(values[both, column] / first[both])).groupby(of_samples[both])
+            return column == named[0] or bool((factors.max() - factors.min() < 0.05).mean() >= 0.9)
+
+        multiples = list(filter(is_multiple, named))
+        count_itself = min(multiples, key=lambda column: (not self.whole[column], np.nansum(values[:, column])))
+        return [count_itself, *(column for column in named if column not in multiples)]
 
     def reading(self, variable: Part, likely: bool) -> _Reading | None:
         count, cells, free = self.count, self.cells, self.free(variable)
-        if not (samples := self.samples(variable, free)):
-            return None
-        core, finest = samples[0], max(samples, key=lambda sample: count(*sample))
-        # A sample fixes its depth, so that is no value.
-        numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
-        # An amount may be mostly marks, such as T for a trace.
-        numbers |= {c for c in self.named(words.names_amounts, free) if np.isfinite(cells.values[:, c]).mean() > 0.1}
-        varying = [c for c in sorted(numbers - {*self.design(free), *finest}) if count(c, *core) > 1.15 * count(*core)]
-        amounts = self.named(words.names_amounts, varying)
-        once = self.once(core, variable + self.named(words.names_stages, free))
-        if amounts and words.share(words.taxon_likeness, cells[:2000, variable[-1]].strings()) >= 0.3:
-            # What is absent just where the count is, such as a density or a biomass, may as well be the value.
-            absent = cells.values[:, amounts[0]] == 0
-            alike = [c for c in varying if absent.any() and ((cells.values[:, c] == 0) == absent).all()]
-            amounts = list(dict.fromkeys(amounts + alike))
-        if twins := [column for column in amounts[1:] if self.rescales(column, amounts[0], finest)]:
-            count_itself = min(amounts[0], *twins, key=self.unlike_a_count)
-            amounts = [count_itself, *(column for column in amounts[1:] if column not in twins)]
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
-        if not likely and np.mean(np.bincount(self.levels(variable[-1])) == 1) > 0.8:
+        recurs = likely or np.mean(np.bincount(self.levels(variable[-1])) == 1) <= 0.8
+        if not recurs or not (samples := self.samples(variable, free)):
             return None
-        tallied = amounts or self.named(words.names_amounts, range(variable[-1] + 1, len(self.names)))
-        many, listed = count(*variable) >= 8, self.once(finest, variable)
+        core, finest, design = samples[0], max(samples, key=lambda sample: count(*sample)), self.design(free)
+        numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
+        # An amount may be mostly marks, such as T for a trace. A sample fixes its depth, so that is no value.
+        numbers |= {c for c in self.named(words.names_amounts, free) if np.isfinite(cells.values[:, c]).mean() > 0.1}
+        varying = [c for c in sorted(numbers - {*design, *finest}) if count(c, *core) > 1.15 * count(*core)]
+        amounts, many, listed = self.amounts(varying, finest), count(*variable) >= 8, self.once(finest, variable)
+        tallied = self.named(words.names_amounts, [*amounts, *range(variable[-1] + 1, len(self.names))])
         crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)  # they may be the variables
-        if likely:
-            possible = not crowded or (
-                many and (tallied or (listed and len(varying) <= 5)) and self.rows >= 3 * count(*core)
-            )
-        else:
-            counted = amounts or any(is_whole(cells.values[:, column]) for column in varying)
-            possible = listed and (
-                (len(varying) <= 1 and count(*variable) >= 3) or (many and counted and len(varying) <= 3)
-            )
-        if not possible:
+        if likely and crowded and not (many and (tallied or (listed and len(varying) <= 5))):
             return None
-        sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)  # of individuals
+        if not likely and not (listed and count(*variable) >= 3 and len(varying) <= (3 if many else 1)):
+            return None
+        once = self.once(core, variable + self.named(words.names_stages, free))
+        # One row an individual, if a pair is listed again and again, or all that was recorded is a size.
+        sizes = not once and len(varying) <= 1 and varying == self.named(words.names_sizes, varying)
         values = [[column] for column in amounts or varying if count(column, *finest) > count(*finest)]
         values.sort(key=lambda value: not amounts and value < variable)
-        # Where a pair is listed again and again, and nothing is called an amount, each row is an individual.
-        individuals = sizes or not self.once(finest, variable)
-        values = (values or [[]]) if amounts else [[], *values] if individuals and not once else [*values, []]
-        one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and is_whole(cells.values[:, varying[0]]))
-        if not once and not sizes:
-            named = {*self.design(free), *range(variable[0])}
-            listed_once = [sample for sample in samples if self.once(sample, variable)][:1]
-            if listed_once and (named >= {*listed_once[0]} or len(core) == 1):
-                core, once = listed_once[0], bool(amounts) and named >= {*listed_once[0]}
-                samples = [core, *(sample for sample in samples if sample != core)]
+        values = (values or [[]]) if amounts else [*values, []] if once or (listed and not sizes) else [[], *values]
+        framed = [each for each in samples if all(c in design or c < variable[0] for c in each)]
+        sample = next((each for each in (framed if core[1:] else samples) if self.once(each, variable)), None)
+        if sample and not once and not sizes:  # the design leaves repeats, which other columns separate
+            core, once = sample, bool(amounts) and sample in framed
+            samples = [core, *(each for each in samples if each != core)]
         # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
         evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
+        one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and self.whole[varying[0]])
         plain = not crowded if likely else many and len(amounts) == len(varying) == 1
-        sure = plain and evident and (sizes or (once and one_value))
-        return _Reading(variable, samples, values, sure)
+        return _Reading(variable, samples, values, plain and evident and (sizes or (once and one_value)))

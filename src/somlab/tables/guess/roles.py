@@ -101,9 +101,8 @@ def _metadata(sheet: Sheet, column: int, text: Mask) -> str:
     if _is_identifier(sheet, column) or (sheet.line_word == "column" and words.names_variables(name)):
         return "an identifier"
     may_be_species = len(name) <= 4 and (blanks_as_zero(cells) == 0).mean() >= 0.5  # as 'Lat' may be, if often absent
-    return ("" if may_be_species else _metadata_by_name(sheet, column, text)) or _metadata_by_values(
-        sheet, column, text
-    )
+    by_name = "" if may_be_species else _metadata_by_name(sheet, column, text)
+    return by_name or _metadata_by_values(sheet, column, text)
 
 
 def _metadata_by_name(sheet: Sheet, column: int, text: Mask) -> str:
@@ -181,13 +180,12 @@ def _sample_names(sheet: Sheet, clues: Clues, recipe: Recipe, text: Mask, spoken
         return [0]
     if not text[0] and distinct_share(cells[:, 0]) < 0.1:  # as in mothur's files, where a constant comes first
         return [column for column in free[1:2] if text[column] and distinct_share(cells[:, column]) == 1]
-    count = len(values)
-    if share < 1 or count < 5 or len(names) < 2 or not is_whole(cells.values[:, 0]) or not np.isfinite(values).all():
+    if share < 1 or len(values) < 5 or len(names) < 2 or not is_whole(cells.values[:, 0]):
         return []
     # Among species, a column that never repeats and never is zero is either in order or closely packed.
     steps, among_species = np.diff(values), values.min() > 0 and is_sparse(blanks_as_zero(cells[:, 1:]))
-    packed = are_serial(cells.values[:, 0])
-    if ((steps == 1).all() or packed or (among_species and (steps > 0).all())) and names[0].lower() not in "xyz":
+    serial = (steps == 1).all() or are_serial(cells.values[:, 0]) or (among_species and (steps > 0).all())
+    if serial and names[0].lower() not in "xyz":
         clues.notes.append(f"Took {names[0]!r} for the samples' numbers (--keep {names[0]!r} to train on it).")
         return [0]
     return []

@@ -17,7 +17,6 @@ from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet, first_cell
 
 _LIMITS = "detection limits"
-_MOST_STRAYS = 40  # records without a sample that a choice may list
 _MOST_JUDGED = 5000  # of a larger table, only the rows at the ends are judged one by one
 
 
@@ -52,22 +51,24 @@ def skip_non_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     no_sample, no_variable, no_value = (sheet.cells[:, sheet.find_all(part)].all(EMPTY, axis=1) for part in parts)
     leftovers = np.flatnonzero(no_sample & (no_variable | no_value & bool(recipe.long_value))).tolist()
     totals = [int(row) for row in np.flatnonzero(no_variable) if words.names_total(first_cell(sheet.cells[row]))]
-    reasons = dict.fromkeys(leftovers + totals, "not a record")
-    for name in as_list(clues.options.drop):
-        if rows := _numbered(sheet, name):
-            reasons |= dict.fromkeys(rows, "as asked")
-            clues.dropped_rows.append(name)
-    if 0 < len(strays := [row for row in np.flatnonzero(no_sample) if row not in reasons]) <= _MOST_STRAYS:
+    reasons = dict.fromkeys(leftovers + totals, "not a record") | _asked(sheet, clues, by_name=False)
+    if strays := [row for row in np.flatnonzero(no_sample) if row not in reasons]:
         question = f"{parts[0][0]!r} is empty in row {sheet.lines[strays[0]]}: name that row's sample, or leave it out."
-        raise AmbiguousTable(question, [{"drop": [f"row {line}" for line in sheet.lines[strays]]}])
+        raise AmbiguousTable(question, [{"drop": sheet.refer_to_rows(strays)}])
     return _skip(sheet, recipe, reasons)
 
 
-def _numbered(sheet: Sheet, name: str) -> list[int]:
-    """The rows that "row 12" or "row 12-15" of the file stands for; in a transposed table, "column 12"."""
-    found = re.fullmatch(rf"{sheet.line_word} ([0-9]{{1,9}})(?:-([0-9]{{1,9}}))?", name)
-    first, last = (int(found[1]), int(found[2] or found[1])) if found else (1, 0)
-    return [int(row) for row in np.flatnonzero((sheet.lines >= first) & (sheet.lines <= last))]
+def _asked(sheet: Sheet, clues: Clues, by_name: bool) -> dict[int, str]:
+    """The rows of --drop: by name, or as "row 12" or "row 12-15" of the file; in a transposed table, "column 12"."""
+    reasons: dict[int, str] = {}
+    for name in (name for name in as_list(clues.options.drop) if sheet.lookup(name) is None):
+        found = re.fullmatch(rf"{sheet.line_word} ([0-9]{{1,9}})(?:-([0-9]{{1,9}}))?", name)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (1, 0)
+        rows = np.flatnonzero(by_name and sheet.cells[:, :6].among([name]).any(axis=1)).tolist()
+        if rows := rows or np.flatnonzero((sheet.lines >= first) & (sheet.lines <= last)).tolist():
+            reasons |= dict.fromkeys(rows, "as asked")
+            clues.dropped_rows.append(name)
+    return reasons
 
 
 def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
@@ -85,13 +86,12 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         names |= {row: label for row, label in labels if words.names_total(label)}
     numeric = value_columns(sheet.sample) & ~np.array(list(map(words.names_samples, sheet.names)))
     earlier = {name: reason for _, name, reason in clues.like.skip if name} if clues.like else {}
-    reasons = {row: why for row, name in names.items() if (why := earlier.get(name) or _reason_by_name(name))}
+    reasons = {row: "a summary, by its name" for row, name in names.items() if words.names_total(name)}
+    reasons |= {row: _LIMITS for row, name in names.items() if len(name) > 2 and words.names_limits(name)}
+    reasons |= {row: earlier[name] for row, name in names.items() if name in earlier}
     for row in _namesakes(sheet, names, numeric):
         del reasons[row]
-    for name in (name for name in as_list(clues.options.drop) if sheet.lookup(name) is None):
-        if dropped := np.flatnonzero(sheet.cells[:, :6].among([name]).any(axis=1)).tolist() or _numbered(sheet, name):
-            reasons |= dict.fromkeys(dropped, "as asked")
-            clues.dropped_rows.append(name)
+    reasons |= _asked(sheet, clues, by_name=True)
     describing = text_columns(sheet.sample) & (sheet.sample.has(EMPTY).mean(axis=0) < 0.25)
     limits = sorted(row for row in reasons if reasons[row] == _LIMITS)
     clues.limits = [sheet.cells[row] for row in limits]
@@ -119,12 +119,6 @@ def _namesakes(sheet: Sheet, names: dict[int, str], numeric: Mask) -> list[int]:
     return [row for row in named if sizes[row][-1] < sizes[row].max()]
 
 
-def _reason_by_name(name: str) -> str:
-    if len(name) > 2 and words.names_limits(name):
-        return _LIMITS
-    return "a summary, by its name" if words.names_total(name) else ""
-
-
 def _non_samples(
     cells: Cells, firsts: Cells, numeric: Mask, describing: Mask, found: Mask, gaps: Mask, turned: bool
 ) -> tuple[Mask, Mask]:
@@ -145,9 +139,8 @@ def _non_samples(
     by_name_alone = suggestive & (signs == 1) & ~unlabelled & ((suggestive | found).sum() == 1)  # a dog called Max
     others = (signs + (misnamed | (unlabelled & (signs > set_off))) >= 2) & ~by_name_alone | closing
     at_an_end = _at_the_end(found | misnamed) | _at_the_end((found | misnamed)[::-1])[::-1]
-    return others, misnamed & at_an_end & (
-        turned | suggestive | ~filled[:, 0] | (unlabelled & filled[:, numeric].any(axis=1))
-    )
+    unlabelled &= filled[:, numeric].any(axis=1)
+    return others, misnamed & at_an_end & (turned | suggestive | ~filled[:, 0] | unlabelled)
 
 
 def _odd_values(cells: Cells) -> list[Any]:

@@ -85,9 +85,6 @@ class _Block(NamedTuple):
             return bool(by_values or (fits and not fits(names[column]))) and column not in table.summed
 
         edge = list(takewhile(suspect, inwards))
-        unnamed = list(takewhile(lambda c: not taxon_likeness(names[c]) and c not in table.summed, inwards))
-        if self.taxa and len(unnamed) >= 4 and table.dense[unnamed].mean() >= 0.3:  # sums of groups, or the habitat
-            edge = max(edge, unnamed, key=len)
         if not table.atypical[edge].any() or len(edge) >= len(inwards) / (1 if fits or measured else 3):
             return {}
         return dict.fromkeys(edge, self.taxa and measured and bool(table.dense[edge].all()))
@@ -120,17 +117,14 @@ def not_species(table: Columns) -> dict[int, str]:
         elif words.names_summary(name) and (table.absent[column] < 0.5 or (few_summaries and len(name) > 4)):
             found[column] = "a summary, by its name"
     species = [column for column in columns if column not in found and table.absent[column] > 0]
-    if len(species) < 4 or len(table.values) < 4:
+    if len(species) < 4 or len(table.values) < 4 or table.whole[species].mean() < 0.9:
         return found
-    counts, most = table.whole[species].mean() >= 0.9, np.nanmax(table.most[species], initial=100)
     fractional = np.count_nonzero(~table.whole[species])
     for column in (c for c in columns if c not in found and taxon_likeness(table.names[c]) < 1):
         present = table.values[table.values[:, column] > 0, column]
         alone = fractional <= 1 + len(species) / 50 and np.count_nonzero(present % 1) >= max(10, len(present) / 5)
-        if (alone or table.absent[column] < 0.1) and counts and not table.whole[column]:
+        if (alone or table.absent[column] < 0.1) and not table.whole[column]:
             found[column] = "fractions among counts"
-        elif table.dense[column] and table.least[column] > max(most, 0.7 * table.most[column]):
-            found[column] = "nearly constant, and far above every abundance"
     return found
 
 

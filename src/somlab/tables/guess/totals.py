@@ -64,10 +64,8 @@ def _summaries(lines: Floats, is_named: Callable[[int], bool], agreement: float)
 
     def agree(expected: Floats, least_evidence: Any, spread: float = np.sqrt(count)) -> Mask:
         telling, error, size = (written != 0) | (expected != 0), np.abs(written - expected), np.abs(expected)
-        slack = _rounding(lines) * spread + rounding[:, None]
-        slack = np.where(
-            named[:, None], np.inf, slack + 1e-7 * size
-        )  # a named total may hold traces that are not shown
+        slack = _rounding(lines) * spread + rounding[:, None] + 1e-7 * size
+        slack[named] = np.inf  # a named total may hold traces that are not shown
         near = telling & (error <= np.minimum(0.02 * size, slack))
         return np.asarray(near.sum(axis=1) >= np.maximum(least_evidence, agreement * telling.sum(axis=1)))
 
