@@ -7,7 +7,7 @@ demo: .venv/installed
 	.venv/bin/somlab demo $(ARGS)
 
 test: .venv-test/installed
-	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .

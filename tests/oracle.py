@@ -63,11 +63,14 @@ def best_two(rows, units, metric="euclidean", weights=None):
 
 
 def assert_exact(rows, units, best, second=None, metric="euclidean", weights=None):
-    """The promise of every search: each choice is within 1 + 1e-4 of the least, and no equal unit comes before it."""
-    table, units = distances(rows, units, metric, weights), np.asarray(units)
-    placed = ~np.isnan(table[:, 0])
+    """The promise of every search: each choice is within 1 + 1e-4 of the least, and no equal unit comes before it.
+
+    Returns the `distances`.
+    """
+    measured, units = distances(rows, units, metric, weights), np.asarray(units)
+    placed = ~np.isnan(measured[:, 0])
     rounding = 1e-24 if metric in ("cosine", "correlation") else 0.0
-    table, index = table[placed], np.arange(placed.sum())
+    table, index = measured[placed], np.arange(placed.sum())
     for rank, chosen in enumerate([best] if second is None else [best, second]):
         np.testing.assert_array_equal(chosen >= 0, placed & (rank < len(units)), "the rows that have a unit")
         if rank < len(units):
@@ -79,6 +82,7 @@ def assert_exact(rows, units, best, second=None, metric="euclidean", weights=Non
                 twins = (units[:unit] == units[unit]).all(axis=1) & np.isfinite(table[row, :unit])
                 assert not twins.any(), f"rank {rank}: chose unit {unit} over its twin {twins.argmax()}"
             table[index, chosen] = np.inf
+    return measured
 
 
 def positions(shape, grid="hex"):

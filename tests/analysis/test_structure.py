@@ -21,7 +21,9 @@ def structure(table, scaling="standardize", **options):
 
 def called_grouped(make, scaling):
     tables = (make(np.random.default_rng([seed, 13]), (40, 60, 100, 250)[seed % 4]) for seed in range(20))
-    return sum(structure(table, scaling).verdict == "clusters" for table in tables)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("somlab.analysis.structure.SHUFFLES", 1)  # they only tell a gradient from noise
+        return sum(structure(table, scaling).verdict == "clusters" for table in tables)
 
 
 @pytest.mark.parametrize(

@@ -43,8 +43,8 @@ def _interpreter(monkeypatch):
 def assert_matches_oracle(rows, units, metric="euclidean", weights=None):
     weights = np.ones(rows.shape[1]) if weights is None else weights
     match = cuda_rows.CudaRows(rows, metric_named(metric, weights)).match(units, distance=True, second=True)
-    oracle.assert_exact(rows, units, match.unit, match.second, metric, weights)
-    expected = oracle.distances(rows, units, metric, weights)[np.arange(len(rows)), match.unit]
+    distances = oracle.assert_exact(rows, units, match.unit, match.second, metric, weights)
+    expected = distances[np.arange(len(rows)), match.unit]
     np.testing.assert_allclose(match.distance, expected, rtol=1e-9, atol=1e-14)
     return match
 

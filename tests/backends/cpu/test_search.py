@@ -23,8 +23,7 @@ def check(rows, units, metric, dtype, weights=None):
     rows, units = np.asarray(rows, dtype), np.asarray(units, np.float64)
     measure = metric_named(metric, np.ones(units.shape[1]) if weights is None else weights)
     once = CpuRows(rows, measure).match(units, distance=True, second=True)
-    oracle.assert_exact(rows, units, once.unit, once.second, metric, weights)
-    least = oracle.distances(rows, units, metric, weights).min(axis=1)
+    least = oracle.assert_exact(rows, units, once.unit, once.second, metric, weights).min(axis=1)
     np.testing.assert_allclose(once.distance, least, rtol=1e-4, atol=1e-24 if measure.angular else 0)
 
     copies = 1 + MUCH_WORK // (len(rows) * units.size)
