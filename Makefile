@@ -6,8 +6,9 @@ PYTHON ?= python3
 demo: .venv/installed
 	.venv/bin/somlab demo $(ARGS)
 
+# Without its bytecode, each process that a test starts would compile somlab again.
 test: .venv-test/installed
-	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= .venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .

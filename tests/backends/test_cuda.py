@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import sys
 from unittest import mock
 
 import numpy as np
 import oracle
 import pytest
+from new_process import python_command
 
 import somlab
 from somlab import SOM, SomlabError
@@ -166,7 +166,7 @@ def test_without_a_gpu_the_model_opens_and_asking_for_one_is_an_error(tmp_path):
     script = "import somlab, numpy; m = somlab.load('map.somlab'); print(m.predict(numpy.eye(5)).tolist());"
     script += "m.set_params(device='cuda').predict(numpy.eye(5))"
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "TRITON_INTERPRET": "0"}
-    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    run = subprocess.run(python_command(script), cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.stdout.strip() == str(som.labels_.tolist())
     assert "SomlabError: device='cuda' needs an NVIDIA GPU" in run.stderr
     assert somlab.load(tmp_path / "map.somlab").device == "cpu"

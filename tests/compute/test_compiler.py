@@ -1,12 +1,12 @@
 import os
 import pickle
 import subprocess
-import sys
 from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
+from new_process import python_command
 
 from somlab import SOM
 from somlab.compute import cache, compiler, inlining
@@ -67,7 +67,7 @@ print(somlab.SOM((2, 2)).fit(numpy.eye(5)).codebook_.tobytes().hex())
 
 def test_a_numba_without_the_private_names_fits_the_same_map_uncached(tmp_path):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    run = subprocess.run([sys.executable, "-c", WITHOUT_PRIVATE_NAMES], env=environment, capture_output=True, text=True)
+    run = subprocess.run(python_command(WITHOUT_PRIVATE_NAMES), env=environment, capture_output=True, text=True)
     assert run.stdout.strip() == SOM((2, 2)).fit(np.eye(5)).codebook_.tobytes().hex(), run.stderr
     assert not list(tmp_path.rglob("*.nbc"))
 

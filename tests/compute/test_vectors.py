@@ -1,7 +1,8 @@
 import os
 import subprocess
-import sys
 from pathlib import Path
+
+from new_process import python_command
 
 from somlab.compute.vectors import LANES
 
@@ -20,7 +21,7 @@ def test_the_search_at_the_vector_width_of_other_hosts(cache):
     tests = [Path(__file__).parents[1] / "backends" / "cpu" / name for name in ("test_search.py", "test_short_cuts.py")]
     kernels = "euclidean-float32 or braycurtis-float64 or correlation-float64 or test_ties_go or that_overflow"
     run = subprocess.run(
-        [sys.executable, "-c", SEARCH_AT_A_WIDTH, str(lanes), *tests, "-qx", "-k", kernels, "-p", "no:cacheprovider"],
+        [*python_command(SEARCH_AT_A_WIDTH), str(lanes), *tests, "-qx", "-k", kernels, "-p", "no:cacheprovider"],
         env={**os.environ, "NUMBA_CACHE_DIR": str(cache.mkdir(f"kernels-{lanes}-lanes"))},
         capture_output=True,
         text=True,

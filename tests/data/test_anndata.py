@@ -1,10 +1,10 @@
 import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
+from new_process import python_command
 from scipy import sparse
 from simulated_cells import MARKERS, blood
 
@@ -54,4 +54,4 @@ def test_a_large_sparse_one_stays_sparse_and_is_matched_by_name():
 
 def test_anndata_is_not_imported_for_other_tables():
     code = "import sys, somlab.data; somlab.data.as_dataset([[1.0]]); sys.exit('anndata' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run(python_command(code), check=True)

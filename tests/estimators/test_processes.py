@@ -3,12 +3,12 @@
 import os
 import signal
 import subprocess
-import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from new_process import python_command
 
 from somlab import SOM
 
@@ -18,7 +18,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signa
 
 
 def start(script, **environment):
-    command = [sys.executable, "-c", script]
+    command = python_command(script)
     return subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
 
 
