@@ -164,7 +164,7 @@ def test_mistakes_are_explained(draw, cause):
         draw(line_of_units().plot)
 
 
-@pytest.mark.parametrize("kind", [str, object, as_names])
+@pytest.mark.parametrize("kind", ["string", object, as_names])
 def test_numbered_classes_are_keyed_in_the_order_of_their_numbers(kind):
     classes = pd.Series(["T10", "T8", None, "T8b", "T8"])
     rows = pd.DataFrame({"x": [0.0, 1, 2, 3, 1]})

@@ -96,7 +96,8 @@ def as_frame(table: Any) -> pd.DataFrame | None:
 
 
 def chosen_columns(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
-    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    frame = frame.copy(deep=False)  # in pandas 2, set_axis would copy the values
+    frame.columns = [str(name) for name in frame.columns]
     return _without_labels(frame) if request.columns is None else _by_name(frame, request.columns, request)
 
 
