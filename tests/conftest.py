@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +18,13 @@ gc.set_threshold(50_000)  # at the usual 700, collecting garbage takes a tenth o
 
 def pytest_collection_finish():
     gc.freeze()  # the libraries and the tests live to the end, and need not be swept again
+
+
+@pytest.fixture(autouse=True)
+def _same_draws_in_any_order(request, monkeypatch):
+    """Each test draws from its own copy of its file's `RNG`, since the workers share out a file's tests."""
+    if hasattr(request.module, "RNG"):
+        monkeypatch.setattr(request.module, "RNG", deepcopy(request.module.RNG))
 
 
 @pytest.fixture(scope="session")

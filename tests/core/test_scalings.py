@@ -37,7 +37,7 @@ each_scaling = pytest.mark.parametrize("name", [*SCALINGS, *(name for name in NA
 
 def fitted(name, values, weights=None, threads=1):
     rows = CpuRows(np.asarray(values), METRICS["euclidean"], weights, threads)
-    rows.data = values  # so that a tensor is summarized as one, as on a GPU
+    rows.table = values  # so that a tensor is summarized as one, as on a GPU
     return NamedScaler.fit(name, values.shape[1], rows.column_summary)
 
 
