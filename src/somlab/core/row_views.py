@@ -11,6 +11,7 @@ from somlab.compute.threads import for_each, spans
 from somlab.compute.vectors import SQUARE, copy_square, prefetch_at, value_at
 
 _VALUES_AT_ONCE = 1_000_000
+_CACHE_LINE = 64
 _BAND = 16  # rows that are filled together, so that they stay in the first-level cache
 
 
@@ -86,7 +87,8 @@ def _transpose(addresses: Array, first: int, out: Array) -> None:
     n_rows, n_columns = out.shape
     for band in range(0, n_rows, _BAND):
         for k in range(n_columns):  # more streams than a processor follows by itself
-            prefetch_at(addresses, k, first + band + 4 * _BAND, out)
+            for row in range(0, _BAND, _CACHE_LINE // out.itemsize):
+                prefetch_at(addresses, k, first + band + row + 4 * _BAND, out)
         for left in range(0, n_columns, SQUARE):
             k = min(left, n_columns - SQUARE)  # the last squares overlap those before them
             for top in range(band, min(band + _BAND, n_rows), SQUARE):
