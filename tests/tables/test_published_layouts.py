@@ -284,6 +284,15 @@ ASKED = {
         .to_csv(index=False),
         CODED,
     ),
+    "unfamiliar coordinates after an analysis": (
+        WATER.assign(Breite=DEPTHS / 99 + 47, Laenge=DEPTHS / 80 + 9, Hang=DEPTHS),
+        WATER,
+    ),
+    "a sample of words": (pd.concat([WATER[:15], pd.DataFrame("dry", ["W99"], WATER.columns), WATER[15:]]), WATER),
+    "site data above unfamiliar species": (
+        before(CODED, depth=DEPTHS, soil="clay", use="hay").set_axis(NAMED.index).T.rename_axis(columns=None),
+        CODED.set_axis(NAMED.index),
+    ),
     "two doubts at once": (
         before(SOIL, TopDepth=[0, 2, 2] * 8, thickness=[2, 2, 5] * 8).assign(Kelas=[1, 2, 3] * 8),
         SOIL,

@@ -111,3 +111,7 @@ def test_measurements_of_individuals_are_not_taken_for_a_long_table(tmp_path):
 def test_a_wrong_long_option_is_refused(tmp_path, long):
     with pytest.raises(SomlabError, match="--long"):
         understood(tmp_path, long_text(RECORDS), long=long)
+
+
+def test_a_line_break_in_a_species_name_is_a_space(tmp_path):
+    assert_same_but_for_order(understood(tmp_path, long_text(RECORDS.replace("Poa annua", "Poa\nannua"))), SITES)

@@ -39,7 +39,7 @@ def _stem(name: str) -> str:
 
 def _test(pattern: str, spelling: Callable[[str], str] = _words) -> Callable[[str], bool]:
     compiled = cache(lambda: re.compile(pattern))
-    return lambda name: bool(compiled().fullmatch(spelling(name)))
+    return lru_cache(maxsize=4096)(lambda name: bool(compiled().fullmatch(spelling(name))))
 
 
 _names_samples = _test(

@@ -29,6 +29,7 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
     if not named.all():
         warn(f"Counted nothing for {counted((~named).sum(), 'row')} with no {sheet.names[naming[0]]!r}.")
     variable, spellings = pd.factorize(sheet.cells[named][:, naming].names().to_pandas())
+    spellings = spellings.str.replace(r"\s*[\t\n]\s*", " ", regex=True)  # as in a header
     # Typed afresh in each record, 'Poa annua' is now and then 'poa annua'. But Co is not CO.
     merged = pd.factorize(pd.Index([loosely(name) if len(name) > 4 else name for name in spellings]))[0]
     if (respelt := pd.Index(merged).duplicated()).any():

@@ -14,6 +14,8 @@ from somlab.tables.options import ReadOptions
 from somlab.tables.recipe import Recipe
 from somlab.tables.vocabulary import loosely, share, taxon_likeness
 
+Naming = Callable[[str], bool] | None
+
 
 @dataclass
 class Clues:
@@ -72,7 +74,7 @@ def is_numbered(name: str) -> bool:
     return bool(re.search("[0-9]", name)) and taxon_likeness(name) < 1
 
 
-def usual_naming(names: Sequence[str]) -> Callable[[str], bool] | None:
+def usual_naming(names: Sequence[str]) -> Naming:
     """A test of whether a name is like these, if they are mostly taxa, numbered, or codes of one length."""
     manners = [_manner(name) for name in names]
     [(usual, count)] = Counter(manners).most_common(1) or [("", 0)]

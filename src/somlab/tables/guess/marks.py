@@ -46,7 +46,7 @@ def find_marks(sheet: Sheet, columns: list[int], clues: Clues, recipe: Recipe) -
         if gaps and (recipe.kind, recipe.blank) == ("measurements", "missing") and recipe.layout != "long":
             recipe.missing = [*recipe.missing, *gaps]
             block = (sheet := sheet.with_marks(recipe)).cells.take(columns, axis=1)
-        _ask_of_flaws(sheet, columns, block, recipe)
+        _ask_of_flaws(sheet, columns, block, recipe, may_turn=not (clues.like or clues.options.as_is))
     if block.any(BELOW):
         _find_limits(sheet, columns, block, clues, recipe)
     if not clues.grid.scaling and columns:
@@ -57,7 +57,7 @@ def _marks(cells: Cells) -> list[str]:
     return list(dict.fromkeys(cells.strings()))
 
 
-def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe) -> None:
+def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe, may_turn: bool) -> None:
     flawed = unreadable(block, recipe)
     if not flawed.any():
         return
@@ -72,9 +72,13 @@ def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe
         scales, (position, row) = ["domin"] if domin else ["braun-blanquet", "van-der-maarel"], np.argwhere(coded.T)[0]
         question = f"{sheet.cell(row, columns[position])}, a {scales[0].title()} cover code: give its --cover-scale."
         raise AmbiguousTable(question, [{"cover_scale": scale} for scale in scales])
-    if recipe.layout != "long":
-        choices.append({"label": sheet.spans(np.array(columns)[flawed.any(axis=0)])})
-    choices.append({"drop": sheet.refer_to_rows(flawed.any(axis=1))})
+    choices += [{"label": sheet.spans(np.array(columns)[flawed.any(axis=0)])}] * (recipe.layout != "long")
+    # Whole rows of words are headings, or else describe samples that stand in columns.
+    rows = np.asarray(flawed.any(axis=1))
+    wordy = len(columns) > 3 and rows.mean() < 0.5 and block[rows].has(TEXT).mean() > 0.7
+    choices.insert(0 if wordy else len(choices), {"drop": sheet.refer_to_rows(rows)})
+    if wordy and may_turn and recipe.layout == "wide":
+        choices.insert(int(rows[len(rows) // 2 :].any()), {"transpose": True})
     if few and is_sparse(blanks_as_zero(block)):  # among species, a word such as 'absent'
         choices.append({"zero": marks})
     if UNCALCULATED in marks:
@@ -83,28 +87,27 @@ def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe
 
 
 def _find_limits(sheet: Sheet, columns: list[int], block: Cells, clues: Clues, recipe: Recipe) -> None:
-    """A cell such as '<LOQ' takes its limit from a row of limits; if asked, from its column's least value."""
+    """A cell such as '<LOQ' takes its limit from a row of limits, or else from its column's least value."""
     unstated = block.has(BELOW) & np.isnan(block.values)
     marks = _marks(block[unstated])
     rows = sorted(clues.limits, key=lambda row: not any(row.strings()[0].lower() in mark.lower() for mark in marks))
-    recipe.limits, least = dict(clues.like.limits) if clues.like else {}, {}
+    earlier, least = clues.like.limits if clues.like else {}, {}
+    recipe.limits = dict(earlier)
+    # 'n.d.' may mean not determined. In a long table one column holds every variable, and has no one limit.
+    below, long = all(mark[0] in "<bB" for mark in marks), recipe.layout == "long"
     for position in np.flatnonzero(unstated.any(axis=0)):
         name, values = sheet.names[columns[position]], block.values[:, position]
-        stated = [limit for row in rows if (limit := _limit(row[columns[position]])) > 0]
-        if stated:
+        if stated := [limit for row in rows if (limit := _limit(row[columns[position]])) > 0]:
             recipe.limits[name] = stated[0]
-        elif name not in recipe.limits and recipe.below_limit in ("half", "limit"):
-            # 'n.d.' may mean not determined. In a long table one column holds every variable, and has no one limit.
-            evident = all(mark[0] in "<bB" for mark in marks) and recipe.layout != "long"
-            if not (evident or clues.options.below_limit or (clues.like and clues.like.limits)):
+        elif name not in earlier and recipe.below_limit in ("half", "limit"):
+            if (long or not below) and not (clues.options.below_limit or earlier):
                 where = sheet.cell(int(unstated[:, position].argmax()), columns[position])
                 choices: list[dict[str, Any]] = [{"below_limit": meaning} for meaning in ("half", "zero")]
-                choices.insert(2 * (marks[0][0] in "<bB"), {"missing": marks})
                 question = f"{where}, and the table gives no limit for it. Half is then half the column's least value."
-                raise AmbiguousTable(question, choices)
-            if recipe.layout != "long":
-                recipe.limits[name] = least[name] = float(min(values[values > 0], default=0))
-    if least:
+                raise AmbiguousTable(question, [*choices[: 2 * below], {"missing": marks}, *choices])
+            least[name] = float(min(values[values > 0], default=0))
+    if least and not long:
+        recipe.limits |= least
         clues.notes.append(f"For each of {listed(least)}, took the least value as its detection limit.")
 
 

@@ -149,10 +149,10 @@ def _codes(table: Columns) -> list[int]:
     runs = [list(run) for _, run in groupby(filled, parts.__getitem__)] or [table.variables]
     main, rows = max(runs[::-1], key=len), len(table.values)
     levels, fractions = cache(lambda column: len(_levels(table, column))), table.whole[main].mean() <= 0.4
-    # Coordinates and serial dates have an arbitrary origin, far from which they differ little.
+    # Serial dates, and coordinates in their pairs, have an arbitrary origin, far from which they differ little.
     span = table.most - table.least
     narrow = (span > 0) & (span < 0.03 * np.abs(table.most)) & (rows >= 10)
-    narrow &= narrow[main].mean() < 0.5
+    narrow &= (narrow[main].mean() < 0.5) & (table.whole | np.roll(narrow, 1) | np.roll(narrow, -1))
 
     def is_class(column: int, few: float) -> bool:
         if table.whole[column] and words.names_serial_numbers(table.names[column]):
@@ -161,13 +161,13 @@ def _codes(table: Columns) -> list[int]:
         return bool(fractions and table.whole[column] and levels(column) > 1 and (counts_up or levels(column) <= few))
 
     def is_apart(column: int) -> bool:
-        if len(main) >= 10 and len(main) >= 0.8 * len(filled):  # beside so large a block, being outside it is enough
-            return True
+        large = len(main) >= max(10, 0.8 * len(filled))  # beside so large a block, being outside it is enough
         few = table.most[column] <= 31 or levels(column) == rows or levels(column) <= rows / 10
-        return bool(narrow[column] or (table.whole[column] and few and column < main[0]))
+        return bool(large or narrow[column] or (table.whole[column] and few and column < main[0]))
 
     codes = [column for run in runs if len(run) <= 3 and run is not main for column in run if is_apart(column)]
     codes += takewhile(lambda column: narrow[column] or is_class(column, few=min(12, rows / 5)), main[:4])
+    codes += [column for column in main[4:] if narrow[column] and not table.whole[column]]
     codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
     named = [c for c in codes if words.names_measurement(table.names[c]) and (c in main or len(main) < 10)]
     return [column for column in codes if len(filled) - len(codes) >= 4 and column not in named]

@@ -57,7 +57,7 @@ class _Names:
         self.only_headers_numbered = self.numbered_headers >= max(0.9, self.numbered_rows + 0.2)
         steps = [float(found[0]) for header in headers if (found := re.search("[1-9][0-9]{2,}[.]?[0-9]*", header))]
         # Years and wavelengths are in order, and share one unit.
-        self.in_series = len(steps) >= 0.9 * len(headers) and sorted(steps) in (steps, steps[::-1])
+        self.in_series = len({*steps}) >= 0.9 * len(headers) and sorted(steps) in (steps, steps[::-1])
         self.corner_says_variables = said = any(map(words.names_variables, corners))
         says_samples = not said and self.variable_rows < 0.5 and any(map(words.names_samples, corners))
         variable_headers = max(share(variable_likeness, headers), share(words.names_measurement, headers))

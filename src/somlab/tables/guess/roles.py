@@ -90,7 +90,7 @@ def _choose_variables(table: Columns) -> None:
 
 def _metadata(sheet: Sheet, column: int, text: Mask) -> str:
     """Why a column is no variable in any kind of table: its name says so and its values agree, or they alone tell."""
-    name, cells = sheet.names[column], sheet.sample[:, column]
+    name, cells, values = sheet.names[column], sheet.sample[:, column], sheet.sample.values[:, column]
     if sheet.line_word == "column" and len(name.split()) > 6 and cells.has(EMPTY).all():
         return "a footnote"
     if re.fullmatch("column [0-9]+", name) and not text[column]:
@@ -100,21 +100,17 @@ def _metadata(sheet: Sheet, column: int, text: Mask) -> str:
         return "text"
     if _is_identifier(sheet, column) or (sheet.line_word == "column" and words.names_variables(name)):
         return "an identifier"
-    may_be_species = len(name) <= 4 and (blanks_as_zero(cells) == 0).mean() >= 0.5  # as 'Lat' may be, if often absent
-    by_name = "" if may_be_species else _metadata_by_name(sheet, column, text)
-    return by_name or _metadata_by_values(sheet, column, text)
-
-
-def _metadata_by_name(sheet: Sheet, column: int, text: Mask) -> str:
-    name, values = sheet.names[column], sheet.sample.values[:, column]
-    whole, one_of_a_series = is_whole(values), re.search("[0-9]$", name)  # 'Day 3' and 'Species 12' head values
-    if words.names_dates(name) and not one_of_a_series and (whole or re.search("(?i)date|year|time", name)):
-        return "a date"
-    if _is_coordinate(sheet, column, numeric_columns=int((~text).sum())):
-        return "a coordinate"
-    if words.names_groups(name) and whole and not one_of_a_series:
-        return GROUP_NUMBERS
-    return "a clock" if name.lower() == "time" and (np.diff(values) > 0).all() else ""
+    whole, in_series = is_whole(values), re.search("[0-9]$", name)  # 'Day 3' and 'Species 12' head values
+    if len(name) > 4 or (blanks_as_zero(cells) == 0).mean() < 0.5:  # 'Lat' may be a species, if it is often absent
+        if words.names_dates(name) and not in_series and (whole or re.search("(?i)date|year|time", name)):
+            return "a date"
+        if _is_coordinate(sheet, column, numeric_columns=int((~text).sum())):
+            return "a coordinate"
+        if words.names_groups(name) and whole and not in_series:
+            return GROUP_NUMBERS
+    if name.lower() == "time" and (np.diff(values) > 0).all():
+        return "a clock"
+    return _metadata_by_values(sheet, column) if whole and (~text).sum() > 3 and len(values) >= 10 else ""
 
 
 def _is_coordinate(sheet: Sheet, column: int, numeric_columns: int) -> bool:
@@ -128,10 +124,8 @@ def _is_coordinate(sheet: Sheet, column: int, numeric_columns: int) -> bool:
     return bool(in_a_plane or (on_a_grid and (values > 100_000).mean() > 0.8))
 
 
-def _metadata_by_values(sheet: Sheet, column: int, text: Mask) -> str:
+def _metadata_by_values(sheet: Sheet, column: int) -> str:
     values = sheet.sample.values[:, column]
-    if not (is_whole(values) and (~text).sum() > 3 and len(values) >= 10 and np.isfinite(values).all()):
-        return ""
     least, most, steps = values.min(), values.max(), np.diff(sheet.cells.values[:2000, column])
     if values[0] >= 0 and sheet.cells.values[0, column] <= 1 and (steps == 1).all():
         return "a running number"

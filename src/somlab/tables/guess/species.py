@@ -1,15 +1,14 @@
 """Where the block of species ends, and which columns beside it are metadata."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 import numpy as np
 
 from somlab.tables import vocabulary as words
 from somlab.tables.guess.abundances import are_abundances, are_sizes, is_mixed
-from somlab.tables.guess.clues import usual_naming
+from somlab.tables.guess.clues import Naming, usual_naming
 from somlab.tables.guess.columns import Columns
 from somlab.tables.vocabulary import taxon_likeness
 
@@ -25,11 +24,11 @@ def separate_species(table: Columns) -> bool:
         return False
     if not taxa and (table.whole & ~(table.most > 1) & ~table.signed)[table.variables].all():
         return True  # nothing but presences, whatever they are called
-    block = _Block(table, main, set(metadata), taxa, usual_naming([names[column] for column in main]))
-    strangers = block.at_edge(main) | block.at_edge(main[::-1])
+    fits = usual_naming([names[column] for column in main])
+    strangers = _at_edge(table, main, metadata, fits, taxa) | _at_edge(table, main[::-1], metadata, fits, taxa)
     for run in (run for run in runs if run is not main):
-        strangers |= block.in_run(run)
-    apart = [column for column, evident in strangers.items() if evident or block.gives_itself_away(column)]
+        strangers |= _in_run(table, run, main, fits)
+    apart = [column for column, evident in strangers.items() if evident or _is_given_away(table, column, main)]
     others, doubtful = {*metadata, *apart}, [column for column in strangers if column not in apart]
     sure = [column for column in table.variables if column not in others and column not in doubtful]
     evident = len(sure) >= 40 or (sure and table.whole[sure].mean() > 0.5)  # very many, or counted
@@ -50,54 +49,43 @@ def separate_species(table: Columns) -> bool:
     return True
 
 
-class _Block(NamedTuple):
-    """The longest run of species. Its methods give the columns that may be no species, and whether that is evident."""
+def _in_run(table: Columns, run: list[int], main: list[int], fits: Naming) -> dict[int, bool]:
+    """The columns of another run that may be no species, and whether that is evident. Many rare things are species."""
+    between, names = [*range(run[0], main[0]), *range(main[-1], run[0])], table.names
+    adjoining = not table.text[between].any() or table.share(taxon_likeness, run) >= 0.4
+    if adjoining and len(run) >= 5 and table.absent[run].mean() >= 0.3 and (not fits or table.share(fits, run) >= 0.5):
+        return {}
+    evident = bool(fits or table.aside.keys() & between or len(run) <= 2) & (table.atypical | np.isnan(table.least))
+    if fits and adjoining and not table.atypical[run].all():
+        run = [column for column in run if not fits(names[column])]
+    return {c: evident[c] for c in run if taxon_likeness(names[c]) < 1 and c not in table.summed}
 
-    table: Columns
-    main: list[int]
-    metadata: set[int]
-    taxa: bool  # whether most are named as taxa
-    fits: Callable[[str], bool] | None  # whether a name is like theirs, if they are named in one way
 
-    def in_run(self, run: list[int]) -> dict[int, bool]:
-        """Beyond a total, a long run of rare things is more species."""
-        table, names, fits = self.table, self.table.names, self.fits
-        between = [*range(run[0], self.main[0]), *range(self.main[-1], run[0])]
-        adjoining = not table.text[between].any() or table.share(taxon_likeness, run) >= 0.4
-        alike = adjoining and (not fits or table.share(fits, run) >= 0.5)
-        if len(run) >= 5 and table.absent[run].mean() >= 0.3 and alike:
-            return {}
-        clear = bool(fits or table.aside.keys() & between or len(run) <= 2)
-        if fits and adjoining and not table.atypical[run].all():
-            run = [column for column in run if not fits(names[column])]
-        evident = clear & (table.atypical | np.isnan(table.least))
-        return {c: evident[c] for c in run if taxon_likeness(names[c]) < 1 and c not in table.summed}
+def _at_edge(table: Columns, inwards: list[int], metadata: Iterable[int], fits: Naming, taxa: bool) -> dict[int, bool]:
+    """The same for the main run's first columns from one end, above all where measurements stand next to them."""
+    measured = any((column - inwards[0]) * (inwards[-1] - inwards[0]) < 0 for column in metadata)
+    odd = table.atypical & (measured | table.coded | (table.absent == 0) & (np.median(table.absent[inwards]) > 0.5))
+    odd &= not (fits and table.share(taxon_likeness, inwards) < 0.3)  # among codes, a name that fits is proof enough
 
-    def at_edge(self, inwards: list[int]) -> dict[int, bool]:
-        """The block's first columns from this end may be measurements, above all where others stand next to them."""
-        table, names, fits = self.table, self.table.names, self.fits
-        measured = any((column - inwards[0]) * (inwards[-1] - inwards[0]) < 0 for column in self.metadata)
-        coded_names = fits and table.share(taxon_likeness, inwards) < 0.3  # then a name that fits is proof enough
-        odd = table.atypical & (measured | table.coded | (table.absent == 0) & (np.median(table.absent[inwards]) > 0.5))
+    def suspect(column: int) -> bool:
+        name = table.names[column]
+        return bool((odd[column] and not taxon_likeness(name)) or (fits and not fits(name)))
 
-        def suspect(column: int) -> bool:
-            by_values = odd[column] and not coded_names and not taxon_likeness(names[column])
-            return bool(by_values or (fits and not fits(names[column]))) and column not in table.summed
+    edge = list(takewhile(lambda column: suspect(column) and column not in table.summed, inwards))
+    few = len(edge) < len(inwards) / (1 if fits or measured else 3)
+    evident = taxa and measured and bool(table.dense[edge].all())
+    return dict.fromkeys(edge, evident) if few and (table.atypical[edge].any() or (measured and taxa)) else {}
 
-        edge = list(takewhile(suspect, inwards))
-        if not table.atypical[edge].any() or len(edge) >= len(inwards) / (1 if fits or measured else 3):
-            return {}
-        return dict.fromkeys(edge, self.taxa and measured and bool(table.dense[edge].all()))
 
-    def gives_itself_away(self, column: int) -> bool:
-        """Seldom zero, and named with a unit, or numbering equal groups, or out of the species' alphabetical order."""
-        table, inner = self.table, [self.table.names[each].casefold() for each in self.main[1:-1]]
-        name, (levels, sizes) = table.names[column], np.unique(table.values[:, column], return_counts=True)
-        in_order = len(inner) >= 15 and np.mean([before <= after for before, after in pairwise(inner)]) >= 0.9
-        misplaced = in_order and column < np.median(self.main) and name.casefold() > inner[len(inner) // 10]
-        numbering = np.array_equal(levels, np.arange(len(levels)) + 1) and sizes.min() >= max(3, 0.7 * sizes.max())
-        weighed = words.names_quantity(name) and table.share(words.names_quantity, self.main) < 0.3
-        return bool(table.dense[column] and not taxon_likeness(name) and (misplaced or numbering or weighed))
+def _is_given_away(table: Columns, column: int, main: list[int]) -> bool:
+    """Seldom zero, and named with a unit, or numbering equal groups, or before the species' alphabetical order."""
+    name, inner = table.names[column], [table.names[each].casefold() for each in main[1:-1]]
+    in_order = len(inner) >= 15 and np.mean([before <= after for before, after in pairwise(inner)]) >= 0.9
+    misplaced = in_order and column < np.median(main) and name.casefold() > inner[len(inner) // 10]
+    levels, sizes = np.unique(table.values[:, column], return_counts=True)
+    numbering = np.array_equal(levels, np.arange(len(levels)) + 1) and sizes.min() >= max(3, 0.7 * sizes.max())
+    weighed = words.names_quantity(name) and table.share(words.names_quantity, main) < 0.3
+    return bool(table.dense[column] and not taxon_likeness(name) and (misplaced or numbering or weighed))
 
 
 def not_species(table: Columns) -> dict[int, str]:
