@@ -6,12 +6,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+TABLE = re.compile(r"times as fast \|.*\n((?:\|.*\n)+)")
 LINE = re.compile(r"^\| ([^|]+) \| [\d.]+ \| ([^|]+) \| ([\d.]+) \|", re.MULTILINE)
 FASTER, SLOWER = "#1f6f9f", "#c8551b"
 
 
 def chart(page):
-    lines = [(job, peer, float(ratio)) for job, peer, ratio in LINE.findall(page) if not peer.startswith("our ")]
+    tables = "\n".join(TABLE.findall(page))
+    lines = [(job, peer, float(ratio)) for job, peer, ratio in LINE.findall(tables) if not peer.startswith("our ")]
     figure = Figure(figsize=(8, 1 + 0.2 * len(lines)), layout="constrained")
     axes = figure.subplots()
     for place, (_, _, ratio) in enumerate(lines):

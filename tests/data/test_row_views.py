@@ -94,8 +94,10 @@ def test_a_sample_of_a_sample_has_its_own_rows_gaps_and_sums():
     rows[7, 2], rows[9] = np.nan, np.nan
     whole, units = CpuRows(ColumnMajor(rows.T, np.float32), metric, np.arange(300.0)), ROWS[-5:].astype(float)
     first = np.arange(1, 300, 2)
+    assert whole.population.size == 298
     for second in (np.arange(10), np.arange(10, 99)):
         some, copied = whole.subset(first).subset(second), CpuRows(rows[first[second]], metric)
+        assert some.population.size == copied.population.size
         np.testing.assert_array_equal(some.data, copied.data)
         np.testing.assert_array_equal(some.flagged(), copied.flagged())
         np.testing.assert_array_equal(some.sums(units), copied.sums(units), strict=True)

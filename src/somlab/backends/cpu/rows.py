@@ -58,6 +58,7 @@ class CpuRows(Rows):
 
     def subset(self, indices: Array) -> Self:
         some = copy(self)
+        vars(some).pop("population", None)  # it may be cached
         some.table, some.status = Chosen(self.table, indices, self.threads), self.status[indices]
         some.n_rows, some.row_weights, some.has_gaps = len(indices), None, bool((some.status == GAPS).any())
         return some
