@@ -1,13 +1,13 @@
 """Large tables that are held by columns are read where they lie, and give what their rows give."""
 
 import pickle
-import tracemalloc
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from memory import peak_memory
 from sklearn.preprocessing import StandardScaler
 
 from somlab import SOM, CompetitiveLearning, SomlabError
@@ -80,12 +80,7 @@ def test_a_bad_cell_is_named():
 def test_a_frame_is_not_copied_but_to_scale_it(scaling, copies):
     frame, som = pd.concat([FRAME] * 8).set_axis(range(8 * len(FRAME))), SOM((2, 2), scaling=scaling, n_jobs=1)
     som.fit(FRAME)
-    tracemalloc.start()
-    try:
-        som.fit(frame)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_memory(lambda: som.fit(frame))
     assert peak < (copies + 0.6) * 8 * ROWS.nbytes
 
 

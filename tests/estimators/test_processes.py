@@ -3,11 +3,11 @@
 import os
 import signal
 import subprocess
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from memory import peak_memory
 from new_process import python_command
 
 from somlab import SOM
@@ -135,23 +135,18 @@ tempfile.TemporaryFile = refuse
     assert not list(locked.rglob("*.nbc"))
 
 
-def peak_memory(work):
+def peak_once_warm(work):
     work()
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return peak_memory(work)
 
 
 @pytest.mark.parametrize("method", ["predict", "quantization_error", "topographic_error", "impute"])
 def test_scratch_memory_does_not_grow_with_rows_times_units(method):
     som, rows = SOM.from_codebook(ROWS[:2500, :4], (50, 50), n_jobs=2), ROWS.reshape(-1, 4)
-    assert peak_memory(lambda: getattr(som, method)(rows)) < len(rows) * 2500 / 10  # a tenth of a byte a pair
+    assert peak_once_warm(lambda: getattr(som, method)(rows)) < len(rows) * 2500 / 10  # a tenth of a byte a pair
 
 
 @pytest.mark.parametrize("shape", [(150, 150), (1, 12_000)])
 def test_a_large_map_needs_no_matrix_of_units_by_units(shape):
     som = SOM(shape, algorithm="batch", epochs=1, n_jobs=2)
-    assert peak_memory(lambda: som.fit(ROWS[:200, :2]).umatrix()) < np.prod(shape) ** 2  # a byte a pair
+    assert peak_once_warm(lambda: som.fit(ROWS[:200, :2]).umatrix()) < np.prod(shape) ** 2  # a byte a pair

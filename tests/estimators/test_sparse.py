@@ -1,12 +1,11 @@
 """Sparse rows give what the same rows give when dense, and are never made dense."""
 
-import tracemalloc
-
 import numpy as np
 import oracle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from memory import peak_memory
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.pipeline import make_pipeline
@@ -86,10 +85,8 @@ def test_sampled_epochs_threads_and_saving(tmp_path):
 
 def test_memory_follows_the_nonzeros():
     rows = sparse.random_array((20_000, 20_000), density=0.0005, format="csr", rng=0)  # 3.2 GB if dense
-    tracemalloc.start()
-    SOM((3, 3), scaling="log1p", metric="cosine", epochs=3).fit(rows).quantization_error(rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    som = SOM((3, 3), scaling="log1p", metric="cosine", epochs=3)
+    peak = peak_memory(lambda: som.fit(rows).quantization_error(rows))
     assert peak < 150e6
 
 

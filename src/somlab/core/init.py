@@ -35,7 +35,7 @@ def principal_plane(rows: Rows, rng: np.random.Generator) -> Plane:
         chosen, shares = population.everyone()
     else:
         chosen, shares = population.stratified(enough, rng), np.full(enough, 1 / enough)
-    if not rows.plain and issparse(rows.data) and len(chosen) * rows.n_features > _MOST_DENSE_VALUES:
+    if issparse(rows.table) and len(chosen) * rows.n_features > _MOST_DENSE_VALUES:
         return _plane_of_sparse(rows.data[chosen].astype(np.float64), shares, rows.metric.weights)
     sample = rows.take(chosen).astype(np.float64)
     if rows.metric.relational:

@@ -50,6 +50,11 @@ class Rows(Protocol):
     def population(self) -> Population:
         return Population(self.n_rows, self.flagged()[0], self.row_weights)
 
+    @cached_property
+    def table(self) -> Any:
+        """What gives any span of the rows: `data`, unless a back end has a view that spares a copy."""
+        return self.data
+
     def take(self, indices: Array) -> Array:
         """Some rows, in main memory."""
 
@@ -67,7 +72,7 @@ class Rows(Protocol):
 
     def column_summary(self, after: Transform | None = None) -> Summary:
         """The weighted statistics of the columns, or of what `after` makes of them."""
-        return replace(summarize(self.data, self.row_weights, after, self.threads), row_weights=self.row_weights)
+        return replace(summarize(self.table, self.row_weights, after, self.threads), row_weights=self.row_weights)
 
     def empty_columns(self) -> Array:
         """Whether each column is all missing. The first rows nearly always decide it."""

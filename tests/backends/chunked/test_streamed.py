@@ -1,6 +1,5 @@
 import os
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from memory import peak_memory
 from simulated_rows import assert_same_map, awkward_rows
 from sklearn.decomposition import PCA
 
@@ -128,12 +128,7 @@ def test_no_copy_of_the_table_is_made(tmp_path, monkeypatch):
     rows[7] = np.nan
     table, som = mapped(tmp_path, rows), SOM((4, 4), scaling="standardize", n_jobs=2)
     som.fit(rows[:60_000])  # loads the kernels
-    tracemalloc.start()
-    try:
-        som.fit(table)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_memory(lambda: som.fit(table))
     assert peak < rows.nbytes / 6
 
 

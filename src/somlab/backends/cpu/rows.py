@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,7 +12,6 @@ from somlab.compute.compiler import Array, inline, kernel
 from somlab.compute.threads import for_each, in_order, spans
 from somlab.compute.vectors import aligned_zeros, prefetch
 from somlab.core.blocks import to_blocks
-from somlab.core.column_summary import Summary, Transform, summarize
 from somlab.core.formulas import direction
 from somlab.core.metrics import LARGEST_VALUE, Metric, as_rows
 from somlab.core.row_views import Chosen, ColumnMajor, RowView
@@ -45,9 +43,6 @@ class CpuRows(Rows):
     @property
     def data(self) -> Array:
         return as_rows(np.asarray(self.table))
-
-    def column_summary(self, after: Transform | None = None) -> Summary:
-        return replace(summarize(self.table, self.row_weights, after, self.threads), row_weights=self.row_weights)
 
     def flagged(self) -> tuple[Array, Array]:
         (rows,) = (self.status >= UNPLACEABLE).nonzero()
