@@ -25,6 +25,33 @@ main()
 """
 
 
+# The real command, stopped while another thread is writing all the time.
+BUSY = """
+import threading, time
+from somlab.cli.main import main
+from somlab.serving import listening
+
+def chatter():
+    while True:
+        print(flush=True)
+
+def serve(*_):
+    threading.Thread(target=chatter, daemon=True).start()
+    time.sleep(0.05)
+    raise KeyboardInterrupt
+
+listening.serve = serve
+main()
+"""
+
+
+@pytest.mark.parametrize("command", ["lab", "open"])
+def test_a_busy_thread_cannot_make_ctrl_c_a_crash(command):
+    words = [sys.executable, "-E", "-c", BUSY, command, "--no-browser"]  # -E, or output may be unbuffered
+    run = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, timeout=60)
+    assert run.returncode == 0, run.stderr
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_it_prints_its_address_serves_the_page_and_stops_quietly_at_ctrl_c_even_in_a_long_run():
     command = [sys.executable, "-c", ENDLESS, "lab", "--no-browser"]
@@ -42,7 +69,7 @@ def test_it_prints_its_address_serves_the_page_and_stops_quietly_at_ctrl_c_even_
             connection.close()
         finally:
             server.kill()
-    assert server.returncode == 0
+    assert server.returncode == 0, said
     assert [line for line in said.splitlines() if "ompil" not in line] == [
         "The lab is at that address, on this machine only. Ctrl-C stops it."
     ]

@@ -1,6 +1,5 @@
 """`somlab lab`: the browser lab, served or written to a folder."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -41,9 +40,9 @@ def lab(
 
 def _serve(port: int, no_browser: bool) -> None:
     from somlab.lab.server.app import lab_app, warm_up
-    from somlab.serving.listening import address_of, listen, serve
+    from somlab.serving.listening import address_of, listen, serve, until_interrupted
 
-    with listen(port) as listener, compilation_notice(), suppress(KeyboardInterrupt):
+    with until_interrupted(), listen(port) as listener, compilation_notice():
         echo(address_of(listener))
         say("The lab is at that address, on this machine only. Ctrl-C stops it.")
         if not no_browser:

@@ -1,7 +1,6 @@
 """`somlab open`: the workbench."""
 
 import signal
-from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import Annotated
@@ -20,7 +19,7 @@ def open_workbench(
     no_browser: Annotated[bool, Option("--no-browser", help="Print the address without opening it.")] = False,
 ) -> None:
     """From a spreadsheet to a paper's figure, in the browser. The data stays on this machine."""
-    from somlab.serving.listening import address_of, listen, serve  # late, so that --help answers at once
+    from somlab.serving.listening import address_of, listen, serve, until_interrupted  # late, for a quick --help
     from somlab.workbench.app import workbench_app
     from somlab.workbench.starting import new_desk, warm_up
 
@@ -29,7 +28,7 @@ def open_workbench(
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     secret = token_hex(16)
-    with suppress(KeyboardInterrupt), listen(port) as listener, new_desk(table) as desk, compilation_notice():
+    with until_interrupted(), listen(port) as listener, new_desk(table) as desk, compilation_notice():
         echo(address := f"{address_of(listener)}{secret}/")
         say("The workbench is at that address, on this machine only. Save what you need before Ctrl-C stops it.")
         if not no_browser:

@@ -2,6 +2,9 @@
 
 import os
 import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Thread
 
 import uvicorn
@@ -37,3 +40,16 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
     server.start()
     while server.is_alive():
         server.join(0.2)  # on Windows, Ctrl-C does not end a wait that has no limit
+
+
+@contextmanager
+def until_interrupted() -> Iterator[None]:
+    """Ctrl-C ends the process as soon as the block has cleaned up. Python's own shutdown can abort on a busy daemon."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:  # the terminal may have gone
+            os._exit(0)
