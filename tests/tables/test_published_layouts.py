@@ -200,6 +200,10 @@ AT_ONCE = {
         WIDE.rename(columns={"Carex nigra": "17 | lab 7 | plot 2 | leaf litter | Diptera"}),
     )
     * 2,
+    "traits of species, one a row": (
+        SOIL[:7].set_axis(SITES.columns).stack().rename_axis(["species", "trait"]).rename("value").to_csv(),
+        SOIL[:7].set_axis(SITES.columns),
+    ),
     "counts by life stage": (
         pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
         2 * SITES,
@@ -256,10 +260,6 @@ ASKED = {
     "an unnumbered row below numbered ones": (
         SOIL.set_axis([*map(str, range(1, 24)), ""]).rename_axis("No").pipe(before, Prov=SOIL.index),
         SOIL[:-1].set_axis(list(map(str, range(1, 24)))),
-    ),
-    "traits of species, one a row": (
-        SOIL[:7].set_axis(SITES.columns).stack().rename_axis(["species", "trait"]).rename("value").to_csv(),
-        SOIL[:7].set_axis(SITES.columns),
     ),
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
     "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),

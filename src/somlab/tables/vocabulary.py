@@ -28,7 +28,7 @@ _TAXON = re.compile(
 def _words(name: str) -> str:
     """'waterTemp (°C)' as 'water temp'."""
     bare = normalize("NFKD", re.sub(r"[(\[].*", "", name))
-    bare = re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("[\u0300-\u036f]", "", bare))
+    bare = re.sub("(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=ID|[A-Z][a-z]{3})", " ", re.sub("[\u0300-\u036f]", "", bare))
     return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
 
 
@@ -51,12 +51,12 @@ _names_samples = _test(
 )
 names_serial_numbers = _test("no|nr|n o|num|number|index|x|(?:running|serial|s|lfd|laufende) (?:no|nr|number|nummer)")
 names_taxa = _test(
-    "(?:(?:[a-z]+ )?(?:species|taxon|taxa)|spp?|spec|(?:z?otu|asv|feature)s?|especes?|especies?|arte?n?|soort"
+    "(?:(?:[a-z]+ ){0,2}(?:species|taxon|taxa)|spp?|spec|(?:z?otu|asv|feature)s?|especes?|especies?|arte?n?|soort"
     f"|scientific|(?:nom )?sci|nom(?:bre|e)? s?cientifi.*|latin|binomial|common|vernacular|alpha(?= ?code)){_NUMBERED}"
 )
 names_parameters = _test(
-    "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compound|chemical|element|cas"
-    f"|trait|indicator){_NUMBERED}"
+    "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compounds?|chemical|element|cas"
+    f"|traits?|indicator|metabolite|(?:lipid )?molecule|lipid|peptide){_NUMBERED}"
 )
 names_sizes = _test("(?:.* )?(?:dbh|dap|cap|gbh|diameter|girth|length|height|size)(?: .*)?")
 names_stages = _test("(?:life )?stage|lifestage|instar|sexo?|caste|(?:age|size) class|estadio")
@@ -67,10 +67,10 @@ names_side_sheet = _test(
 )
 names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy|lineage){_NUMBERED}")
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
-names_amounts = _test(
-    r".*(?:count|ab[ou]nd|cover|value|densi|biomas|freq|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
-    r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|abu|amount|reads|conc|cantidad|conteo|contagem|cobertura"
-    r"|effectif|valor|wert|aa?ntal|jumlah)(?: .*)?"
+_names_amounts = _test(
+    r".*(?:count|ab[ou]nd|cover|value|densi|biomas|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
+    r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|(?:rel )?freq[a-z]*|abu|amount|reads|conc|cantidad"
+    r"|conteo|contagem|cobertura|effectif|valor|wert|aa?ntal|jumlah)(?: .*)?"
 )
 names_dates = _test(
     "(?:.* )?(?:year|yr|date)|date .*|month|day|doy|julian.*|week|season|datetime|timestamp"
@@ -136,12 +136,18 @@ names_non_sample = _test(  # a statistic, a property of the variables, or a lega
     "|limite?s?|guidelines?|threshold)"
 )
 names_scores = _test("(?:pc|pca|pcoa|nmds|mds|[dc]ca|ca|rda|axis|dim|umap|t ?sne|prin.*comp.*) ?[1-9]")
+names_transform = _test("(?:.* )?(?:log|lg|ln|sqrt)(?:10|2)?(?: .*)?")
 names_uncertainty = _test(r"err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?d? ?dev|std|rsd|unc\w*|lo[dq]|m?[dr]l|flag|qc")
 
 
 def names_samples(name: str) -> bool:
     """With a unit, as in 'Sample (g)', it is a measurement."""
     return not name or (_names_samples(name) and not re.search(r"[(\[](?:[mµk]?[glm]|cm|m2|ml|%)[)\]]", name, re.I))
+
+
+def names_amounts(name: str) -> bool:
+    """A total length is none."""
+    return _names_amounts(name) and not (names_sizes(name) and _words(name).startswith("total"))
 
 
 def names_variables(name: str) -> bool:

@@ -99,7 +99,7 @@ def _levels(table: Columns, column: int) -> Any:
 def _restated(table: Columns) -> list[int]:
     """Ions again in another unit, or a few logarithms or roots. Each orders the samples as another column does."""
     names, columns, ranks = table.names, table.variables, cache(lambda c: pd.Series(table.values[:, c]).rank())
-    logs = [c for c in columns if re.search("(?i)(?<![a-z])(?:log|ln|sqrt)(?![a-z])", names[c])]
+    logs = [c for c in columns if words.names_transform(names[c])]
     ions = {c: re.split(r"[\W_]", names[c])[0] for c in columns if words.names_analytes(names[c])}
 
     def follows(column: int, others: Iterable[int]) -> bool:

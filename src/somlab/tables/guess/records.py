@@ -1,8 +1,5 @@
 """Long tables: which columns name the sample and the variable, and which holds the value."""
 
-import re
-from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +7,16 @@ import pandas as pd
 
 from somlab.errors import MOST_CHOICES, AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import BLANK, EMPTY, NA, is_whole
-from somlab.tables.guess.clues import Clues, text_columns, typed_once
+from somlab.tables.cells import BLANK, NA
+from somlab.tables.guess.clues import Clues, typed_once
+from somlab.tables.guess.groupings import Part, Records
 from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
 from somlab.tables.widening import groups
 
-Part = list[int]  # the columns of one part of --long
-_ROWS, _MOST_COLUMNS = 20_000, 80
-_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2}"
+_MOST_COLUMNS = 80
 OPEN_SAMPLE = "auto"  # as the first part of --long, it leaves the samples to be worked out, or asked about
 
 
@@ -57,23 +53,11 @@ class _Reading(NamedTuple):
     sure: bool
 
 
-class _Records:
+class _Records(Records):
     """Names suggest the columns; that each pair of sample and variable is listed once proves them."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
-        self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
-        self.whole = [is_whole(column) for column in cells.values.T]
-        self.count = cache(lambda *columns: int(groups(list(map(self.levels, columns))).max()) + 1)
-
-    def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
-        return [column for column in columns if test(self.names[column])]
 
     def entries(self, column: int) -> list[str]:
         return list(dict.fromkeys(self.cells[:2000, column].strings()))
-
-    def once(self, sample: Part, variable: Part) -> bool:
-        return self.count(*sample, *variable) >= 0.97 * self.rows
 
     def spelt(self, *parts: Part) -> str:
         return ",".join("+".join(map(self.sheet.refer, sorted(part))) for part in parts if part)
@@ -85,7 +69,9 @@ class _Records:
         if not (first := next(filter(None, readings), None)):
             return None
         # A family or a common name goes with the species. A column that crosses it, as traits do, is a rival.
-        crossing = [each for each in candidates[1:] if each[-1] in self.free(first.variable)]
+        sample, free = first.samples[0], self.free(first.variable)
+        crossing = [each for each in candidates[1:] if each[-1] in free]
+        crossing = [each for each in crossing if self.count(*sample, *each) > self.count(*sample) or not first.sure]
         others = list(filter(None, (self.reading(variable, likely) for variable in crossing[:2])))
         if first.sure and not (likely and others):
             return self.spelt(first.samples[0], first.variable, first.values[0])
@@ -97,7 +83,8 @@ class _Records:
         # The likeliest readings are given whole. What does not fit leaves the sample to a second question.
         ranked = [(rank, each, value) for rank in range(room) for each, value in pairs if rank < len(each.samples)]
         whole = [self.spelt(each.samples[rank], each.variable, value) for rank, each, value in ranked]
-        rest = [f"{OPEN_SAMPLE},{self.spelt(each.variable, value)}" for each, value in pairs if len(whole) > room]
+        crowded = len(whole) > room or len(first.samples) > room
+        rest = [f"{OPEN_SAMPLE},{self.spelt(each.variable, value)}" for each, value in pairs[: room - 1] if crowded]
         choices: list[dict[str, Any]] = [{"long": long} for long in whole[: room - len(rest)] + rest]
         question = f"The table looks long, with one record of {self.names[first.variable[-1]]!r} a row."
         raise AmbiguousTable(question, [*choices, *turned, {"as_is": True}])
@@ -121,7 +108,7 @@ class _Records:
             by_entries = max(like, 0.6) * (like >= (0.4 if len(entries) >= 20 else 0.6))
             return float(max(by_name + like, by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
 
-        numbered = [c for c in self.named(words.names_variables, range(len(self.names))) if self.whole[c]]
+        numbered = [c for c in self.named(words.names_variables, self.columns) if self.whole[c]]
         naming = sorted({*np.flatnonzero(self.text).tolist(), *numbered})
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
         scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}
@@ -130,69 +117,11 @@ class _Records:
             likely = [c for c in likely if c in headed or words.share(words.taxon_likeness, self.entries(c)) >= 0.3]
         ranked = likely or [column for column in scores if scores[column] >= 0]
         ranked.sort(key=lambda c: (bool(c or likely), self.count(c) * max(scores[c], 0.5) ** 0.2, c), reverse=True)
+        ranked.sort(key=lambda column: not words.names_parameters(self.names[column]))  # a species then has them
         genus = self.named(lambda name: name.casefold() == "genus", naming)  # beside it stands the epithet
         epithets = [c for c in ranked if words.share(lambda entry: " " in entry, self.entries(c)) < 0.5]
         found = [[*genus, c] if c in epithets and self.count(*genus, c) > self.count(c) else [c] for c in ranked]
         return found if likely or ranked != [0] else [], bool(likely)
-
-    def free(self, variable: Part) -> Part:
-        """A species fixes its family, which therefore has no part to play. Most may keep to one transect, though."""
-        rest = [c for c in range(len(self.names)) if c not in variable and self.count(c) > 1]
-        rest = [column for column in rest if not words.names_edits(self.names[column])]
-        kinds = self.count(*variable)
-        sites = [column for column in self.named(words.names_samples, rest) if self.count(column) < kinds / 2]
-        least = dict.fromkeys(sites, kinds) | dict.fromkeys(self.named(words.names_amounts, rest), 0)
-        return [column for column in rest if self.count(column, *variable) > least.get(column, 1.15 * kinds)]
-
-    def design(self, free: Part) -> Part:
-        """The columns that are named for a place, a time or a group."""
-        sites = sorted(self.named(words.names_samples, free), key=self.count, reverse=True)
-        return list(dict.fromkeys(sites + self.named(words.names_dates, free) + self.named(words.names_groups, free)))
-
-    def samples(self, variable: Part, free: Part) -> list[Part]:
-        """The distinct ways to group the records, the likeliest first. The first is that of the design."""
-        count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
-        of_records = self.named(words.names_amounts, free) + self.named(words.names_stages, free)
-        other = [column for column in free if column not in design + of_records]
-        # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
-        amounts = self.named(words.names_amounts, set(range(len(self.names))) - {*variable})
-        last = len(self.names) if amounts else max((c for c in other if not self.text[c]), default=0)
-        other = [c for c in other if self.text[c] or (self.whole[c] and c < max(variable[0], last * (count(c) <= 12)))]
-        other.sort(key=lambda c: (c > variable[0], not self.text[c], -count(c)))
-        records = ~self.cells[:, variable[-1]].has(EMPTY)  # formulas may run on below them
-        filled = [c for c in design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]
-        if not (usable := [c for c in filled if count(c) <= 0.7 * self.rows]):
-            return []
-
-        def key(columns: Part) -> Part:
-            """Those that separate records of the same variable, without any that the others make needless."""
-            keys = columns[:1]
-            for column in columns[1:]:
-                slips = 0 if column in sites else 0.02 * self.rows
-                keys += [column] * (count(*keys, *variable, column) > count(*keys, *variable) + slips)
-            for column in keys[::-1]:
-                fewer = [each for each in keys if each != column]
-                keys = fewer if fewer and count(*fewer) == count(*keys) else keys
-            return keys
-
-        # What stands before the variable describes the sample, and what follows it more often the record.
-        core = key(
-            [c for c in usable if c in design] + [c for c in usable if c in other and not sites][:1] or usable[:1]
-        )
-        framed, finest = key([c for c in usable if c in design or c < variable[0]]), key(usable)
-        times = self.named(words.names_dates, usable)
-        times += [c for c in usable if re.match(_DATE, self.cells[self.rows // 2, c].strings()[0])]
-        places = [key([c for c in each if c not in times]) for each in (core, framed or finest)]
-        coarser = [[c for c in finest if c != dropped] for dropped in finest[:0:-1]]
-        singly = [[c] for c in usable if (c in design or self.text[c]) and c not in times]
-        singly[1:1] = [[c] for c in free if (c in sites or not c) and 0.7 < count(c) / self.rows <= 0.9]
-        found: list[Part] = []
-        for sample in filter(
-            None, [core, framed * self.once(framed, variable), *places, finest, *coarser[:1], *singly[:3], *coarser[1:]]
-        ):
-            if not any(count(*sample) == count(*each) == count(*sample, *each) for each in found):
-                found.append(sample)
-        return [] if count(*core) > 0.7 * self.rows else found
 
     def amounts(self, varying: Part, sample: Part) -> Part:
         """The columns that are named as amounts or are zero just where the first is, apart from its multiples."""
@@ -208,26 +137,37 @@ class _Records:
             factors = pd.Series(np.log(values[both, column] / first[both])).groupby(of_samples[both])
             return column == named[0] or bool((factors.max() - factors.min() < 0.05).mean() >= 0.9)
 
+        named = [column for column in named if column == named[0] or not words.names_transform(self.names[column])]
         multiples = list(filter(is_multiple, named))
         count_itself = min(multiples, key=lambda column: (not self.whole[column], np.nansum(values[:, column])))
         return [count_itself, *(column for column in named if column not in multiples)]
 
+    def varying(self, free: Part, core: Part, finest: Part) -> Part:
+        """The columns of numbers that describe the records, and not their samples."""
+        count, amounts = self.count, self.named(words.names_amounts, free)
+        numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
+        # An amount may be mostly marks, such as T for a trace. A sample fixes its depth, so that is no value.
+        numbers |= {c for c in amounts if np.isfinite(self.cells.values[:, c]).mean() > 0.1}
+        found = [c for c in sorted(numbers - {*self.design(free), *finest}) if count(c, *core) > 1.15 * count(*core)]
+        # Several fractions that recur together were measured at a haul within the sample.
+        fractions = [column for column in found if not self.whole[column] and column not in amounts]
+        of_hauls = len(fractions) > 3 and count(*fractions) < self.rows / 10
+        return [column for column in found if not (of_hauls and count(column, *fractions) < self.rows / 10)]
+
     def reading(self, variable: Part, likely: bool) -> _Reading | None:
-        count, cells, free = self.count, self.cells, self.free(variable)
+        count, free = self.count, self.free(variable)
         # Districts within regions are listed once each too. But a variable recurs, in one sample after another.
         recurs = likely or np.mean(np.bincount(self.levels(variable[-1])) == 1) <= 0.8
         if not recurs or not (samples := self.samples(variable, free)):
             return None
         core, finest, design = samples[0], max(samples, key=lambda sample: count(*sample)), self.design(free)
-        numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
-        # An amount may be mostly marks, such as T for a trace. A sample fixes its depth, so that is no value.
-        numbers |= {c for c in self.named(words.names_amounts, free) if np.isfinite(cells.values[:, c]).mean() > 0.1}
-        varying = [c for c in sorted(numbers - {*design, *finest}) if count(c, *core) > 1.15 * count(*core)]
+        varying = self.varying(free, core, finest)
         amounts, many, listed = self.amounts(varying, finest), count(*variable) >= 8, self.once(finest, variable)
-        tallied = self.named(words.names_amounts, [*amounts, *range(variable[-1] + 1, len(self.names))])
-        crowded = len(varying) > (8 if amounts else 3 if count(*variable) >= 5 else 1)  # they may be the variables
-        if likely and crowded and not (many and (tallied or (listed and len(varying) <= 5))):
-            return None
+        named = self.named(words.names_amounts, [*amounts, *self.columns[variable[-1] + 1 :]])
+        tallied = any(self.whole[column] and not self.text[column] for column in named)
+        crowded = len(varying) > (8 if tallied else 6 if amounts else 3 if count(*variable) >= 5 else 1)
+        if likely and crowded and not (many and (tallied or (listed and (amounts or len(varying) <= 5)))):
+            return None  # those columns are the variables
         if not likely and not (listed and count(*variable) >= 3 and len(varying) <= (3 if many else 1)):
             return None
         once = self.once(core, variable + self.named(words.names_stages, free))
@@ -237,12 +177,17 @@ class _Records:
         values.sort(key=lambda value: not amounts and value < variable)
         values = (values or [[]]) if amounts else [*values, []] if once or (listed and not sizes) else [[], *values]
         framed = [each for each in samples if all(c in design or c < variable[0] for c in each)]
+        finer = any(
+            count(*each) > count(*core) or count(*core) > self.rows / 2 for each in (framed if sizes else samples)
+        )
         sample = next((each for each in (framed if core[1:] else samples) if self.once(each, variable)), None)
         if sample and not once and not sizes:  # the design leaves repeats, which other columns separate
             core, once = sample, bool(amounts) and sample in framed
             samples = [core, *(each for each in samples if each != core)]
         # Any records are listed once in samples that are small enough, and individuals may be grouped in any way.
-        evident = not samples[1:] or (self.rows >= 3 * count(*core) if once else bool(varying) and len(core) == 1)
+        evident = self.rows >= 3 * count(*core) and len(core) <= 3 if once else bool(varying) and not finer
+        evident = evident or not samples[1:]
         one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and self.whole[varying[0]])
-        plain = not crowded if likely else many and len(amounts) == len(varying) == 1
-        return _Reading(variable, samples, values, plain and evident and (sizes or (once and one_value)))
+        traits = sum(not self.whole[c] for c in self.columns[variable[-1] :] if c not in free) > 4 and not amounts
+        plain = not crowded and not traits if likely else many and len(varying) == 1 and (once or bool(amounts))
+        return _Reading(variable, samples, values, plain and evident and (sizes or ((once or tallied) and one_value)))
