@@ -66,8 +66,30 @@ SOIL.columns = ["Umidade", "Argila", "Densidade", "Firmeza", "Porosidade"]
 PRESENCES = WIDE.clip(upper=1).set_axis(["N", "D", "T", "AR", *map(str, range(1, 9)), "LA", "RC_R"], axis=1)
 ORGANS = gappy(BIRDS.set_axis(["Hind femur", "Tympana anterior", "Tympana posterior", "Vena cava"], axis=1), 0.3)
 OXIDES = spectra(["SiO2", "TiO2", "Al2O3", "MgO", "CaO", "La", "Ce", "Th"]).rename_axis("sample")
+ACIDS = SPECTRUM.iloc[:, :7].set_axis(["14:0", "16:0", "18:0", "16:1n-7", "18:1n-9", "20:5n-3", "22:6n-3"], axis=1)
+SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "Feret", "Round"], axis=1)
+READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
+PAIRED = pd.concat({"top": WATER, "bottom": chemistry(seed=1)}, axis=1).swaplevel(axis=1).sort_index(axis=1)
 
 AT_ONCE = {
+    "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
+    "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),
+    "a formula without its inputs": (with_cell(BIRDS, 3, 2, "#DIV/0!"), with_cell(BIRDS, 3, 2, np.nan)),
+    "a minus sign for an absence": (WIDE.replace(0, "\N{MINUS SIGN}"), WIDE),
+    "rows that end before the remarks": (
+        WATER.assign(notes=["murky", *[""] * 23]).to_csv(lineterminator="\n").replace(",\n", "\n", 3),
+        WATER,
+    ),
+    "correlations below the samples": (WATER.to_csv() + "\n" + WATER.corr().round(2).to_csv(header=False), WATER),
+    "a mean brightness among sizes": (SHAPES, SHAPES),
+    "a sum that is always 100": (OXIDES.assign(**{"Sum of oxides": 100}), OXIDES),
+    "an effort that never varies": (before(CODED, Vallen=12), CODED),
+    "a rare species with a code like a sample's": (CODED.rename(columns={"fgcrfn": "Pot"}),) * 2,
+    "fatty acids alone": (ACIDS, ACIDS),
+    "a total among a long table's species": (
+        WIDE.assign(**{"All taxa": WIDE.sum(axis=1)}).rename_axis(columns="species").stack().rename("count").to_csv(),
+        WIDE,
+    ),
     "one typed zero": (with_cell(before(SITES.replace(0, ""), Mean_water_temp=DEPTHS), 0, 7, 0), SITES),
     "chemistry with gaps": (GAPS, GAPS),
     "a comma in a note": (with_cell(DENSITIES.assign(notes="ok"), 3, 3, "3,4"), DENSITIES),
@@ -261,8 +283,16 @@ ASKED = {
         SOIL.set_axis([*map(str, range(1, 24)), ""]).rename_axis("No").pipe(before, Prov=SOIL.index),
         SOIL[:-1].set_axis(list(map(str, range(1, 24)))),
     ),
-    "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
-    "NA for most absences": (with_cell(WIDE.replace(0, "NA"), *np.argwhere(WIDE == 0)[0], 0), WIDE),
+    "NA for an absence of coded species": (CODED.replace(0, "NA"), CODED),
+    "NA for most absences of coded species": (with_cell(CODED.replace(0, "NA"), *np.argwhere(CODED == 0)[0], 0), CODED),
+    "replicate readings in a long table": (
+        pd.concat([READINGS, READINGS.assign(value=3 * READINGS["value"])]).to_csv(index=False),
+        2 * WATER,
+    ),
+    "sums of classes among fatty acids": (
+        pd.concat([ACIDS.iloc[:, :3].assign(SFA=DEPTHS * 9), ACIDS.iloc[:, 3:]], axis=1),
+        ACIDS,
+    ),
     "uneven numbers of plots before coded species": (before(CODED, Plaats_nr=[1, 2, 2, 3, 4, 7] * 4), CODED),
     "coded species in rows, under numbered samples": (CODED.T.rename_axis(columns=None), CODED),
     "a patchy number beyond a label": (before(CODED, mestgf=[0, 0, 40] * 8, soil="clay"), CODED),
@@ -306,6 +336,31 @@ ASKED = {
 @pytest.mark.parametrize(("content", "expected"), ASKED.values(), ids=ASKED)
 def test_right_by_the_first_choice(tmp_path, content, expected):
     assert_holds(understood(tmp_path, content, **choices(tmp_path, content)[0]), expected)
+
+
+def test_na_is_an_absent_species_but_an_unknown_depth(tmp_path):
+    table = understood(tmp_path, with_cell(before(WIDE.replace(0, "NA"), depth=DEPTHS), 2, 0, "NA"))
+    assert_holds(table, WIDE)
+    np.testing.assert_array_equal(table.labels["depth"], np.where(np.arange(24) == 2, np.nan, DEPTHS))
+    assert "as zero" in said(table)
+
+
+def test_na_among_species_stays_missing_when_the_user_says_so(tmp_path):
+    assert_holds(understood(tmp_path, WIDE.replace(0, "NA"), missing="NA"), WIDE.replace(0, np.nan))
+
+
+def test_replicates_are_averaged_over_the_readings_that_exist_or_summed_by_the_recipe(tmp_path):
+    text = pd.concat([READINGS, with_cell(READINGS, 0, 2, "NA")]).to_csv(index=False)
+    table = understood(tmp_path, text, long="sample,parameter,value")
+    assert_holds(table, WATER)
+    assert "Averaged 144 pairs" in said(table)
+    table.recipe.repeats = "sum"
+    assert_holds(understood(tmp_path, text, recipe=table.recipe), with_cell(2 * WATER, 0, 0, np.nan))
+
+
+def test_two_rows_of_a_header_are_joined_where_one_would_repeat_names(tmp_path):
+    table = understood(tmp_path, PAIRED.rename_axis(None), columns="2:13")
+    assert_holds(table, PAIRED.set_axis(list(map(" ".join, PAIRED)), axis=1))
 
 
 def test_a_sample_called_max_is_dropped_only_when_the_user_says_so(tmp_path):

@@ -36,7 +36,7 @@ def test_na_stays_missing_where_blanks_are_zero(tmp_path):
     assert_holds(understood(tmp_path, with_cell(SITES.replace(0, ""), 3, 2, "NA")), with_cell(SITES, 3, 2, np.nan))
 
 
-@pytest.mark.parametrize("cell", ["n.d.", "12 g", "#DIV/0!", "inf", "1O"])
+@pytest.mark.parametrize("cell", ["n.d.", "12 g", "#REF!", "inf", "1O"])
 def test_a_flaw_among_numbers_is_named(tmp_path, cell):
     with pytest.raises(SomlabError) as refusal:
         understood(tmp_path, with_cell(BIRDS, 3, 2, cell))

@@ -27,7 +27,7 @@ DECIMAL_MARKS = {".": (POINT, UNCLEAR_POINT), ",": (COMMA, UNCLEAR_COMMA)}
 
 UNCALCULATED = "#UNCALCULATED!"  # stands for a workbook's formula that has no result
 FORMULA_ERROR = "#[^ !?]{2,16}[!?]|err:[0-9]{3}"  # #DIV/0! and the rest in any language, and LibreOffice's Err:502
-BLANKS = ("", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}")
+BLANKS = ("", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}", '""')
 _NOT_AVAILABLE = ("NA", "na", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "#NV", "#N/D", "<NA>")
 MISSING = (*_NOT_AVAILABLE, "NaN", "nan", "NAN", "NULL", "null", "?")
 

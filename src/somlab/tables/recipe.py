@@ -43,6 +43,7 @@ class Recipe:
     sample_names: list[str] = field(default_factory=list)
     long_variable: list[str] = field(default_factory=list)
     long_value: list[str] = field(default_factory=list)  # with none, records are counted
+    repeats: Literal["sum", "mean"] = "sum"  # of the values of a pair that is listed more than once
     fill_down: list[str] = field(default_factory=list)  # columns in which an empty cell repeats the one above
 
     kind: Literal["community", "measurements", "distances"] = "measurements"

@@ -83,6 +83,8 @@ class Sheet:
         for meaning, marks, value, kind in (("missing", recipe.missing, np.nan, NA), ("zero", recipe.zero, 0, 0)):
             if marks:
                 marked = cells.among(marks)
+                if meaning == "zero":  # where NA is an absent species, it is still an unknown depth
+                    marked[:, [recipe.columns.get(name, "variable") != "variable" for name in self.names]] = False
                 cells = cells.changed(marked, value, kind)
                 warn(f"Read {counted(marked.sum(), 'cell')} with {listed(marks)} as {meaning}.")
         return self if cells is self.cells else replace(self, cells=cells)

@@ -16,11 +16,19 @@ _QUALIFIERS = re.compile(
 )
 # Alone, these are as often other words. Beside other elements they are not.
 _RARE_ELEMENTS = re.findall("[A-Z][a-z]?", "ScGaGeYZrNbPdInTeICsLaCePrNdSmEuGdTbDyHoErTmYbLuHfTaWPtAuBiTh")
+_FATTY_ACID = re.compile(  # as 16:0, C18.1 or 20_5n3
+    r"(?i)(?<![0-9:.])[0-9]{1,2}:[0-6](?![0-9:])|(?<![a-z])c[12][0-9][._][0-6](?![0-9])"
+    r"|[12][0-9][._][1-6] ?[nwω][-._]?[1-9]"
+)
+_CHEMICAL = re.compile(  # an isotope, as Na23 or d13C, or the share of an element
+    r"^(?:Na|Mg|Al|Si|Ca|Ti|Cr|Mn|Fe|Ni|Cu|Zn|As|Se|Rb|Sr|Mo|Cd|Ba|Pb|Th)(?:2[3-9]|[3-9][0-9]|[12][0-9]{2})(?![0-9])"
+    r"|^[dδ](?:13C|15N|18O|2H|34S)|^[A-Z][a-z]?(?:[0-9]?O[0-9]?)?[ ._(]*(?:pct|wt|%)"
+)
 _LATIN = "(?:a|ae|i|us|um|is|es|[ae]ns|or|[aeio]x|on|ense|ale|are|er|o)"
 _TAXON = re.compile(
     rf"^[A-Z](?:[a-z]{{2,}}|\.)[ ._]+[a-z]{{2,}}{_LATIN}(?![a-z])"
     "|[a-zA-Z][ ._](?i:spp?|cf|indet|agg)(?![a-z])|[a-z]__[A-Z]|(?i:^(?:z?otu|asv|spp?|taxon)[ ._]?[0-9])"
-    r"|(?i:[a-z]{2}(?:idae|inae|aceae|ptera|oidea|poda|phyta|formes|chaeta|zoa)(?![a-z]))|^[0-9a-f]{32}$|^[ACGT]{40}"
+    r"|(?i:[a-z]{2}(?:idae|inae|aceae|ptera|oidea|poda|phyta|formes|chaetae?|zoa)(?![a-z]))|^[0-9a-f]{32}$|^[ACGT]{40}"
 )
 
 
@@ -45,7 +53,8 @@ def _test(pattern: str, spelling: Callable[[str], str] = _words) -> Callable[[st
 _names_samples = _test(
     "(?:(?:id|code?) ?)?(?:site|(?:sub ?)?plot|(?:sub ?)?sample|station|quadrate?|transect|releve|stand|trap|core"
     "|specimen|individual|subject|patient|record|row|column|obs|observation|case|locality|location|standort|probe"
-    "|aufnahme|sitio|ponto|punto|muestra|amostra|parcela|parcelle|placette|echantillon|estacion)"
+    "|aufnahme|sitio|ponto|punto|muestra|amostra|parcela|parcelle|placette|echantillon|estacion|parc|transecto"
+    "|point|image|photo|tow|haul|event|bag|vial|tray|pot|cage)"
     f"{_NUMBERED}|(?:.* )?(?:u?u|gu)?id|id .*|codigo"
     "|name|code|unnamed 0.*|row labels|(?:lake|pond|well|point|tank|tree|field) (?:no|nr|number|code|name)"
 )
@@ -56,7 +65,8 @@ names_taxa = _test(
 )
 names_parameters = _test(
     "(?:variables?|param(?:eters?|etros?|etres?)?|analytes?|characteristic|determinand|compounds?|chemical|element|cas"
-    f"|traits?|indicator|metabolite|(?:lipid )?molecule|lipid|peptide){_NUMBERED}"
+    f"|traits?|indicator|metabolite|(?:lipid )?molecule|lipid|peptide|fatty acid|fame){_NUMBERED}"
+    "|wl|wave ?(?:length|number)s?(?: nm)?|raman shift"
 )
 names_sizes = _test("(?:.* )?(?:dbh|dap|cap|gbh|diameter|girth|length|height|size)(?: .*)?")
 names_stages = _test("(?:life )?stage|lifestage|instar|sexo?|caste|(?:age|size) class|estadio")
@@ -90,13 +100,14 @@ names_groups = _test(
     f"|type|tipo|category|categoria|facies){_NUMBERED}",
     _stem,
 )
-names_analytes = _test(
+_names_analytes = _test(
     "(?:(?:water|soil|total|dissolved) )?(?:ph|ec|do|[dt]o[cn]|tds|tss|[bc]od|t[np]|orp|sio2|h?co3|[sp]o4|no[23x]"
     "|nh[34]|chl ?a?|li|be|na|mg|al|si|cl|ca|ti|cr|mn|fe|co|ni|cu|zn|as|se|br|rb|sr|mo|ag|cd|sn|sb|ba|hg|tl|pb"
     "|[bcfknpsuv]|o2|temp|temperatur[ea]?|cond|conductivity|salinity|turbidity|alkalinity|hardness|oxygen"
     "|(?:mg|ca|mn|fe)o|tio2|(?:al|fe)2o3|(?:na|k)2o|p2o5|nitrogen|nitr[ai]te|ammoni(?:a|um)|phosphorus|phosphate|sul(?:f|ph)ate"
     "|chloride|fluoride|calcium|magnesium|sodium|potassium|chlorophyll|iron|manganese|copper|zinc|lead|nickel|cobalt"
-    "|cadmium|chromium|mercury|arsenic|alumini?um)"
+    "|cadmium|chromium|mercury|arsenic|alumini?um|(?:nitr[ai]|sulfa|fosfa|(?:bi)?carbona)t[eo]s?|clor[ue]r?[ot]o?s?"
+    "|calcio|magnesio|sodio|potass?io|turbidez|(?:alcalini|condu[c]?tivi|salini)dade?|dureza)"
     "(?: (?:[acnps]|tot|total|h2o|kcl|cacl2|conc|sat|err(?:or)?|value|water|soil))*"
     f"|.* {_UNITS}(?: .*)?",
     _stem,
@@ -125,6 +136,7 @@ names_summary = _test(
 names_total = _test(
     r"(?:grand |sub ?|row |column )?(?:totale?s?|sum|summe|suma|soma|somme|gesamt|mean|average)\W*", str.casefold
 )
+names_pool = _test("(?:.* )?(?:total|richness)(?: .*)?")
 names_limits = _test(
     "(?:.* )?(?:lod|loq|ld|lq|[mp]?[dq]l|(?:detection|reporting|quantification) limits?|limits? of .*)"
 )
@@ -143,6 +155,14 @@ names_uncertainty = _test(r"err(?:or)?|[12]?(?:s[de]|\u03c3|sigma)|st?d? ?dev|st
 def names_samples(name: str) -> bool:
     """With a unit, as in 'Sample (g)', it is a measurement."""
     return not name or (_names_samples(name) and not re.search(r"[(\[](?:[mµk]?[glm]|cm|m2|ml|%)[)\]]", name, re.I))
+
+
+def names_fatty_acids(name: str) -> bool:
+    return bool(_FATTY_ACID.search(name))
+
+
+def names_analytes(name: str) -> bool:
+    return _names_analytes(name) or names_fatty_acids(name) or bool(_CHEMICAL.search(name))
 
 
 def names_amounts(name: str) -> bool:

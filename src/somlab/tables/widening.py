@@ -41,20 +41,24 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
     written = ~sheet.cells[named][:, value].has(kind.BLANK).any(axis=1)
     pairs = (sample[named] * shape[1] + merged[variable])[written]
     records = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
-    sums = np.bincount(pairs, amounts[written], records.size).reshape(shape)
+    if averaged := recipe.repeats == "mean":  # of the readings that there are, whereas a sum with a gap is unknown
+        combined = pd.Series(amounts[written]).groupby(pairs).mean().reindex(range(records.size)).to_numpy()
+    else:
+        combined = np.bincount(pairs, amounts[written], records.size)
     what, by = f"values of {listed(recipe.long_value)}" if value else "counts of rows", listed(recipe.sample_names)
     warn(f"Made {counted(shape[0], 'sample')} ({by}) x {counted(shape[1], 'variable')} from the records: {what}.")
     if value and (records > 1).any():
         warn(
-            f"Summed {counted((records > 1).sum(), 'pair')} of sample and variable listed more than once "
-            "(to keep replicates apart, join their column to the sample's with + in --long)."
+            f"{'Averaged' if averaged else 'Summed'} {counted((records > 1).sum(), 'pair')} of sample and variable "
+            "listed more than once (to keep replicates apart, join their column to the sample's with + in --long)."
         )
     levels = {c: sheet.cells[:, c].levels() for c in range(len(sheet.names)) if c not in keys + naming + value}
     constant = [column for column, level in levels.items() if (level == level[firsts[sample]]).all()]
     if varying := [sheet.names[column] for column in levels if column not in constant]:
         warn(f"Left out what differs within a sample: {listed(varying)}.")
     unlisted = (records == 0) & bool(value)
-    table = Cells.of_numbers(np.where(unlisted, np.nan, sums), unlisted * kind.EMPTY)
+    values = np.where(unlisted, np.nan, combined.reshape(shape))
+    table = Cells.of_numbers(values, np.where(unlisted, kind.EMPTY, np.isnan(values) * kind.NA))
     cells = Cells.gathered([([sheet.cells[firsts][:, keys + constant], table], 0)])
     names = kept_apart([*(sheet.names[column] for column in keys + constant), *names], "variables")
     places = np.r_[np.zeros(len(keys + constant), int), np.arange(shape[1]) + 1]  # 0 marks what describes the sample

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -73,8 +74,10 @@ def _checked_width(rows: list[Row], width: int = 0) -> tuple[int, list[int]]:
     # Some programs leave off the empty cells at a row's end. In a table without gaps, a short row has lost a cell.
     full = [row for row in rows if len(row) >= width]
     short = [(number, count) for number, count in short if any(any(row[count:]) for row in full)]
-    if short and not any(any(row) and "" in row[1 : width - 1] for row in rows):
-        raise _ragged(*short[0], width)
+    filled = cache(lambda count: sum(any(row[count:]) for row in full) / len(full))  # a last column of remarks is not
+    lost = [(number, count) for number, count in short if filled(count) > 0.5 or not rows[number - 1][-1]]
+    if lost and not any(any(row) and "" in row[1 : width - 1] for row in rows):
+        raise _ragged(*lost[0], width)
     return width, [number for number, _ in short]
 
 

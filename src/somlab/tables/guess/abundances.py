@@ -55,7 +55,7 @@ def choose_kind(table: Columns) -> None:
     recipe, like, given, columns = table.recipe, table.clues.like, table.clues.options.blank, table.variables
     cells, scaling = table.cells[:, columns], table.clues.grid.scaling or "none" * (recipe.kind == "distances")
     if like:
-        vars(recipe).update(kind=like.kind, scaling=like.scaling, blank=given or like.blank)
+        vars(recipe).update(kind=like.kind, scaling=like.scaling, blank=given or like.blank, repeats=like.repeats)
         return
     blanks, zeros = cells.has(BLANK).sum(), (cells.values == 0).sum()
     unknown, size = cells.has(NA).sum(), cells.values.size
@@ -74,6 +74,8 @@ def choose_kind(table: Columns) -> None:
     gaps = 0 < 20 * blanks < zeros and np.average(table.absent[columns], weights=cells.has(BLANK).sum(axis=0)) < 2 / 3
     blank = given or ("zero" if abundances and not gaps else "missing")
     vars(recipe).update(blank=blank, scaling=scaling or "standardize")
+    if recipe.long_value and not abundances and blank == "missing":
+        recipe.repeats = "mean"
     values = table.values[:, columns] if blank == "zero" else cells.values
     if abundances is not False and is_sparse(values) and not (table.sheet.cells.values < 0)[:, columns].any():
         recipe.kind, recipe.scaling = "community", "hellinger"

@@ -71,6 +71,11 @@ def find_block(clues: Clues, recipe: Recipe) -> Sheet:
         unnamed = (~filled[header] & filled[start:].any(axis=0))[:width]
         beside = [row for row in (header - 1, header + 1) if 0 <= row < start]
         recipe.spare_headers = [area.top + r + 1 for r in beside if block[r, :width].has(TEXT)[unnamed].sum() >= 2]
+        # 'Mn Mn Fe Fe' above 'value limit value limit': it takes both rows to tell the columns apart.
+        names = block[header].strings()
+        for row in (row for row in beside if len({*names}) < 0.7 * len(names) and filled[row].mean() > 0.7):
+            if len({*zip(names, block[row].strings(), strict=True)}) == len(names):
+                recipe.header, top = sorted([recipe.header[0], area.top + row + 1]), min(top, row)
         area = _without_neighbours(block[top:], area._replace(top=area.top + top), start - top)
     else:
         area = area._replace(top=area.top + top)

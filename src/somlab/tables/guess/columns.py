@@ -95,15 +95,20 @@ class Columns:
         among = self.variables
         named = [words.names_summary(self.names[column]) for column in among]
         # Amid measurements, a sum with a name of its own is a variable, as a soil's exchange capacity is.
-        amid = among[3:-3] * bool(self.dense[among].all() and not self.whole[among].all())
+        measured = not self.whole[among].all()
+        amid = among[3:-3] * bool(measured and self.dense[among].all())
         for line, (kind, summed) in total_columns(self.values[:, among], named.__getitem__).items():
-            if named[line] or not (among[line] in amid or self.recipe.layout == "long"):
+            if named[line] or not (among[line] in amid or (self.recipe.layout == "long" and measured)):
                 self.set_aside({among[line]: f"the {kind} of other columns"}, "unused")
                 self.summed |= {among[each] for each in summed if kind == "total"}
-        last = [c for c in self.variables[-8:] if c not in amid or words.names_summary(self.names[c])]
-        self.set_aside({column: why for column in last if (why := self._derivation(column))}, "unused")
+        summaries = [c for c in self.variables if words.names_summary(self.names[c])][:20]
+        suspects = {*summaries, *(c for c in self.variables[-8:] if c not in amid)}
+        self.set_aside({column: why for column in sorted(suspects) if (why := self._derivation(column))}, "unused")
+        # Between an object's area and its least brightness, 'Mean' is one more thing that was measured.
+        among = [c for c in summaries if c not in self.variables[1:-3] or self.names[c].lower() != "mean"]
+        totals = [c for c in among if words.names_total(self.names[c]) or self.least[c] == self.most[c] == 100]
         if len(self.variables) > 3:
-            self.set_aside({c: "a summary, by its name" for c in self.variables if words.names_total(self.names[c])})
+            self.set_aside({c: "a summary, by its name" for c in totals if c not in self.aside})
 
     def _derivation(self, column: int) -> str:
         """Whether it is exactly a sum of columns from anywhere, as a guild's is, or a weighted one, as an index is."""

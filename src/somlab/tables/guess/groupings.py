@@ -27,6 +27,11 @@ class Records:
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
         return [column for column in columns if test(self.names[column])]
 
+    def sites(self, columns: Iterable[int]) -> Part:
+        """Among the first columns, 'plots' names the plot. Further on, 'traps' is a count."""
+        names = {c: self.names[c].removesuffix("s") if c < 3 else self.names[c] for c in columns}
+        return [column for column in names if words.names_samples(names[column])]
+
     def once(self, sample: Part, variable: Part) -> bool:
         return self.count(*sample, *variable) >= 0.97 * self.rows
 
@@ -34,14 +39,15 @@ class Records:
         """A species fixes its family and its code, which so have no part to play. Most may keep to one site, though."""
         count, kinds = self.count, self.count(*variable)
         rest = [c for c in self.columns if c not in variable and count(c) > 1 and not words.names_edits(self.names[c])]
-        sites = [column for column in self.named(words.names_samples, rest) if count(column) < kinds / 2]
-        least = dict.fromkeys(sites, kinds) | dict.fromkeys(self.named(words.names_amounts, rest), 0)
+        sites = [column for column in self.sites(rest) if count(column) < kinds / 2]
+        least: dict[int, float] = dict.fromkeys(sites, kinds)
+        least |= dict.fromkeys(self.named(words.names_amounts, rest), 0)
         least |= {c: 1.15 * count(c) for c in rest if self.text[c] and kinds < count(c) < 1.5 * kinds}  # with slips
         return [column for column in rest if count(column, *variable) > least.get(column, 1.15 * kinds)]
 
     def design(self, free: Part) -> Part:
         """The columns that are named for a place, a time or a group."""
-        sites = sorted(self.named(words.names_samples, free), key=self.count, reverse=True)
+        sites = sorted(self.sites(free), key=self.count, reverse=True)
         return list(dict.fromkeys(sites + self.named(words.names_dates, free) + self.named(words.names_groups, free)))
 
     def key(self, columns: Part, variable: Part) -> Part:
@@ -57,7 +63,7 @@ class Records:
 
     def samples(self, variable: Part, free: Part) -> list[Part]:
         """The distinct groupings, the likeliest first. In each, the usual sample holds several variables."""
-        count, design, sites = self.count, self.design(free), self.named(words.names_samples, free)
+        count, design, sites = self.count, self.design(free), self.sites(free)
         of_records = self.named(words.names_amounts, free) + self.named(words.names_stages, free)
         other = [column for column in free if column not in design + of_records]
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.

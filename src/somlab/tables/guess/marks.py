@@ -1,22 +1,39 @@
 """What is written in the cells besides plain numbers: decimal marks, codes, limits, and marks for a missing value."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
-from somlab.tables.cells import BELOW, CODED, COVER, DECIMAL_MARKS, FLAW, PERCENT, TEXT, UNCALCULATED, Cells
+from somlab.tables.cells import (
+    BELOW,
+    BLANK,
+    CODED,
+    COVER,
+    DECIMAL_MARKS,
+    FLAW,
+    NA,
+    PERCENT,
+    TEXT,
+    UNCALCULATED,
+    Cells,
+    is_whole,
+)
 from somlab.tables.decoding import flaw, unreadable
-from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns
+from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns, value_columns
 from somlab.tables.kinds import is_sparse
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
+from somlab.tables.vocabulary import share, taxon_likeness
 
 _LOW_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
 _HIGH_CODES = (999, 999.9, 9999, 9999.9, 99999)
 _MOST_MARKS = 40
-_NO_VALUE = r"(?i)[-*/_?.]+|n/?a|missing|no data|not? (?:measured|sampled?|recorded|available|analy[sz]ed)"
+_NO_VALUE = (  # the two errors are what a formula gives where the cells that it needs have no value
+    r"(?i)[-*/_?.]+|n/?a|missing|no data|not? (?:measured|sampled?|recorded|available|analy[sz]ed)|#.+/0!|#value!"
+)
 
 
 def decimal_mark(sheet: Sheet, clues: Clues) -> Any:
@@ -35,6 +52,20 @@ def decimal_mark(sheet: Sheet, clues: Clues) -> Any:
     column, row = np.argwhere((sheet.cells.has(DECIMAL_MARKS[other][1]) & (kinds > 0)).T)[0]
     question = f"{sheet.cell(row, column)}, with a decimal mark or a thousands mark: say which is decimal (--decimal)."
     raise AmbiguousTable(question, [{"decimal": mark}, {"decimal": other}])
+
+
+def with_absences(sheet: Sheet, recipe: Recipe) -> Sheet:
+    """A program that makes a table of species wide writes NA for each absence, and so hardly a zero."""
+    taxa = [column for column in np.flatnonzero(value_columns(sheet.sample)) if taxon_likeness(sheet.names[column])]
+    cells = sheet.sample[:, taxa]
+    unknown, absent = cells.has(NA), cells.has(BLANK) | (cells.values <= 0)
+    named = len(taxa) >= 8 and share(taxon_likeness, sheet.names) >= 0.4
+    if not named or "NA" in recipe.missing or unknown.mean() < max(0.4, 20 * absent.mean()):
+        return sheet
+    if np.nanmedian(np.fmin.reduce(cells.values) / np.fmax.reduce(cells.values)) > 0.5 and not is_whole(cells.values):
+        return sheet  # sizes, which keep far from zero
+    recipe.zero = [*recipe.zero, *sorted(_marks(cells[unknown]))]
+    return sheet.with_marks(replace(recipe, decimal=""))
 
 
 def find_marks(sheet: Sheet, columns: list[int], clues: Clues, recipe: Recipe) -> None:

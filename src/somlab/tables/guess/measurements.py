@@ -38,6 +38,9 @@ def separate_measurements(table: Columns) -> None:
     sure, twins = set(columns).difference(*doubts), max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", {*columns} - {*twins, *codes}, columns, twins)
+    acids = [column for column in columns if words.names_fatty_acids(names[column])]
+    if len(acids) >= max(5, len(columns) / 2):  # sums of classes, and their ratios, stand among the acids
+        table.doubt({*columns} - {*acids}, "{} may be no single fatty acids.", acids, columns)
     if timed := _timings(table):
         table.doubt(timed, "{} may be measured, and not the time of sampling.", columns + timed, columns, sure)
     # One question covers the three doubts. Its first choice leaves out all their columns, and later ones fewer.

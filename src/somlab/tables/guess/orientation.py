@@ -48,12 +48,16 @@ def _holds_distances(sheet: Sheet) -> bool:
     return bool(apart and mirrored.all() and not np.nan_to_num(values.diagonal()).any())
 
 
+def _numbers_a_sample(header: str) -> bool:
+    return is_numbered(header) and not re.fullmatch("[0-9.,]+ ?[ckmnµ]?m", header)
+
+
 class _Names:
     """What the names of a table's rows and of its columns of values suggest. `corners` stand above the rows' names."""
 
     def __init__(self, rows: list[str], headers: list[str], corners: list[str], lineage: bool) -> None:
         self.rows, self.headers, self.variable_rows = rows, headers, share(variable_likeness, rows)
-        self.numbered_rows, self.numbered_headers = share(is_numbered, rows), share(is_numbered, headers)
+        self.numbered_rows, self.numbered_headers = share(is_numbered, rows), share(_numbers_a_sample, headers)
         self.only_headers_numbered = self.numbered_headers >= max(0.9, self.numbered_rows + 0.2)
         steps = [float(found[0]) for header in headers if (found := re.search("[1-9][0-9]{2,}[.]?[0-9]*", header))]
         # Years and wavelengths are in order, and share one unit.
@@ -107,11 +111,13 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         unlike_sites = for_columns or (names.numbered_headers < 0.5 and not for_rows)
         scores_of_species = unlike_sites and np.nanmax(values) <= 5 and not coded
         sizes_with_gaps = of_rows < 0.25 and not is_whole(values)  # a sample's abundances differ more
-        return min(weight, _UNPROVEN) if scores_of_species or sizes_with_gaps else weight
+        few_traits = len(names.headers) < min(8, len(names.rows) / 3) and names.numbered_headers < 0.5
+        return min(weight, _UNPROVEN) if scores_of_species or few_traits or sizes_with_gaps else weight
     # Variables differ in magnitude more than samples do, in any language.
     flat = names.only_headers_numbered or len(names.headers) > len(names.rows)
     if not names.in_series and of_rows > (max(0.2, 1.5 * of_columns) if flat else max(0.7, 4 * of_columns)):
-        return 0 if weight <= -_PROVEN else float(np.clip(weight + 0.3, _POSSIBLE, _UNPROVEN))
+        most = _PROVEN if names.corner_says_variables and names.numbered_headers >= 0.9 else _UNPROVEN
+        return 0 if weight <= -_PROVEN else float(np.clip(weight + 0.3, _POSSIBLE, most))
     # Without absences, a row for each species may as well hold its traits, each in its own unit, or its spectrum.
     traits = names.numbered_headers < 0.5 and not is_whole(values)
     if signed or traits or (names.variable_rows < 0.4 and not names.corner_says_variables):

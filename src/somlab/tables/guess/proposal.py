@@ -76,6 +76,8 @@ def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Reci
     if recipe.layout == "transposed":  # a heading over several samples, such as their month, stands above the first
         headings = [column for column in typed_once(sheet.cells) if sheet.cells[:, column].any(TEXT)]
         sheet, recipe.fill_down = sheet.filled_down(headings), [sheet.names[column] for column in headings]
+    if matrix and not only_data and not clues.like:
+        sheet = marks.with_absences(sheet, recipe)
     variables = roles.assign_roles(sheet, clues, recipe, matrix)
     if matrix and recipe.layout != "long":
         marks.find_marks(sheet, variables, clues, recipe)

@@ -109,6 +109,7 @@ class _Records(Records):
             return float(max(by_name + like, by_entries) * (~self.cells[:, column].has(BLANK | NA)).mean())
 
         numbered = [c for c in self.named(words.names_variables, self.columns) if self.whole[c]]
+        numbered += self.named(words.names_parameters, self.columns)  # such as a wavelength, or a class of size
         naming = sorted({*np.flatnonzero(self.text).tolist(), *numbered})
         recurring = [c for c in naming if 2 <= self.count(c) <= 0.9 * self.rows]
         scores = {c: likeness(c) for c in recurring if not words.names_dates(self.names[c])}

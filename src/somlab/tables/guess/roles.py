@@ -82,7 +82,10 @@ def _choose_variables(table: Columns) -> None:
     table.set_aside_totals()
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
-    elif table.variables and recipe.layout != "long" and not separate_species(table):
+    elif recipe.layout == "long":
+        if words.names_taxa(recipe.long_variable[-1]):
+            table.set_aside({c: "a summary, by its name" for c in table.variables if words.names_pool(table.names[c])})
+    elif table.variables and not separate_species(table):
         separate_measurements(table)
     if 0 < len(table.variables) < before:
         table.set_aside_totals()  # one that does not cover what has just been set aside
@@ -137,7 +140,8 @@ def _metadata_by_values(sheet: Sheet, column: int) -> str:
 
 def _is_identifier(sheet: Sheet, column: int) -> bool:
     if not words.names_serial_numbers(sheet.names[column]):
-        return words.names_samples(sheet.names[column])
+        often_absent = sheet.sample.values[:, column] == 0  # 'Pot' may be short for Potamogeton
+        return words.names_samples(sheet.names[column]) and not (column and often_absent.mean() > 0.5)
     values = sheet.cells.values[:, column]  # NO is also a gas, whose values are neither in order nor closely packed
     orderly = np.ptp(values) < 3 * len(values) or (np.diff(values) > 0).all()
     return bool(orderly and is_whole(values) and distinct_share(sheet.sample[:, column]) == 1)

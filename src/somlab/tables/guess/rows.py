@@ -32,6 +32,9 @@ def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
     cells, numeric, count = sheet.cells, value_columns(sheet.sample), len(sheet.lines)
     wordy = np.flatnonzero(cells[:, numeric.argmax()].has(TEXT))[: _MOST_JUDGED if numeric.any() else 0].tolist()
     reasons = {row: "a repeated header" for row in wordy if cells[row].strings()[1:] == sheet.names[1:]}
+    last = cells[-min(len(sheet.names), count // 2) or count :, 0]  # such as the variables' correlations
+    if (below := int(_at_the_end(last.has(TEXT) & last.among(sheet.names[1:])).sum())) >= 3:
+        reasons |= dict.fromkeys(range(count - below, count), "a table of the variables")
     numeric[0], start = False, count
     while start and numeric.any() and cells[start - 1].has(EMPTY | TEXT)[numeric].all():
         start -= 1
@@ -134,11 +137,13 @@ def _non_samples(
     suggestive = firsts.has(TEXT | BELOW) & np.array(list(map(words.names_non_sample, names)))
     suggestive |= misnamed & turned & pd.Index(names).duplicated(keep=False)
     set_off |= _at_the_end(suggestive | found) & (_at_the_end(suggestive).sum() > 1)  # a block of statistics
-    signs = np.sum([set_off, suggestive, *_odd_values(cells[:, numeric])], axis=0)
+    odd = _odd_values(cells[:, numeric])
+    signs = np.sum([set_off, suggestive, *odd], axis=0)
     closing = _at_the_end(found | nameless) & nameless & (set_off | turned | (describing.sum() > 1))
     by_name_alone = suggestive & (signs == 1) & ~unlabelled & ((suggestive | found).sum() == 1)  # a dog called Max
-    others = (signs + (misnamed | (unlabelled & (signs > set_off))) >= 2) & ~by_name_alone | closing
     at_an_end = _at_the_end(found | misnamed) | _at_the_end((found | misnamed)[::-1])[::-1]
+    misnamed &= at_an_end | set_off | suggestive | turned | (signs > odd[2])  # amid samples, one may just be rich
+    others = (signs + (misnamed | (unlabelled & (signs > set_off))) >= 2) & ~by_name_alone | closing
     unlabelled &= filled[:, numeric].any(axis=1)
     return others, misnamed & at_an_end & (turned | suggestive | ~filled[:, 0] | unlabelled)
 

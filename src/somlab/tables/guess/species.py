@@ -18,7 +18,7 @@ def separate_species(table: Columns) -> bool:
     metadata, names = not_species(table), table.names
     runs = table.runs(set(table.variables) - metadata.keys())
     main = max(runs, key=lambda run: sum(table.absent[c] + taxon_likeness(names[c]) for c in run), default=[])
-    taxa = len(main) >= 3 and table.share(taxon_likeness, main) >= 0.5 and not are_sizes(table, main)
+    taxa = len(main) >= 3 and table.share(taxon_likeness, main) >= 0.4 and not are_sizes(table, main)
     measured = np.count_nonzero(table.absent[main]) < 3 or is_mixed(table, table.variables)
     if table.refused >= {*main} or (not taxa and (measured or are_abundances(table, main) is False)):
         return False
@@ -98,11 +98,13 @@ def not_species(table: Columns) -> dict[int, str]:
         # 'Temp' may be short for a species, and a 'Bare-faced ibis' is one. Those are mostly absent.
         unlikely = analytes or table.absent[column] < 0.5 or (len(name) > 4 and column not in amid_rare)
         unlikely = unlikely and not (fits and fits(name) and table.absent[column] >= 0.1)  # a code like the others
-        if table.signed[column]:
+        if table.absent[column] == 0 and table.least[column] == table.most[column] > 5 and len(table.values) >= 10:
+            found[column] = "the same in every sample"
+        elif table.signed[column]:
             found[column] = "negative values among abundances"
         elif unlikely and not taxon_likeness(name) and words.names_measurement(name):
             found[column] = "not a species, by its name"
-        elif words.names_summary(name) and (table.absent[column] < 0.5 or (few_summaries and len(name) > 4)):
+        elif words.names_summary(name) and (table.absent[column] < 0.5 or (few_summaries and unlikely)):
             found[column] = "a summary, by its name"
     species = [column for column in columns if column not in found and table.absent[column] > 0]
     if len(species) < 4 or len(table.values) < 4 or table.whole[species].mean() < 0.9:
