@@ -12,7 +12,8 @@ from matplotlib.path import Path
 
 from somlab import SOM, SomlabError, analyze
 from somlab.analysis.environment import counts_by
-from somlab.figures.export import figure_set, write_figures
+from somlab.figures.boxes import boxes_caption
+from somlab.figures.export import all_figures, figure_set, write_figures
 from somlab.figures.fonts import families_for
 from somlab.figures.planes import scale_ends
 from somlab.tables.demo import simulated_meadows
@@ -80,6 +81,24 @@ def test_boxes_show_each_clusters_median(analysis):
     medians = analysis.labels["moisture"].groupby(analysis.samples["cluster"]).median()
     drawn = [line.get_ydata()[0] for line in analysis.plot.boxes("moisture").lines if line.get_linewidth() == 1.2]
     assert drawn == pytest.approx(medians.tolist())
+
+
+def test_a_column_of_zeros_and_ones_is_drawn_as_shares(analysis):
+    env = pd.DataFrame({"mown": [0, 1, 1, np.nan] * 6}, analysis.table.index)
+    mown = analyze(analysis.som, analysis.table, env, 3, shuffles=0)
+    shares = env["mown"].groupby(mown.samples["cluster"]).mean()
+    assert [bar.get_height() for bar in mown.plot.boxes("mown").patches] == pytest.approx(shares.tolist())
+    assert ["share of ones" in boxes_caption(each.differences, each.plot.boxed()) for each in (mown, analysis)] == [
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("stem", ["umatrix", "ordination"])
+def test_the_clusters_names_bring_no_second_key_of_colours(analysis, stem):
+    (key,) = all_figures(analysis.named(["Wet", "", "Dry"]))[stem](greyscale=False).legends
+    assert [text.get_text() for text in key.get_texts()] == ["1: Wet", "3: Dry"]
+    assert not any(mark.get_visible() for mark in key.legend_handles)
 
 
 def test_a_letter_that_the_default_font_lacks_is_taken_from_another():

@@ -1,19 +1,20 @@
 """Box plots of a column in each cluster, with Dunn's letters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator
 
 from somlab.analysis.differences import Differences
 from somlab.analysis.significance import LEVEL
+from somlab.compute.compiler import Array
 from somlab.figures.charts import cluster_axis
 from somlab.figures.panels import PAGE_WIDTH, head_panel, split_axes
 from somlab.figures.style import INK, Palette, add_note, axes_or_new, lighten_frame, shortened, turn_long_numbers
 
 Column = tuple[str, str]  # its kind and name
-BOXES_CAPTION = "median, quartiles and whiskers to 1.5 times the interquartile range."
 LETTERS_CAPTION = (
     "The q-value is that of a Kruskal-Wallis test. Where there are letters, clusters that share none differ in Dunn's "
     f"test (Holm's adjustment, p ≤ {LEVEL})."
@@ -24,6 +25,16 @@ _LOG_BEYOND = 20  # the ratio of the greatest value to the median
 
 def column_title(column: Column) -> str:
     return _DIVERSITY[column[1]] if column[0] == "diversity" else column[1]
+
+
+def boxes_caption(found: Differences, columns: Iterable[Column]) -> str:
+    bars = any(_is_binary(found.values[column].to_numpy()) for column in columns)
+    boxes = "median, quartiles and whiskers to 1.5 times the interquartile range."
+    return boxes + " For a column of 0 and 1, a bar shows the share of ones." * bars
+
+
+def _is_binary(values: Array) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
 def draw_boxes(found: Differences, column: Column, count: int, ax: Axes | None, palette: Palette) -> Axes:
@@ -53,22 +64,18 @@ def test_result(found: Differences, column: Column) -> str:
 
 
 def fill_panel(found: Differences, column: Column, count: int, ax: Axes, palette: Palette) -> None:
-    """Each cluster's n is under its number where there is room. Outliers are left out where they would be a bar."""
-    values, line = found.values[column].to_numpy(), {"color": INK, "linewidth": 0.7}
+    """Each cluster's n is under its number where there is room."""
+    values = found.values[column].to_numpy()
     groups = [values[(found.clusters == number + 1) & ~np.isnan(values)] for number in range(count)]
-    parts = ax.boxplot(
-        groups,
-        widths=0.65,
-        patch_artist=True,
-        manage_ticks=False,
-        showcaps=False,
-        showfliers=max(map(len, groups)) <= 2000,
-        medianprops=line | {"linewidth": 1.2},
-        whiskerprops=line,
-        flierprops={"markersize": 2.5, "markeredgewidth": 0.5},
-    )
-    for index, box in enumerate(parts["boxes"]):
-        box.set(facecolor=palette.tint(index), edgecolor=INK, linewidth=0.7)
+    binary = _is_binary(values)  # its boxes would be flat or full
+    if binary:
+        shares = [own.mean() if len(own) else np.nan for own in groups]
+        marks = list(ax.bar(np.arange(count) + 1, shares, 0.65))
+        ax.update_datalim([(1, 1)])
+    else:
+        marks = _boxes(groups, ax)
+    for index, mark in enumerate(marks):
+        mark.set(facecolor=palette.tint(index), edgecolor=INK, linewidth=0.7)
     if np.nanmin(values) > 0 and np.nanmax(values) > _LOG_BEYOND * np.nanmedian(values):
         ax.set_yscale("log")
         ax.yaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator())
@@ -86,10 +93,29 @@ def fill_panel(found: Differences, column: Column, count: int, ax: Axes, palette
         ax.set_ylim(_lowest(ax, np.nanmin(values), np.nanmax(values)), None)
     ax.yaxis.set_major_formatter("{x:.7g}" if max(map(abs, ax.get_ylim())) >= 1e7 else "{x:.10g}")  # no offset on top
     turn_long_numbers(ax, 1e5)
+    if binary:
+        ax.set_yticks([0, 0.5, 1], ["0", "50%", "100%"])
     ax.set_xlim(0.5, count + 0.5)
     cluster_axis(ax, list(map(len, groups)), first_at=1)
     lighten_frame(ax)
     ax.tick_params(labelsize=7, length=2, pad=2)
+
+
+def _boxes(groups: list[Array], ax: Axes) -> list[Patch]:
+    """Outliers are left out where they would be a bar."""
+    line = {"color": INK, "linewidth": 0.7}
+    parts = ax.boxplot(
+        groups,
+        widths=0.65,
+        patch_artist=True,
+        manage_ticks=False,
+        showcaps=False,
+        showfliers=max(map(len, groups)) <= 2000,
+        medianprops=line | {"linewidth": 1.2},
+        whiskerprops=line,
+        flierprops={"markersize": 2.5, "markeredgewidth": 0.5},
+    )
+    return list(parts["boxes"])
 
 
 def _lowest(ax: Axes, least: float, most: float) -> float:

@@ -16,7 +16,7 @@ from somlab.figures.analysis_plots import AnalysisPlots
 from somlab.figures.files import PRINT_DPI, drawn, figure_files, fonts_for, whole_figure
 from somlab.figures.names import MOST_NAMED_SAMPLES
 from somlab.figures.plots import MOST_PROJECTED_UNITS
-from somlab.figures.style import Palette, shortened, swatch
+from somlab.figures.style import shortened, swatch
 
 MOST_LABEL_FIGURES = 8
 _MOST_DRAWN_VISITS = 20_000
@@ -24,7 +24,7 @@ _DRAWN_BY_THE_PAGE = ("umatrix", "hits", "planes", "samples", "environment")
 _NOT_FOR_CELLS = ("samples", "projection", "ordination")
 # So that the workers finish together:
 _SLOWEST_FIRST = ("comparison", "variables", "boxes", "overview", "planes", "trajectories", "profiles")
-_NO_CLUSTERS = ("training", "prediction", "structuring", "umatrix", "planes", "environment")  # or only their borders
+_NO_CLUSTERS = ("training", "prediction", "structuring", "planes", "environment")  # or only their borders
 
 Drawing = Callable[..., Axes | Figure]  # takes `greyscale`
 
@@ -85,15 +85,13 @@ def all_figures(analysis: Analysis) -> dict[str, Drawing]:
     figures: dict[str, Drawing] = {**figure_set(analysis)}
     if analysis.has_indicators:
         figures["overview"] = AnalysisPlots(analysis).overview
-    return with_cluster_names(figures, analysis.cluster_names, analysis.plot.palette)
+    return with_cluster_names(figures, analysis.cluster_names)
 
 
-def with_cluster_names(
-    figures: dict[str, Drawing], names: Sequence[str], palette_for: Callable[[bool], Palette]
-) -> dict[str, Drawing]:
-    """Each figure that shows the clusters gets a key to their names."""
+def with_cluster_names(figures: dict[str, Drawing], names: Sequence[str]) -> dict[str, Drawing]:
+    """Each figure that numbers the clusters gets their names."""
     return {
-        stem: draw if stem in _NO_CLUSTERS or not any(names) else partial(_keyed, names, palette_for, draw)
+        stem: draw if stem in _NO_CLUSTERS or not any(names) else partial(_named, names, draw)
         for stem, draw in figures.items()
     }
 
@@ -103,20 +101,21 @@ def embedded_figures(analysis: Analysis, names: Collection[str]) -> set[str]:
     return set(names) - {*_DRAWN_BY_THE_PAGE, *pie_files(analysis).values(), *["ordination"] * ("comparison" in names)}
 
 
-def _keyed(names: Sequence[str], palette_for: Callable[[bool], Palette], draw: Drawing, *, greyscale: bool) -> Figure:
-    """With the clusters' names underneath, since the panels have room only for their numbers."""
-    figure, palette = whole_figure(draw(greyscale=greyscale)), palette_for(greyscale)
-    named = {number: shortened(name, 60) for number, name in enumerate(names, 1) if name}
-    box, inches = figure.get_tightbbox(), 0.6 + 0.068 * max(map(len, named.values()))
+def _named(names: Sequence[str], draw: Drawing, *, greyscale: bool) -> Figure:
+    """The names go underneath, as the panels have room only for numbers. Colours are left to each figure's own key."""
+    figure = whole_figure(draw(greyscale=greyscale))
+    named = [f"{number}: {shortened(name, 60)}" for number, name in enumerate(names, 1) if name]
+    box, inches = figure.get_tightbbox(), 0.2 + 0.068 * max(map(len, named))
     key = figure.legend(
-        [swatch(facecolor=palette.tint(number - 1)) for number in named],
-        [f"{number}  {name}" for number, name in named.items()],
+        [swatch(visible=False)] * len(named),
+        named,
         loc="upper center",
         bbox_to_anchor=(box.intervalx.mean() / figure.get_figwidth(), box.y0 / figure.get_figheight()),
         ncols=max(1, int(box.width / inches)),
         frameon=False,
         fontsize=8,
-        handlelength=1.2,
+        handlelength=0,
+        handletextpad=0,
     )
     for text in key.get_texts():
         text.set_parse_math(False)

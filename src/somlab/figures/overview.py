@@ -10,7 +10,7 @@ from somlab.analysis.differences import MOST_ROWS
 from somlab.analysis.result import Analysis
 from somlab.analysis.significance import LEVEL
 from somlab.errors import counted
-from somlab.figures.boxes import BOXES_CAPTION, LETTERS_CAPTION, fill_panel, test_result
+from somlab.figures.boxes import LETTERS_CAPTION, boxes_caption, fill_panel, test_result
 from somlab.figures.lattice import Lattice
 from somlab.figures.maps import draw_hits
 from somlab.figures.names import draw_names
@@ -84,7 +84,7 @@ def overview_caption(analysis: Analysis) -> str:
             "Descriptors that took no part in training"
             + f" (the {len(boxed)} that differ most)" * (len(boxed) < analysis.overlays.shape[1])
             + f", in {MOST_ROWS:,} random samples" * (len(analysis.study.placed) > MOST_ROWS)
-            + f": {BOXES_CAPTION} {LETTERS_CAPTION}"
+            + f": {boxes_caption(analysis.differences, [('environment', name) for name in boxed])} {LETTERS_CAPTION}"
         )
     return (
         f"(a) Self-organizing map of {rows} by {cols} units, with the {counted(len(analysis.study.placed), 'sample')} "

@@ -41,17 +41,15 @@ class ResultPlots(MapPlots):
     def variables(self, ax: Axes | None = None, *, greyscale: bool = False) -> Axes:
         """Box plots by cluster of the variables that made the map (the first 48), in their original units."""
         self._require_variables()
-        found = self.analysis.differences
-        columns = [column for column in found.values if column[0] == "variable"][:MOST_PLANES]
+        found, columns = self.analysis.differences, self.boxed(["variable"])
         if not columns:
             raise SomlabError("The map was made from categories alone: draw them with plot.pies.")
         return draw_box_panels(found, columns, self.analysis.n_clusters, ax, self.palette(greyscale))
 
-    def boxed(self) -> list[Column]:
-        """The columns that `boxes` draws by default."""
+    def boxed(self, kinds: Sequence[str] = ("environment", "diversity")) -> list[Column]:
+        """The first columns of each kind: by default, those that `boxes` draws."""
         columns = list(self.analysis.differences.values)
-        kinds = (("environment", MOST_PLANES), ("diversity", None))
-        return [column for kind, most in kinds for column in [each for each in columns if each[0] == kind][:most]]
+        return [column for kind in kinds for column in [each for each in columns if each[0] == kind][:MOST_PLANES]]
 
     def structuring(self, ax: Axes | None = None, *, most: int = MOST_BARS, greyscale: bool = False) -> Axes:
         """The species with the greatest structuring index."""

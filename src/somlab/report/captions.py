@@ -10,7 +10,7 @@ from somlab.analysis.result import Analysis
 from somlab.analysis.significance import LEVEL
 from somlab.analysis.spanning_tree import MOST_NODES
 from somlab.errors import counted
-from somlab.figures.boxes import BOXES_CAPTION, LETTERS_CAPTION
+from somlab.figures.boxes import LETTERS_CAPTION, boxes_caption
 from somlab.figures.export import abundance_files, figure_set, pie_files
 from somlab.figures.ordinations import LEAST_R2, MOST_ARROWS, arrow_columns
 from somlab.figures.plots import MOST_PLANES
@@ -82,9 +82,18 @@ def _boxes(analysis: Analysis) -> str:
     kinds = [kind for kind, _ in analysis.plot.boxed()]
     what = " and ".join(dict.fromkeys(kinds)).capitalize()
     return (
-        f"{what} by cluster: {BOXES_CAPTION}"
+        f"{what} by cluster: {boxes_caption(analysis.differences, analysis.plot.boxed())}"
         + f" {LETTERS_CAPTION}" * bool(analysis.differences.tests["q_value"].count())
         + " Diversity comes from the table that made the clusters, so no test is shown." * ("diversity" in kinds)
+    )
+
+
+def _variables(analysis: Analysis) -> str:
+    columns = analysis.plot.boxed(["variable"])
+    return (
+        f"The {f'first {MOST_PLANES} ' * bool(analysis.study.measured.sum() > MOST_PLANES)}variables that made the "
+        f"map, by cluster: {boxes_caption(analysis.differences, columns)} No test is shown, since the clusters were "
+        "made from them."
     )
 
 
@@ -139,10 +148,7 @@ _WRITERS: dict[str, Callable[[Analysis], str]] = {
     ),
     "comparison": _comparison,
     "boxes": _boxes,
-    "variables": lambda analysis: (
-        f"The {f'first {MOST_PLANES} ' * bool(analysis.study.measured.sum() > MOST_PLANES)}variables that made the "
-        f"map, by cluster: {BOXES_CAPTION} No test is shown, since the clusters were made from them."
-    ),
+    "variables": _variables,
     "structuring": lambda analysis: (
         "Each species' structuring index"
         + f", for the {MOST_BARS} greatest" * (analysis.table.shape[1] > MOST_BARS)

@@ -76,7 +76,7 @@ def _figures(saved: Saved, fresh_units: pd.Series | None) -> dict[str, Drawing]:
         "umatrix": plot.umatrix,
         "planes": None if saved.som.metric_.relational else plot.planes,
     }
-    return with_cluster_names({name: draw for name, draw in figures.items() if draw}, saved.cluster_names, plot.palette)
+    return with_cluster_names({name: draw for name, draw in figures.items() if draw}, saved.cluster_names)
 
 
 def place(asking: Asking) -> Answer:
