@@ -195,6 +195,21 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         assert capsys.readouterr().err.count("Compiling") == announcements
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_a_fork_does_not_announce_compiling_again():
+    script = """
+import os, numba
+from somlab.cli.messages import compilation_notice
+with compilation_notice():
+    child = os.fork()
+    numba.njit(lambda: 1)()
+    if child:
+        os.wait()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert run.stderr.count("Compiling") == 1
+
+
 def test_a_cluster_of_one_sample_is_described(somlab):
     values = np.vstack([np.random.default_rng(0).normal(size=(12, 3)), [[90, -80, 70.5]]])
     pd.DataFrame(values, [f"s{n}" for n in range(13)], list("abc")).to_csv("t.csv", index_label="site")

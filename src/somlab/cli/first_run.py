@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing import parent_process
 
 from somlab.cli.messages import on_first_compilation
 
@@ -22,7 +21,7 @@ def compiling_ahead() -> Iterator[None]:
     from somlab.core.metrics import as_rows
 
     def start() -> None:
-        if thread_count(None) == 1 or parent_process():  # a fork that draws a figure inherits this listener
+        if thread_count(None) == 1:
             return
         words, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL  # -P: not from the user's folder
         with suppress(OSError):

@@ -1,5 +1,6 @@
 """What a command tells the user while it works, all on standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -33,11 +34,12 @@ def compilation_notice() -> AbstractContextManager[None]:
 def on_first_compilation(action: Callable[[], None]) -> Iterator[None]:
     from numba.core import event
 
-    once = cache(action)
+    once, command = cache(action), os.getpid()
 
     class Watch(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            once()
+            if os.getpid() == command:  # a fork that draws a figure inherits this listener
+                once()
 
         def on_end(self, _: object) -> None:
             """Numba asks for both hooks."""
