@@ -86,6 +86,14 @@ AT_ONCE = {
     "an effort that never varies": (before(CODED, Vallen=12), CODED),
     "a rare species with a code like a sample's": (CODED.rename(columns={"fgcrfn": "Pot"}),) * 2,
     "fatty acids alone": (ACIDS, ACIDS),
+    "a measured total among chemical species": (
+        READINGS.replace("NO3", "total_nitrate").rename(columns={"parameter": "species"}).to_csv(index=False),
+        WATER.rename(columns={"NO3": "total_nitrate"}),
+    ),
+    "a pooled count among a long table's species": (
+        SITES.assign(**{"Total herbs": range(24)}).rename_axis(columns="species").stack().rename("count").to_csv(),
+        SITES,
+    ),
     "a total among a long table's species": (
         WIDE.assign(**{"All taxa": WIDE.sum(axis=1)}).rename_axis(columns="species").stack().rename("count").to_csv(),
         WIDE,
@@ -361,6 +369,17 @@ def test_replicates_are_averaged_over_the_readings_that_exist_or_summed_by_the_r
 def test_two_rows_of_a_header_are_joined_where_one_would_repeat_names(tmp_path):
     table = understood(tmp_path, PAIRED.rename_axis(None), columns="2:13")
     assert_holds(table, PAIRED.set_axis(list(map(" ".join, PAIRED)), axis=1))
+
+
+def test_specimens_of_a_few_species_are_not_transposed_unasked(tmp_path):
+    sizes = RNG.lognormal(np.tile([0, 3, 6], 40)[:, None] * np.linspace(0.5, 1, 10), 0.1).round(2)
+    species = pd.Index(SITES.columns[:4].repeat(30), name="species")
+    assert {"as_is": True} in choices(tmp_path, pd.DataFrame(sizes, species, [f"D{n}" for n in range(1, 11)]))
+
+
+def test_records_that_hold_several_traits_beside_a_cover_are_asked_about(tmp_path):
+    traits = {name: RNG.uniform(1, 9, len(PRESENT)).round(2) for name in ("leaf area", "fresh", "dry")}
+    assert {"as_is": True} in choices(tmp_path, PRESENT.assign(**traits).to_csv(index=False))
 
 
 def test_a_sample_called_max_is_dropped_only_when_the_user_says_so(tmp_path):

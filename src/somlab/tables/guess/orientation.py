@@ -88,9 +88,11 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     above = clues.grid.cells[max(sheet.lines[0] - 2, 0), sheet.places[column] - 1].strings()  # a lower header row
     corners = list(filter(None, [*(sheet.names[c] for c in {*naming, 0}), *above]))
     names = _Names(rows, headers, corners, lineage=any(map(words.names_ranks, sheet.names)))
-    if not names.corner_says_variables and len(set(rows)) < len(rows) / 4:
-        return 0, ""  # a variable is listed once, but a site may recur
+    recurring = len(set(rows)) < len(rows) / 4  # a variable is listed once, but a site or a specimen's species recurs
+    if recurring and not names.corner_says_variables:
+        return 0, ""
     weight = _weighed_with_values(names, cells[:, numeric], coded=cells.any(COVER))
+    weight = min(weight, _UNPROVEN) if recurring else weight
     # In any language, samples are numbered more often than variables are, and seldom are fewer.
     numbered = names.only_headers_numbered and not names.in_series and len(headers) >= max(8, len(rows))
     return max(weight, _POSSIBLE * (numbered or any(map(words.names_parameters, corners)))), rows[0]

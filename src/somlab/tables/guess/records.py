@@ -190,5 +190,6 @@ class _Records(Records):
         evident = evident or not samples[1:]
         one_value = len(amounts) == 1 or not varying or (len(varying) == 1 and self.whole[varying[0]])
         traits = sum(not self.whole[c] for c in self.columns[variable[-1] :] if c not in free) > 4 and not amounts
+        traits |= sum(not self.whole[c] for c in varying if c not in amounts) >= 3  # of each individual
         plain = not crowded and not traits if likely else many and len(varying) == 1 and (once or bool(amounts))
         return _Reading(variable, samples, values, plain and evident and (sizes or ((once or tallied) and one_value)))

@@ -83,7 +83,7 @@ def _choose_variables(table: Columns) -> None:
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
     elif recipe.layout == "long":
-        if words.names_taxa(recipe.long_variable[-1]):
+        if table.share(words.taxon_likeness, table.variables) >= 0.3:  # among chemicals, a total is measured
             table.set_aside({c: "a summary, by its name" for c in table.variables if words.names_pool(table.names[c])})
     elif table.variables and not separate_species(table):
         separate_measurements(table)
