@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from meadow import assert_holds, community, measurements, understood
+from meadow import assert_holds, community, measurements, said, understood
 
 from somlab import SomlabError
 
@@ -105,6 +105,8 @@ def test_replicates_that_share_a_name_still_head_a_transposed_table(tmp_path):
 
 
 def test_a_species_typed_two_ways_in_a_long_table_is_one(tmp_path):
-    text = "site,species,n\nA,Poa annua,2\nB,poa  annua,3\nA,Co,1\nB,CO,4\n"
-    expected = pd.DataFrame({"Poa annua": [2, 3], "Co": [1, 0], "CO": [0, 4]}, ["A", "B"])
-    assert_holds(understood(tmp_path, text, long="site,species,n"), expected)
+    text = "site,species,n\nA,Poa annua,2\nB,poa  annua,3\nA,Co,1\nB,CO,4\nA,Fe,5\nB,\uff26e.,6\n"
+    expected = pd.DataFrame({"Poa annua": [2, 3], "Co": [1, 0], "CO": [0, 4], "Fe": [5, 6]}, ["A", "B"])
+    table = understood(tmp_path, text, long="site,species,n")
+    assert_holds(table, expected)
+    assert "only in their capitals: 'Co', 'CO'." in said(table)

@@ -212,9 +212,14 @@ def starts_note(text: str) -> bool:
     return bool(re.match(r"[*#†`]|(?:notes?|source|legend|key|remarks?)\b", text, re.IGNORECASE))
 
 
+def plainly(name: str) -> str:
+    """A name in ordinary letters, with spaces for dots and underscores."""
+    return re.sub(r"[\s._]+", " ", normalize("NFKC", name)).strip()
+
+
 def loosely(name: str) -> str:
-    """A name without what programs do to names: changes of case, and dots or underscores for spaces."""
-    return re.sub(r"[\s._]+", " ", normalize("NFKC", name)).strip().casefold()
+    """A name without what programs do to names, changes of case among them."""
+    return plainly(name).casefold()
 
 
 def respelled(table: Any, wanted: Collection[str]) -> Any:

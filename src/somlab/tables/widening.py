@@ -11,7 +11,7 @@ from somlab.tables.cells import Cells
 from somlab.tables.decoding import decoded
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet, kept_apart
-from somlab.tables.vocabulary import loosely
+from somlab.tables.vocabulary import loosely, plainly
 
 MOST_LONG_CELLS = 200_000_000
 
@@ -31,10 +31,12 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
     variable, spellings = pd.factorize(sheet.cells[named][:, naming].names().to_pandas())
     spellings = spellings.str.replace(r"\s*[\t\n]\s*", " ", regex=True)  # as in a header
     # Typed afresh in each record, 'Poa annua' is now and then 'poa annua'. But Co is not CO.
-    merged = pd.factorize(pd.Index([loosely(name) if len(name) > 4 else name for name in spellings]))[0]
+    merged = pd.factorize(pd.Index([loosely(name) if len(name) > 4 else plainly(name) for name in spellings]))[0]
     if (respelt := pd.Index(merged).duplicated()).any():
         warn(f"Counted with their first spelling, although typed otherwise: {listed(spellings[respelt])}.")
     names, shape = list(spellings[~respelt]), (len(firsts), int((~respelt).sum()))
+    if (alike := spellings[~respelt].map(loosely).duplicated(keep=False)).any():
+        warn(f"Kept apart short names that differ only in their capitals: {listed(spellings[~respelt][alike])}.")
     if shape[0] * shape[1] > MOST_LONG_CELLS:
         raise SomlabError(f"--long would make {shape[0]:,} samples x {shape[1]:,} variables: check its columns.")
     amounts = decoded(sheet, value, recipe)[named, 0] if value else np.ones(named.sum())
