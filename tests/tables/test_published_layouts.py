@@ -70,6 +70,7 @@ ACIDS = SPECTRUM.iloc[:, :7].set_axis(["14:0", "16:0", "18:0", "16:1n-7", "18:1n
 SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "Feret", "Round"], axis=1)
 READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
 PAIRED = pd.concat({"top": WATER, "bottom": chemistry(seed=1)}, axis=1).swaplevel(axis=1).sort_index(axis=1)
+SQUARE = pd.DataFrame(np.random.default_rng(6).uniform(size=(24, 24)).round(3), SITES.index, list(SITES.index))
 
 AT_ONCE = {
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
@@ -81,6 +82,10 @@ AT_ONCE = {
         WATER,
     ),
     "correlations below the samples": (WATER.to_csv() + "\n" + WATER.corr().round(2).to_csv(header=False), WATER),
+    "correlations under their own header": (WATER.to_csv() + WATER.corr().round(2).rename_axis("r").to_csv(), WATER),
+    "flows between the sites": (SQUARE, SQUARE),
+    "flows with a gap between two regions": (SQUARE.to_csv().replace("\nS13,", "\n\nS13,"), SQUARE),
+    "flows to the last few sites": (SQUARE.iloc[:, -6:],) * 2,
     "a mean brightness among sizes": (SHAPES, SHAPES),
     "a sum that is always 100": (OXIDES.assign(**{"Sum of oxides": 100}), OXIDES),
     "an effort that never varies": (before(CODED, Vallen=12), CODED),

@@ -32,9 +32,7 @@ def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
     cells, numeric, count = sheet.cells, value_columns(sheet.sample), len(sheet.lines)
     wordy = np.flatnonzero(cells[:, numeric.argmax()].has(TEXT))[: _MOST_JUDGED if numeric.any() else 0].tolist()
     reasons = {row: "a repeated header" for row in wordy if cells[row].strings()[1:] == sheet.names[1:]}
-    last = cells[-min(len(sheet.names), count // 2) or count :, 0]  # such as the variables' correlations
-    if (below := int(_at_the_end(last.has(TEXT) & last.among(sheet.names[1:])).sum())) >= 3:
-        reasons |= dict.fromkeys(range(count - below, count), "a table of the variables")
+    reasons |= dict.fromkeys(_table_of_variables(sheet, numeric), "a table of the variables")
     numeric[0], start = False, count
     while start and numeric.any() and cells[start - 1].has(EMPTY | TEXT)[numeric].all():
         start -= 1
@@ -46,6 +44,16 @@ def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
             reasons |= dict.fromkeys(range(row, count), "a footnote")
             break
     return _skip(sheet, recipe, reasons)
+
+
+def _table_of_variables(sheet: Sheet, numeric: Mask) -> range:
+    """Rows set off below the samples, as of correlations. In a square table the samples too bear the columns' names."""
+    count, last = len(sheet.lines), sheet.cells[-len(sheet.names) :, 0]
+    start = count - int(_at_the_end(last.has(TEXT) & last.among(sheet.names[1:])).sum())
+    if not count / 2 <= start <= count - 3:
+        return range(0)
+    set_off = sheet.lines[start] > sheet.lines[start - 1] + 1 or sheet.cells[start - 1].has(EMPTY | TEXT)[numeric].all()
+    return range(start if set_off else count, count)
 
 
 def skip_non_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
