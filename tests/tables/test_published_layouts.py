@@ -71,6 +71,7 @@ SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "
 READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
 PAIRED = pd.concat({"top": WATER, "bottom": chemistry(seed=1)}, axis=1).swaplevel(axis=1).sort_index(axis=1)
 SQUARE = pd.DataFrame(np.random.default_rng(6).uniform(size=(24, 24)).round(3), SITES.index, list(SITES.index))
+MEANS = SPECTRUM.iloc[:, :26].set_axis([f"Mean q{c}" for c in "abcdefghijklmnopqrstuvwxyz"], axis=1)
 
 AT_ONCE = {
     "NA for an absence": (WIDE.replace(0, "NA"), WIDE),
@@ -87,6 +88,7 @@ AT_ONCE = {
     "flows with a gap between two regions": (SQUARE.to_csv().replace("\nS13,", "\n\nS13,"), SQUARE),
     "flows to the last few sites": (SQUARE.iloc[:, -6:],) * 2,
     "a mean brightness among sizes": (SHAPES, SHAPES),
+    "a total after many means": (MEANS.assign(Total=DEPTHS + 90), MEANS),
     "a sum that is always 100": (OXIDES.assign(**{"Sum of oxides": 100}), OXIDES),
     "an effort that never varies": (before(CODED, Vallen=12), CODED),
     "a rare species with a code like a sample's": (CODED.rename(columns={"fgcrfn": "Pot"}),) * 2,

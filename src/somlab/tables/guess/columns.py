@@ -101,11 +101,12 @@ class Columns:
             if named[line] or not (among[line] in amid or (self.recipe.layout == "long" and measured)):
                 self.set_aside({among[line]: f"the {kind} of other columns"}, "unused")
                 self.summed |= {among[each] for each in summed if kind == "total"}
-        summaries = [c for c in self.variables if words.names_summary(self.names[c])][:20]
-        suspects = {*summaries, *(c for c in self.variables[-8:] if c not in amid)}
+        summaries = [c for c in self.variables if words.names_summary(self.names[c])]
+        last = [c for c in self.variables[-8:] if c not in amid or c in summaries]
+        suspects = {*summaries[:20], *last}  # only a few, as each costs a regression
         self.set_aside({column: why for column in sorted(suspects) if (why := self._derivation(column))}, "unused")
         # Between an object's area and its least brightness, 'Mean' is one more thing that was measured.
-        among = [c for c in summaries if c not in self.variables[1:-3] or self.names[c].lower() != "mean"]
+        among = [c for c in summaries if self.names[c].lower() != "mean" or c not in self.variables[1:-3]]
         totals = [c for c in among if words.names_total(self.names[c]) or self.least[c] == self.most[c] == 100]
         if len(self.variables) > 3:
             self.set_aside({c: "a summary, by its name" for c in totals if c not in self.aside})
