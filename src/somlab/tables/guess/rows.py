@@ -28,6 +28,10 @@ def _skip(sheet: Sheet, recipe: Recipe, reasons: dict[int, str]) -> Sheet:
     return sheet.rows(np.delete(np.arange(len(sheet.lines)), rows)) if rows else sheet
 
 
+def _after_gap(sheet: Sheet, rows: Any) -> Any:
+    return sheet.lines[rows] > sheet.lines[rows - 1] + 1
+
+
 def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
     cells, numeric, count = sheet.cells, value_columns(sheet.sample), len(sheet.lines)
     wordy = np.flatnonzero(cells[:, numeric.argmax()].has(TEXT))[: _MOST_JUDGED if numeric.any() else 0].tolist()
@@ -38,7 +42,7 @@ def skip_notes(sheet: Sheet, recipe: Recipe) -> Sheet:
         start -= 1
     most_words = max((len(name.split()) for name in cells[max(0, start - 100) : start, 0].strings()), default=0)
     for row in range(start or count, count):  # a last site with no species is the same, but for its wording
-        text, after_gap = cells[row, 0].strings()[0], sheet.lines[row] > sheet.lines[row - 1] + 1
+        text, after_gap = cells[row, 0].strings()[0], _after_gap(sheet, row)
         prose = words.starts_note(text) or len(text.split()) > most_words + 1 or cells[row][numeric].any(TEXT)
         if prose or not text or (after_gap and len(text.split()) != most_words):
             reasons |= dict.fromkeys(range(row, count), "a footnote")
@@ -52,7 +56,7 @@ def _table_of_variables(sheet: Sheet, numeric: Mask) -> range:
     start = count - int(_at_the_end(last.has(TEXT) & last.among(sheet.names[1:])).sum())
     if not count / 2 <= start <= count - 3:
         return range(0)
-    set_off = sheet.lines[start] > sheet.lines[start - 1] + 1 or sheet.cells[start - 1].has(EMPTY | TEXT)[numeric].all()
+    set_off = _after_gap(sheet, start) or sheet.cells[start - 1].has(EMPTY | TEXT)[numeric].all()
     return range(start if set_off else count, count)
 
 
@@ -111,7 +115,7 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         totals = total_rows(values, lambda row: rest[row] in names and words.names_summary(names[rest[row]]))
         reasons |= {int(rest[row]): f"the {what} of other {sheet.line_word}s" for row, what in totals.items()}
     if count > 3 and not clues.samples_chosen:
-        found, gaps = np.isin(judged, list(reasons)), sheet.lines[judged] > sheet.lines[judged - 1] + 1
+        found, gaps = np.isin(judged, list(reasons)), _after_gap(sheet, judged)
         others, doubtful = _non_samples(cells, firsts, numeric, describing, found, gaps, turned)
         reasons |= dict.fromkeys(judged[others & ~found].tolist(), "not a sample")
         unsure = [name for name in firsts[doubtful & ~found & ~others].strings() if name not in ("", *recipe.keep)]
