@@ -131,6 +131,51 @@ def test_batch_epochs(grid, toroidal, neighborhood, gaps, monkeypatch):
     assert som.labels_[2] == -1
 
 
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize(
+    "sizes", [(0, 8, 0, 16, 0), (3, 5, 8, 1, 0), (7, 0, 2, 27, 1), (0, 0, 0, 0, 40), (9, 0, 0, 0, 0)]
+)
+def test_sums_wherever_a_unit_starts_among_the_pieces(sizes, gaps, monkeypatch):
+    """`sizes` are the rows of unit -1, which count for nothing, and then those of each unit."""
+    monkeypatch.setattr(sums, "_PIECE", 8)
+    rng = np.random.default_rng(9)
+    units = rng.permutation(np.repeat(np.arange(-1, 4), sizes))
+    rows, weights = rng.normal(size=(len(units), 3)), rng.random(len(units))
+    rows[rng.random(rows.shape) < 0.2 * gaps] = np.nan
+    present = ~np.isnan(rows) if gaps else np.ones((len(rows), 1))
+    expected = (units == np.arange(4)[:, None]) * weights @ np.hstack([np.nan_to_num(rows), present])
+    tensors = (torch.tensor(each, device=cuda_rows.default_device()) for each in (rows, weights, units))
+    np.testing.assert_allclose(sums.unit_sums(*tensors, 4, gaps).cpu(), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_a_subset_is_unweighted_and_keeps_its_flags(resident, monkeypatch):
+    if not resident:
+        monkeypatch.setattr(cuda_rows, "free_bytes", lambda device: 0)
+    rng = np.random.default_rng(10)
+    rows, codebook, chosen = rng.normal(size=(12, 5)), rng.normal(size=(6, 5)), np.array([9, 2, 2, 7, 4])
+    rows[7] = rows[4, 1] = np.nan
+    whole = cuda_rows.CudaRows(rows, metric_named("euclidean"), rng.random(12))
+    assert whole.population.size == 11
+    some = whole.subset(chosen)
+    assert (some.flagged()[0].tolist(), some.population.size) == ([3], 4)
+    expected = CpuRows(rows[chosen], whole.metric).sums(codebook)
+    np.testing.assert_allclose(some.sums(some.to_device(codebook)).cpu(), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize("value", [0.0, 0.1])
+def test_equal_units_tie(metric, value):
+    rows = np.random.default_rng(11).random((N, 5), np.float32)
+    assert not assert_matches_oracle(rows, np.full((19, 5), value), metric).unit.any()
+
+
+def test_units_that_differ_only_in_length_tie_under_cosine():
+    rng = np.random.default_rng(12)
+    rows, codebook = rng.random((N, 5)), rng.uniform(1, 9, (19, 1)) * rng.random(5)
+    assert not assert_matches_oracle(rows, codebook, "cosine").unit.any()
+
+
 def test_streamed_rows_give_the_same_bits(monkeypatch):
     monkeypatch.setattr(cuda_rows, "_CHUNK_ROWS", N // 2 + 1)
     rows, som = np.random.default_rng(5).normal(size=(N, 5)), SOM((2, 3), algorithm="batch", epochs=2, device="cuda")
@@ -188,6 +233,16 @@ def test_large_fits_repeat_and_equal_the_cpu(features, algorithm):
     np.testing.assert_allclose(first.codebook_, on_cpu.codebook_, atol=1e-9)
     np.testing.assert_array_equal(first.labels_, on_cpu.labels_)
     assert first.topographic_error(rows) == on_cpu.topographic_error(rows)
+
+
+@needs_gpu
+def test_the_default_fit_of_wide_rows_is_the_cpus_without_its_warm_up(monkeypatch):
+    rng = np.random.default_rng(13)
+    rows = np.float32(rng.normal(size=(50_000, 8)) @ rng.normal(size=(8, 120)) + rng.normal(size=(50_000, 120)))
+    on_gpu, warmed_up = SOM((12, 15), device="cuda").fit(rows), SOM((12, 15)).fit(rows)
+    assert on_gpu.quantization_error(rows) == pytest.approx(warmed_up.quantization_error(rows), rel=0.01)
+    monkeypatch.setattr("somlab.training.driver.FEWEST_FEATURES", 121)
+    np.testing.assert_allclose(on_gpu.codebook_, SOM((12, 15)).fit(rows).codebook_, atol=1e-9)
 
 
 @needs_gpu

@@ -4,25 +4,24 @@ A search screens all units in low precision, with a bound on the error. If no ot
 best, the best is certain; otherwise those that do are measured by the metric's formula, in float64.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from somlab.compute.compiler import Array
 from somlab.core.metrics import ABSOLUTE_RATIO, SQUARES, Metric
 from somlab.core.rows import DeviceArray, namespace
 
 ROUNDING = 2.0**-24  # float32's
 
 
-@dataclass(frozen=True)
-class Frame:
-    """A row x enters the screen as (x - centre) * scale, after it is brought to length 1 if the metric is angular."""
+def feature_factors(metric: Metric) -> Array:
+    """What each feature is multiplied by, so that a screen needs no weights."""
+    return metric.weights**0.5 if metric.screen == SQUARES else metric.weights
 
-    centre: DeviceArray
-    scale: DeviceArray
-    units: DeviceArray
-    # Added to a unit's score. One with no direction sits at the origin, but is as far as a right angle from any row.
-    penalty: DeviceArray
+
+def greatest_stretch(metric: Metric, size: float, single: bool) -> float:
+    """The limit on stretching nearly equal units to `size`. With `single`, the stretched factors must fit float32."""
+    stretch = size / (1e-12 if metric.angular else 1e-140)
+    return min(stretch, 1e30 / float(feature_factors(metric).max())) if single else stretch
 
 
 def difference_bounds(metric: Metric, n_features: int) -> tuple[float, float, float]:
@@ -44,26 +43,3 @@ def directions(metric: Metric, weights: DeviceArray, rows: DeviceArray) -> Devic
         rows = rows - (rows * weights).sum(1)[:, None] / weights.sum()
     lengths = (rows * rows * weights).sum(1)[:, None] ** 0.5
     return rows / namespace(rows).where(lengths > 0, lengths, 1.0)
-
-
-def frame(metric: Metric, weights: DeviceArray, codebook: DeviceArray, size: float, single: bool) -> Frame:
-    """Scale so that no unit's value exceeds `size`. With `single`, the centre and scale are exact in float32."""
-    xp, squared = namespace(codebook), metric.screen == SQUARES
-
-    def rounded(values: DeviceArray) -> DeviceArray:
-        if not single:
-            return values
-        return xp.asarray(xp.asarray(values.clip(-1e30, 1e30), dtype=xp.float32), dtype=xp.float64)
-
-    units = directions(metric, weights, codebook) if metric.angular else codebook
-    centre = rounded(units.mean(0) * (metric.screen != ABSOLUTE_RATIO))
-    factors = weights**0.5 if squared else weights
-    centred = units - centre
-    centred *= factors
-    reach = xp.maximum(centred.max(), -centred.min())
-    stretch = (size / reach.clip(1e-12 if metric.angular else 1e-140, None)).clip(
-        None, 1e30 / factors.max() if single else np.inf
-    )
-    centred *= stretch
-    penalty = (((units * units * weights).sum(1) == 0) * stretch) * stretch if metric.angular else 0.0
-    return Frame(centre, rounded(factors * stretch), centred, penalty)

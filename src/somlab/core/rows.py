@@ -42,6 +42,7 @@ class Rows(Protocol):
     row_weights: Array | None
     threads: int
     plain: bool = True  # whether `take` gives all that is known of a row, at no great cost
+    on_gpu: bool = False
 
     def flagged(self) -> tuple[Array, Array]:
         """The rows that are UNPLACEABLE or worse, and the status of each."""
@@ -126,8 +127,11 @@ def beside(array: DeviceArray, values: Array) -> DeviceArray:
     if not is_tensor(array):
         return values
     # From pinned memory the copy joins the GPU's queue, where from pageable memory it would wait for it to empty.
-    staged = namespace(array).tensor(values, device="cpu")
-    return staged.pin_memory().to(array.device, non_blocking=True) if array.is_cuda else staged
+    import torch  # it is loaded, since there is a tensor
+
+    staged = torch.empty(values.shape, dtype=getattr(torch, values.dtype.name), device="cpu", pin_memory=array.is_cuda)
+    np.copyto(staged.numpy(), values)
+    return staged.to(array.device, non_blocking=True)
 
 
 def canonical(matrix: Any) -> Any:

@@ -7,6 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from somlab.compute.compiler import Array
+from somlab.compute.threads import for_each, spans
+
+_DRAWN_AT_ONCE = 65_536  # rows, whose few arrays stay in the cache
+_MOST_DRAWING_THREADS = 6
 
 
 def some_of(indices: Array, most: int, rng: np.random.Generator) -> Array:
@@ -33,6 +37,7 @@ class Population:
             self.size, weights = len(self._members), weights[self._members]
             if self.size and weights.min() < weights.max():
                 self._shares = weights / weights.sum()
+                self._shares_so_far = np.cumsum(self._shares)
 
     def _rows(self, places: Array) -> Array:
         return _skipping(self._left_out, places) if self._members is None else self._members[places]
@@ -44,8 +49,11 @@ class Population:
 
     def stratified(self, count: int, rng: np.random.Generator) -> Array:
         """One row from each of `count` equal stretches of the table, so that a sorted table is covered evenly."""
-        points = (np.arange(count) + rng.random(count)) / count
-        places = points * self.size if self._shares is None else np.searchsorted(np.cumsum(self._shares), points)
+        return self._rows_at(_points(slice(0, count), count, rng))
+
+    def _rows_at(self, points: Array) -> Array:
+        """The rows at these shares of the way through the table's weight."""
+        places = points * self.size if self._shares is None else np.searchsorted(self._shares_so_far, points)
         return self._rows(np.minimum(places.astype(np.intp), self.size - 1))
 
     def distinct(self, count: int, rng: np.random.Generator) -> Array:
@@ -69,10 +77,18 @@ class Sample:
     population: Population
     count: int
     seed: tuple[int, int]
+    threads: int = 1
 
     @cached_property
     def rows(self) -> Array:
-        return self.population.stratified(self.count, np.random.Generator(np.random.PCG64(self.seed)))
+        rows = np.empty(self.count, np.intp)
+
+        def draw(stretches: slice) -> None:
+            rows[stretches] = self.population._rows_at(_seeded_points(stretches, self.count, self.seed))
+
+        parts = spans(self.count, _DRAWN_AT_ONCE)
+        for_each(draw, parts, min(self.threads, 1 + len(parts) // 4, _MOST_DRAWING_THREADS))
+        return rows
 
     def within(self, span: slice) -> Callable[[], Array]:
         """A function that gives the sample's rows in the span, counted from its start."""
@@ -87,10 +103,22 @@ class Sample:
         )
 
 
+def _points(stretches: slice, count: int, rng: np.random.Generator) -> Array:
+    """A random point in each of these, among `count` equal stretches from 0 to 1."""
+    points: Array = rng.random(stretches.stop - stretches.start)
+    points += np.arange(stretches.start, stretches.stop, dtype=np.float64)
+    points /= count
+    return points
+
+
+def _seeded_points(stretches: slice, count: int, seed: tuple[int, int]) -> Array:
+    """The same points, however the stretches are shared out."""
+    return _points(stretches, count, np.random.Generator(np.random.PCG64(seed).advance(stretches.start)))
+
+
 def _stratified_between(count: int, seed: tuple[int, int], size: int, first: int, stop: int, left_out: Array) -> Array:
-    stretches = np.arange(max(first * count // size - 1, 0), min(stop * count // size + 2, count))
-    rng = np.random.Generator(np.random.PCG64(seed).advance(int(stretches[0])))
-    places = np.minimum(((stretches + rng.random(len(stretches))) / count * size).astype(np.intp), size - 1)
+    stretches = slice(max(first * count // size - 1, 0), min(stop * count // size + 2, count))
+    places = np.minimum((_seeded_points(stretches, count, seed) * size).astype(np.intp), size - 1)
     return _skipping(left_out, places[(first <= places) & (places < stop)] - first)
 
 

@@ -114,12 +114,13 @@ class Trainer:
             # While the radius is wide each unit averages many rows, so a small sample serves.
             size = max(int(last * _SAMPLE_GROWTH ** (epoch + 1 - epochs)), fewest)
             sampled = settings.algorithm == "auto" and size < population.size / 2
-            return Sample(population, size, (seed, epoch)) if sampled else None
+            return Sample(population, size, (seed, epoch), rows.threads) if sampled else None
 
         early, sample = epochs - _FINE_EPOCHS, sample_for(0)
         wide = rows.plain and rows.metric.euclidean and rows.n_features >= FEWEST_FEATURES
         due = early >= _FINE_EPOCHS and schedule.resume_after < early
-        if wide and due and sample and isinstance(settings.init, str):
+        # A GPU runs those epochs on all features in less time than it takes to find the axes.
+        if wide and due and sample and isinstance(settings.init, str) and not rows.on_gpu:
             shares = int(np.clip(_WARM_UP_VALUES // (sample.count * rows.n_features), 1, 4))
             pool = rows.take(replace(sample, count=shares * sample.count).rows)
             warm_up = warm_up_for(pool, shares, rows.metric, rows.threads)

@@ -29,3 +29,13 @@ CALL_WORDS = tl.constexpr(8)
 def jit(function: Callable[..., Any]) -> Any:
     """Triton would otherwise compile again for counts that are 1 or multiples of 16."""
     return triton.jit(function, do_not_specialize=["n_rows", "n_units"])
+
+
+def blocks_for(count: int, size: int) -> int:
+    """As `triton.cdiv`, whose wrapper takes longer than a small kernel."""
+    return -(-count // size)
+
+
+def step_for(n_features: int) -> int:
+    """How many features a float64 kernel reads at a time: a power of two."""
+    return min(1 << (n_features - 1).bit_length(), 128)

@@ -1,19 +1,21 @@
 """Rows on the GPU, or streamed to it chunk by chunk when they do not fit. The chunks, and so the bits, are the same."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import reduce
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from somlab.backends.cuda.search import HostSearch, Search
+from somlab.backends.cuda.search import HostSearch, Search, screening_for
 from somlab.backends.cuda.sums import unit_sums
 from somlab.backends.cuda.transfer import default_device, download, free_bytes, upload
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
 from somlab.core.metrics import LARGEST_VALUE, Metric, as_rows
-from somlab.core.rows import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, Rows, to_host
+from somlab.core.rows import COMPLETE, GAPS, NEGATIVE, TOO_LARGE, UNPLACEABLE, DeviceArray, Match, Rows, beside, to_host
 
 # A chunk's offsets fit int32. The smaller size is for work that makes float64 copies of a chunk.
 _CHUNK_ROWS, _CHUNK_VALUES, _COPIED_VALUES = 2**23, 2**28, 2**25
@@ -21,6 +23,8 @@ _WORKING_BYTES = 2**31
 
 
 class CudaRows(Rows):
+    on_gpu = True
+
     def __init__(self, data: DeviceArray, metric: Metric, row_weights: Array | None = None, threads: int = 1) -> None:
         self.n_rows, self.n_features = data.shape
         self.metric, self.row_weights, self.threads = metric.for_width(self.n_features), row_weights, threads
@@ -31,13 +35,12 @@ class CudaRows(Rows):
             self.device, self.data = default_device(), as_rows(data)
             if self.data.nbytes + 32 * self.n_rows + _WORKING_BYTES < free_bytes(self.device):
                 self.data = upload(self.data, self.device, threads)
-        self.dtype = torch.float32 if self.data.dtype.itemsize == 4 else torch.float64
-        self.weights = self.to_device(np.append(self.metric.weights, self.metric.weights.sum()))
         self.device_row_weights = None if row_weights is None else upload(row_weights, self.device, threads)
-        status = torch.cat([self._validate(rows) for _, rows in self._chunks()])
-        worst = int(status.max())
-        self.has_gaps = worst >= GAPS and bool((status == GAPS).any())
-        self.status = status if worst > GAPS else None
+        self.has_gaps, self.status = False, self._statuses()
+        if self.status is not None:
+            self.has_gaps = bool((self.status == GAPS).any())
+            self.status = self.status if int(self.status.max()) > GAPS else None
+        self.screening = screening_for(self.metric, self.data.dtype.itemsize == 4, self.has_gaps, self.device)
 
     def flagged(self) -> tuple[Array, Array]:
         if self.status is None:
@@ -49,7 +52,13 @@ class CudaRows(Rows):
         return to_host(self._picked(indices))
 
     def subset(self, indices: Array) -> Self:
-        return type(self)(self._picked(indices), self.metric, None, self.threads)
+        """It is not validated again, which would wait for the GPU: where the table has gaps, so may the subset."""
+        some = copy(self)
+        vars(some).pop("population", None)  # it may be cached
+        some.data, some.n_rows = self._picked(indices), len(indices)
+        some.row_weights = some.device_row_weights = None
+        some.status = None if self.status is None else self.status[beside(self.status, indices)]
+        return some
 
     def to_device(self, array: DeviceArray) -> Tensor:
         return array if isinstance(array, Tensor) else torch.tensor(np.ascontiguousarray(array), device=self.device)
@@ -69,7 +78,7 @@ class CudaRows(Rows):
 
     def sums(self, codebook: Tensor) -> DeviceArray:
         search, weights = self._search(codebook), self.device_row_weights
-        return sum(
+        parts = (
             unit_sums(
                 rows,
                 None if weights is None else weights[span],
@@ -79,36 +88,45 @@ class CudaRows(Rows):
             )
             for span, rows in self._chunks()
         )
+        return reduce(torch.add, parts)
 
     def _search(self, codebook: Tensor) -> Search | HostSearch:
         if self.metric.screen is None:
             return HostSearch(self.metric, codebook, self.threads)
-        return Search(self.metric, self.weights, codebook, self.dtype, self.has_gaps)
+        with self._on_device():
+            return Search(self.screening, codebook)
 
     def _picked(self, indices: Array) -> DeviceArray:
-        return self.data[self.to_device(indices)] if isinstance(self.data, Tensor) else self.data.take(indices, axis=0)
+        if isinstance(self.data, Tensor):
+            return self.data.index_select(0, beside(self.data, indices))
+        return self.data.take(indices, axis=0)
 
     def _placed(self, span: slice, units: Tensor) -> Tensor:
         return units if self.status is None else units.masked_fill(self.status[span] > GAPS, -1)
 
+    def _on_device(self) -> torch.cuda.device:
+        """Triton runs on the current device."""
+        return torch.cuda.device(self.device.index if self.device.type == "cuda" else -1)
+
     def _chunks(self) -> Iterator[tuple[slice, Tensor]]:
         values = _COPIED_VALUES if self.metric.angular else _CHUNK_VALUES
         size = min(_CHUNK_ROWS, 16 * (1 + values // self.n_features // 16))
-        with torch.cuda.device(self.device if self.device.type == "cuda" else -1):  # Triton runs on the current one
+        with self._on_device():
             for span in spans(self.n_rows, size):
                 rows = self.data[span]
                 yield span, rows if isinstance(rows, Tensor) else upload(rows, self.device, self.threads)
 
-    def _validate(self, rows: Tensor) -> Tensor:
-        if not (self.metric.angular or self.metric.non_negative or self.metric.needs_nonzero):
-            low, high = torch.stack(rows.aminmax()).tolist()
-            if low >= -LARGEST_VALUE and high <= LARGEST_VALUE:
-                return torch.full((len(rows),), COMPLETE, dtype=torch.int8, device=self.device)
-        parts = spans(len(rows), 1 + _COPIED_VALUES // self.n_features)
-        return torch.cat([self._status_of(rows[part].double()) for part in parts])
+    def _statuses(self) -> Tensor | None:
+        """Each row's status, or None if the table's extremes show that all are complete."""
+        restricted = self.metric.angular or self.metric.non_negative or self.metric.needs_nonzero
+        if not restricted and all(_in_range(rows) for _, rows in self._chunks()):
+            return None
+        size = 1 + _COPIED_VALUES // self.n_features
+        parts = (rows[part] for _, rows in self._chunks() for part in spans(len(rows), size))
+        return torch.cat([self._status_of(part.double()) for part in parts])
 
     def _status_of(self, rows: Tensor) -> Tensor:
-        counted = ~rows.isnan() & (self.weights[:-1] > 0)
+        counted = ~rows.isnan() & beside(rows, self.metric.weights > 0)
         if self.metric.centred:
             counted &= rows != rows.gather(1, counted.byte().argmax(1, keepdim=True))
         elif self.metric.angular or self.metric.needs_nonzero:
@@ -117,3 +135,8 @@ class CudaRows(Rows):
         if self.metric.non_negative:
             status = status.masked_fill((rows < 0).any(1), NEGATIVE)
         return status.masked_fill((rows.abs() > LARGEST_VALUE).any(1), TOO_LARGE).to(torch.int8)
+
+
+def _in_range(rows: Tensor) -> bool:
+    low, high = torch.stack(rows.aminmax()).tolist()
+    return bool(low >= -LARGEST_VALUE and high <= LARGEST_VALUE)

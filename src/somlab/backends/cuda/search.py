@@ -2,22 +2,21 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
-import triton
 from torch import Tensor
 
 from somlab.backends.cpu.rows import CpuRows
 from somlab.backends.cuda import exact
-from somlab.backends.cuda.dialect import ANGLE, CALL_WORDS, CENTRED_ANGLE, TILE
+from somlab.backends.cuda.dialect import ANGLE, CALL_WORDS, CENTRED_ANGLE, TILE, blocks_for, step_for
+from somlab.backends.cuda.packing import Framed, factors_for
 from somlab.backends.cuda.screen import locate, screen
 from somlab.backends.cuda.sums import narrowest_integer
-from somlab.backends.error_bounds import ROUNDING, difference_bounds, directions, frame
+from somlab.backends.error_bounds import ROUNDING, difference_bounds, directions
 from somlab.core.blocks import to_blocks
 from somlab.core.metrics import SQUARES, Metric
 from somlab.core.rows import to_host
 
-_TILE: int = TILE.value
-_SIZE = 8.0  # of the largest value of a unit: in the middle of float16's range, so rows may be far larger or smaller
 _BLOCK = 64  # rows for four warps
 _DIFFERENCE_BLOCK = 8  # rows for one warp, which then needs no shared memory
 _NARROW = 64  # features that a row can keep in registers
@@ -25,65 +24,57 @@ _WORTH_LOCATING = 8  # tiles
 _REFINING_PROGRAMS = 8192
 
 
-class _Units(NamedTuple):
-    values: Tensor  # float16 (planes, padded units, depth) for products; float32 (depth, padded units) for differences
-    bias: Tensor  # infinite for the padding
-    limits: Tensor
+class Screening(NamedTuple):
+    """What the searches of one table share."""
+
+    metric: Metric
+    weights: Tensor  # of the features, and then their sum
+    factors: Tensor  # from `factors_for`
+    dtype: torch.dtype  # in which rows enter the screen
+    gaps: bool
 
 
-def _halves(values: Tensor) -> list[Tensor]:
-    high = values.half()
-    return [high, (values - high).half()]
+def screening_for(metric: Metric, single: bool, gaps: bool, device: torch.device) -> Screening:
+    # A gap makes an angular row NaN throughout, and the screen then passes all of its units on.
+    single, gaps = single and not metric.angular, gaps and not metric.angular
+    weights, factors = (
+        torch.tensor(values, device=device)
+        for values in (np.append(metric.weights, metric.weights.sum()), factors_for(metric, single))
+    )
+    return Screening(metric, weights, factors, torch.float32 if single else torch.float64, gaps)
 
 
 class Search:
     """One codebook, ready to be searched for any number of chunks of rows."""
 
-    def __init__(self, metric: Metric, weights: Tensor, codebook: Tensor, dtype: torch.dtype, gaps: bool) -> None:
-        """`weights` holds the feature weights and then their sum."""
+    def __init__(self, screening: Screening, codebook: Tensor) -> None:
+        metric, self.weights, factors, dtype, self.gaps = screening
         n_units, n_features = codebook.shape
-        self.metric, self.weights, self.codebook = metric, weights, codebook.contiguous()
+        self.metric, self.codebook = metric, codebook.contiguous()
         self.squared = metric.screen == SQUARES
         self.form = (CENTRED_ANGLE if metric.centred else ANGLE).value if metric.angular else metric.screen
-        # A gap makes an angular row NaN throughout, and the screen then passes all of its units on.
-        self.gaps, dtype = gaps and not metric.angular, torch.float64 if metric.angular else dtype
-        self.tiles = triton.cdiv(n_units, _TILE)
+        self.tiles = blocks_for(n_units, TILE.value)
         self.stages = 2 if self.gaps else 3  # gaps triple the shared memory that a stage takes
         self.narrow = n_features <= _NARROW
-        self.step = max(16, triton.next_power_of_2(n_features)) if self.narrow else 32 if gaps else 64
-        self.depth = triton.cdiv(n_features, self.step) * self.step
+        self.step = max(16, step_for(n_features)) if self.narrow else 32 if self.gaps else 64
+        self.depth = blocks_for(n_features, self.step) * self.step
 
-        view = frame(metric, weights[:-1], codebook, _SIZE, single=dtype == torch.float32)
-        self.centre, self.scale = view.centre.to(dtype), view.scale.to(dtype)
-        units = torch.nn.functional.pad(view.units, (0, self.depth - n_features, 0, self.tiles * _TILE - n_units))
+        units = directions(metric, self.weights[:-1], self.codebook) if metric.angular else self.codebook
+        framed = Framed(metric, factors, units, dtype)
+        self.centre, self.scale = framed.centre, framed.scale
         self.locating = self.squared and self.narrow and self.tiles >= _WORTH_LOCATING
-        if not self.squared:
-            self.fine = _Units(units.T.float().contiguous(), self._bias(units[:, 0] * 0), units.new_zeros(2).float())
+        self.fine = framed.packed(self.step, 2 if self.narrow else 1, self.gaps)
+        self.coarse = framed.packed(self.step, 1, self.gaps) if self.locating else self.fine
+        if self.squared:  # a tensor core truncates as it adds, which can cost a rounding for each product
+            self.bounds = ((self.depth * (3 if self.gaps else 1) + 24) * ROUNDING, 0.0, 4 * self.depth * ROUNDING)
+        else:
             self.bounds = difference_bounds(metric, n_features)
-            return
-        self.fine = self._rounded(units, view.penalty, halves=2 if self.narrow else 1)
-        self.coarse = self._rounded(units, view.penalty, halves=1) if self.locating else self.fine
-        # A tensor core truncates as it adds, which can cost a rounding for each product.
-        self.bounds = ((self.depth * (3 if self.gaps else 1) + 24) * ROUNDING, 0.0, 4 * self.depth * ROUNDING)
-
-    def _bias(self, bias: Tensor) -> Tensor:
-        bias[len(self.codebook) :] = torch.inf
-        return bias.float()
-
-    def _rounded(self, units: Tensor, penalty: Tensor | float, halves: int) -> _Units:
-        planes = _halves(-2 * units)
-        kept = (planes[0].double() + planes[1] if halves == 2 else planes[0].double()) / -2
-        squares = kept * kept
-        bias = squares.sum(1) * (not self.gaps)
-        bias[: len(self.codebook)] += penalty
-        limits = torch.stack([kept, kept - units]).norm(dim=2).amax(1).float()
-        return _Units(torch.stack(planes + (_halves(squares) if self.gaps else [])), self._bias(bias), limits)
 
     def _located(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's range of tiles, sorted so that a block of rows has few tiles between them, and the rows' order."""
         ranges = torch.empty(len(rows), dtype=narrowest_integer(self.tiles**2), device=rows.device)
         error, _, floor = self.bounds
-        locate[(triton.cdiv(len(rows), _BLOCK),)](
+        locate[(blocks_for(len(rows), _BLOCK),)](
             *(rows, len(rows), self.centre, self.scale, *self.coarse, ranges, error, floor),
             FEATURES=rows.shape[1],
             GAPS=self.gaps,
@@ -103,7 +94,7 @@ class Search:
         located = self._located(screened) if self.locating and taken is None else (None, None)
         staging = self.squared and not self.narrow
         block = 2 * _BLOCK if staging else _BLOCK if self.squared else _DIFFERENCE_BLOCK
-        programs = triton.cdiv(n_rows, block)
+        programs = blocks_for(n_rows, block)
         staged = rows.new_empty((programs * block, 1 + self.gaps, self.depth), dtype=torch.half) if staging else None
         screen[(programs,)](
             *(screened, n_rows, self.centre, self.scale, *self.fine, *located, staged, taken, best, calls, n_calls),
@@ -118,7 +109,7 @@ class Search:
             num_warps=max(1, block // 16),
             num_stages=self.stages,
         )
-        step = min(triton.next_power_of_2(n_features), 128)
+        step = step_for(n_features)
         exact.refine[(min(n_rows, _REFINING_PROGRAMS),)](
             *(rows, self.codebook, len(self.codebook), self.weights, taken, best, calls, n_calls),
             FORM=self.form,
@@ -132,8 +123,8 @@ class Search:
     def distances(self, rows: Tensor, chosen: Tensor) -> Tensor:
         n_rows, n_features = rows.shape
         result = torch.empty(n_rows, dtype=torch.float64, device=rows.device)
-        step = min(triton.next_power_of_2(n_features), 128)
-        exact.measure[(triton.cdiv(n_rows, 1024 // step),)](
+        step = step_for(n_features)
+        exact.measure[(blocks_for(n_rows, 1024 // step),)](
             *(rows, n_rows, self.codebook, self.weights, chosen, result),
             FORM=self.form,
             FEATURES=n_features,

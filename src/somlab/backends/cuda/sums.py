@@ -1,59 +1,97 @@
 """Per-unit sums in float64 and in a fixed order: rows are sorted by unit and added in pieces, with no atomics."""
 
 import torch
-import triton
 import triton.language as tl
 from torch import Tensor
 
-from somlab.backends.cuda.dialect import Block, jit
+from somlab.backends.cuda.dialect import Block, blocks_for, jit, step_for
 
 _PIECE = 1024  # rows; a unit that wins most of them is still shared among many programs
 
 
 @jit
-def _add_ranges(
+def _sum_of_rows(
     rows: Block,
     order: Block,
     weights: Block,
-    edges: Block,
-    sums: Block,
+    start: Block,
+    stop: Block,
+    feature: Block,
     FEATURES: tl.constexpr,
     MASSES: tl.constexpr,
     ROWS: tl.constexpr,
-    STEP: tl.constexpr,
-) -> None:
-    """sums[i] = the weighted total of rows[order[edges[i]:edges[i + 1]]], then MASSES columns of their weight."""
-    index, feature = tl.program_id(0), tl.program_id(1) * STEP + tl.arange(0, STEP)
-    start, stop, inside = tl.load(edges + index), tl.load(edges + index + 1), feature < FEATURES
-    totals, masses = tl.zeros((ROWS, STEP), tl.float64), tl.zeros((ROWS, STEP if MASSES > 1 else 1), tl.float64)
+) -> tuple[Block, Block]:
+    """The weighted total of rows[order[start:stop]], and their weight: of those present if there are several MASSES."""
+    totals = tl.zeros((ROWS, feature.shape[0]), tl.float64)
+    masses = tl.zeros((ROWS, feature.shape[0] if MASSES > 1 else 1), tl.float64)
     while start < stop:
-        row = start + tl.arange(0, ROWS)
-        real = row < stop
-        if order is not None:
-            row = tl.load(order + row, real, 0)
+        place = start + tl.arange(0, ROWS)
+        real = place < stop
+        row = tl.load(order + place, real, 0)
         weight = (real.to(tl.float64) if weights is None else tl.load(weights + row, real, 0.0))[:, None]
-        values = tl.load(rows + row[:, None] * FEATURES + feature[None, :], real[:, None] & inside[None, :], 0.0)
+        wanted = real[:, None] & (feature < FEATURES)[None, :]
+        values = tl.load(rows + row[:, None] * FEATURES + feature[None, :], wanted, 0.0)
         if MASSES > 1:
             weight, values = tl.where(values == values, weight, 0.0), tl.where(values == values, values, 0.0)
         totals += weight * values.to(tl.float64)
         masses += weight
         start += ROWS
-    out = sums + index.to(tl.int64) * (FEATURES + MASSES)
-    tl.store(out + feature, tl.sum(totals, 0), inside)
+    return tl.sum(totals, 0), tl.sum(masses, 0)
+
+
+@jit
+def _add_pieces(
+    rows: Block,
+    order: Block,
+    weights: Block,
+    ranked: Block,
+    edges: Block,
+    n_units: Block,
+    pieces: Block,
+    FEATURES: tl.constexpr,
+    MASSES: tl.constexpr,
+    PIECE: tl.constexpr,
+    ROWS: tl.constexpr,
+    STEP: tl.constexpr,
+) -> None:
+    """The sorted rows are cut where a unit starts, at `edges`, and at each multiple of PIECE.
+
+    pieces: (units + multiples, FEATURES + MASSES), the sums of the rows that follow each cut of either kind.
+    """
+    index, feature = tl.program_id(0), tl.program_id(1) * STEP + tl.arange(0, STEP)
+    if index < n_units:
+        unit, start = index, tl.load(edges + index)
+        stop = tl.cdiv(start, PIECE) * PIECE
+    else:
+        start = (index - n_units) * PIECE
+        unit, stop = tl.load(ranked + start).to(tl.int32), start + PIECE
+    stop = tl.minimum(stop, tl.load(edges + unit + 1))
+    total, mass = _sum_of_rows(rows, order, weights, start, stop, feature, FEATURES, MASSES, ROWS)
+    out = pieces + index.to(tl.int64) * (FEATURES + MASSES)
+    tl.store(out + feature, total, feature < FEATURES)
     if MASSES > 1:
-        tl.store(out + FEATURES + feature, tl.sum(masses, 0), inside)
-    elif MASSES == 1:
-        tl.store(out + FEATURES, tl.sum(masses))
+        tl.store(out + FEATURES + feature, mass, feature < FEATURES)
+    else:
+        tl.store(out + FEATURES, tl.sum(mass))
 
 
-def _sum_ranges(rows: Tensor, order: Tensor | None, weights: Tensor | None, edges: Tensor, masses: int) -> Tensor:
-    n_features = rows.shape[1]
-    sums = torch.empty((len(edges) - 1, n_features + masses), dtype=torch.float64, device=rows.device)
-    step = min(triton.next_power_of_2(n_features), 128)
-    _add_ranges[(len(sums), triton.cdiv(n_features, step))](
-        rows, order, weights, edges, sums, FEATURES=n_features, MASSES=masses, ROWS=min(128, 2048 // step), STEP=step
-    )
-    return sums
+@jit
+def _join_pieces(
+    pieces: Block, edges: Block, WIDTH: tl.constexpr, PIECE: tl.constexpr, ROWS: tl.constexpr, STEP: tl.constexpr
+) -> None:
+    """pieces[unit] += the unit's later pieces, which are those from the multiples of PIECE between its edges."""
+    unit, n_units, column = tl.program_id(0), tl.num_programs(0), tl.program_id(1) * STEP + tl.arange(0, STEP)
+    start, stop = tl.cdiv(tl.load(edges + unit), PIECE), tl.cdiv(tl.load(edges + unit + 1), PIECE)
+    totals, inside = tl.zeros((ROWS, STEP), tl.float64), column < WIDTH
+    while start < stop:
+        piece = (start + tl.arange(0, ROWS))[:, None]
+        at = pieces + (n_units + piece).to(tl.int64) * WIDTH + column[None, :]
+        totals += tl.load(at, (piece < stop) & inside[None, :], 0.0)
+        start += ROWS
+    first = pieces + unit.to(tl.int64) * WIDTH + column
+    total = tl.load(first, inside, 0.0) + tl.sum(totals, 0)
+    tl.debug_barrier()  # several threads read each value, and one of them replaces it
+    tl.store(first, total, inside)
 
 
 def narrowest_integer(largest: int) -> torch.dtype:
@@ -63,10 +101,15 @@ def narrowest_integer(largest: int) -> torch.dtype:
 
 def unit_sums(rows: Tensor, weights: Tensor | None, units: Tensor, n_units: int, gaps: bool) -> Tensor:
     """As `Rows.sums`, for rows whose units are known. Rows of unit -1 sort to the front and are passed over."""
-    narrow = narrowest_integer(n_units)
+    (n_rows, n_features), narrow = rows.shape, narrowest_integer(n_units)
     ranked, order = units.to(narrow).sort(stable=True)
-    edges = torch.searchsorted(ranked, torch.arange(n_units + 1, dtype=narrow, device=rows.device))
-    cuts = torch.arange(0, len(rows), _PIECE, device=rows.device).clamp(min=edges[0])
-    piece_edges = torch.cat([edges, cuts]).sort().values
-    pieces = _sum_ranges(rows, order, weights, piece_edges, rows.shape[1] if gaps else 1)
-    return _sum_ranges(pieces, None, None, torch.searchsorted(piece_edges, edges), 0)
+    edges = torch.searchsorted(ranked, torch.arange(n_units + 1, dtype=narrow, device=rows.device), out_int32=True)
+    masses, step = n_features if gaps else 1, step_for(n_features)
+    n_pieces, width = n_units + blocks_for(n_rows, _PIECE), n_features + masses
+    pieces = rows.new_empty((n_pieces, width), dtype=torch.float64)
+    sizes = {"PIECE": _PIECE, "ROWS": min(128, 2048 // step), "STEP": step}
+    _add_pieces[(n_pieces, blocks_for(n_features, step))](
+        rows, order, weights, ranked, edges, n_units, pieces, FEATURES=n_features, MASSES=masses, **sizes
+    )
+    _join_pieces[(n_units, blocks_for(width, step))](pieces, edges, WIDTH=width, **sizes)
+    return pieces[:n_units]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somlab.backends.error_bounds import ROUNDING, difference_bounds, frame
+from somlab.backends.error_bounds import ROUNDING, difference_bounds, directions, feature_factors, greatest_stretch
 from somlab.compute.compiler import Array
 from somlab.compute.vectors import LANES, aligned_zeros
 from somlab.core.blocks import BLOCK, to_blocks
-from somlab.core.metrics import SQUARES, Metric
+from somlab.core.metrics import ABSOLUTE_RATIO, SQUARES, Metric
 
 # (rows, their status, ranked): fills `ranked`, (1 or 2, rows), with each row's best unit and its second best.
 Search = Callable[[Array, Array, Array], object]
@@ -54,12 +54,27 @@ class Scratch(NamedTuple):
     close_distances: Array
 
 
+def _frame(metric: Metric, codebook: Array, single: bool) -> tuple[Array, Array, Array, Array | float]:
+    """The centre, the scale, the units as (w - centre) * scale, and what is added to their scores."""
+    dtype, factors = np.float32 if single else np.float64, feature_factors(metric)
+    units = directions(metric, metric.weights, codebook) if metric.angular else codebook
+    centre = units.mean(0) * (metric.screen != ABSOLUTE_RATIO)
+    centre = centre.clip(-1e30, 1e30).astype(dtype) if single else centre
+    framed = units - centre
+    framed *= factors
+    reach = max(framed.max(), -framed.min(), 1e-300)
+    stretch = min(_SIZE / reach, greatest_stretch(metric, _SIZE, single))
+    framed *= stretch
+    # A unit with no direction sits at the origin, but is as far as a right angle from any row.
+    penalty = (((units * units * metric.weights).sum(1) == 0) * stretch) * stretch if metric.angular else 0.0
+    return centre, (factors * stretch).astype(dtype), framed, penalty
+
+
 def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floating], gaps: bool) -> Packed:
     n_units, n_features = codebook.shape
     single = dtype == np.float32 and not metric.angular
-    view = frame(metric, metric.weights, codebook, _SIZE, single)
-    centre, scale = np.array([view.centre, view.scale], np.float32 if single else np.float64)
-    framed = view.units.astype(np.float32)
+    centre, scale, units, penalty = _frame(metric, codebook, single)
+    framed = units.astype(np.float32)
     framed *= np.abs(framed) >= 1e-12  # subnormal products are slow; `floor` covers the loss
     if metric.screen == SQUARES:
         # |x - w|^2 = |x|^2 + x . (-2 w) + |w|^2, off by at most accumulated (|x| + |w|)^2, and
@@ -67,10 +82,10 @@ def pack(metric: Metric, codebook: Array, blocks: Array, dtype: np.dtype[np.floa
         # Scores leave out |x|^2, so where all units are short the error is less: accumulated |w| (2 |x| + |w|).
         accumulated = (n_features * (1 + gaps) + 12) * ROUNDING
         ratio, slope, floor = 1 + 11 * accumulated, 11 * accumulated, 1e-15 * n_features
-        bias = np.einsum("ij,ij->i", view.units, view.units) + view.penalty
+        bias = np.einsum("ij,ij->i", units, units) + penalty
     else:
         ratio, slope, floor = difference_bounds(metric, n_features)
-        bias = view.units.sum(axis=1)
+        bias = units.sum(axis=1)
     if ratio > 1.1:  # too many features for these bounds: measure every unit
         floor = np.inf
     longest = max(float(bias.max()), 1.0) ** 0.5
