@@ -275,6 +275,11 @@ ASKED = {
         before(SOIL, stream=list("aaabbc") * 4, chum=[1.5, 1.5, 1.5, 7, 7, 3] * 4, pink=[4, 4, 4, 0.2, 0.2, 9] * 4),
         SOIL,
     ),
+    "a lone depth before measurements": (before(SOIL, Depth=[0.5, 2.5, 5, 10, 15] * 4 + [0.5] * 4), SOIL),
+    "a lone value that a lake's samples share": (
+        before(SOIL, lake=list("aaabbcdd") * 3, district=[7, 7, 7, 13, 13, 7, 8.2, 8.2] * 3),
+        SOIL,
+    ),
     "a date that was measured": (FLOWERING, FLOWERING),
     "skipped answers": (ANSWERS, ANSWERS),
     "a count and a density": (
@@ -456,6 +461,18 @@ def test_a_record_without_a_sample_can_be_left_out_or_the_layout_taken_back(tmp_
 def test_an_unfamiliar_column_before_the_species_separates_the_records(tmp_path):
     records = pd.concat([before(RECORDS, tur=1), before(RECORDS, tur=2)]).assign(entered_by=["A", "B"] * 168)
     np.testing.assert_array_equal(understood(tmp_path, records.to_csv(index=False)).variables, pd.concat([SITES] * 2))
+
+
+@pytest.mark.parametrize(("records", "layer"), [(RECORDS, SITES), (READINGS, WATER)], ids=["counts", "readings"])
+def test_a_fractional_depth_before_the_variable_separates_the_records(tmp_path, records, layer):
+    profile = pd.concat([before(records, depth_m=depth) for depth in (0.5, 2.5)])
+    np.testing.assert_array_equal(understood(tmp_path, profile.to_csv(index=False)).variables, pd.concat([layer] * 2))
+
+
+def test_a_short_name_in_other_capitals_is_the_same_variable_unless_a_sample_lists_both(tmp_path):
+    assert_holds(understood(tmp_path, with_cell(READINGS, 6, 1, "PH").to_csv(index=False)), WATER)
+    both = READINGS.replace({"Ca": "Co", "Mg": "CO"}).to_csv(index=False)
+    assert_holds(understood(tmp_path, both), WATER.rename(columns={"Ca": "Co", "Mg": "CO"}))
 
 
 def test_records_with_unfamiliar_headings_lead_to_their_samples(tmp_path):

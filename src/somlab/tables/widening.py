@@ -30,8 +30,7 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
         warn(f"Counted nothing for {counted((~named).sum(), 'row')} with no {sheet.names[naming[0]]!r}.")
     variable, spellings = pd.factorize(sheet.cells[named][:, naming].names().to_pandas())
     spellings = spellings.str.replace(r"\s*[\t\n]\s*", " ", regex=True)  # as in a header
-    # Typed afresh in each record, 'Poa annua' is now and then 'poa annua'. But Co is not CO.
-    merged = pd.factorize(pd.Index([loosely(name) if len(name) > 4 else plainly(name) for name in spellings]))[0]
+    merged = _same_variables(spellings, variable, sample[named])
     if (respelt := pd.Index(merged).duplicated()).any():
         warn(f"Counted with their first spelling, although typed otherwise: {listed(spellings[respelt])}.")
     names, shape = list(spellings[~respelt]), (len(firsts), int((~respelt).sum()))
@@ -65,6 +64,20 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
     names = kept_apart([*(sheet.names[column] for column in keys + constant), *names], "variables")
     places = np.r_[np.zeros(len(keys + constant), int), np.arange(shape[1]) + 1]  # 0 marks what describes the sample
     return Sheet(cells, names, sheet.lines[firsts], places)
+
+
+def _same_variables(spellings: Any, variable: Any, sample: Any) -> Any:
+    """A number for each spelling. Typed afresh in each record, 'Poa annua' is now and then 'poa annua'.
+
+    But Co is not CO, so short names are one only if most samples list one of them, and none lists both.
+    """
+    plain, loose = (pd.factorize(spellings.map(spelt))[0] for spelt in (plainly, loosely))
+    same = np.array([len(name) > 4 for name in spellings], bool)
+    for name in np.unique(loose[~same & pd.Index(loose).duplicated()]):
+        records = loose[variable] == name
+        listings = pd.Series(plain[variable[records]]).groupby(sample[records]).nunique()
+        same[loose == name] |= listings.max() == 1 and len(listings) > max(4, sample.max() / 2)
+    return pd.factorize(np.where(same, loose, -1 - plain))[0]
 
 
 def groups(levels: list[Any]) -> Any:

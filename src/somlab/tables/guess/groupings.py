@@ -69,7 +69,7 @@ class Records:
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
         amounts = self.named(words.names_amounts, set(self.columns) - {*variable})
         last = len(self.names) if amounts else max((c for c in other if not self.text[c]), default=0)
-        other = [c for c in other if self.text[c] or (self.whole[c] and c < max(variable[0], last * (count(c) <= 12)))]
+        other = [c for c in other if self.text[c] or c < max(variable[0], last * (self.whole[c] and count(c) <= 12))]
         other.sort(key=lambda c: (c > variable[0], not self.text[c], -count(c)))
         records = ~self.cells[:, variable[-1]].has(EMPTY)  # formulas may run on below them
         filled = [c for c in design + other if self.cells[:, c].has(EMPTY)[records].mean() < 0.05]

@@ -34,7 +34,7 @@ def separate_measurements(table: Columns) -> None:
     columns, codes, block = table.variables, _codes(table), table.block()
     sited = list(takewhile(lambda column: _describes_site(table, column), columns))
     beside = [column for column in columns if block and column not in block]
-    doubts = [codes, sited * (2 <= len(sited) <= len(columns) - 4), beside * _are_unlike(table, block, beside)]
+    doubts = [codes, sited * (len(sited) <= len(columns) - 4), beside * _are_unlike(table, block, beside)]
     sure, twins = set(columns).difference(*doubts), max(_twins(table).values(), key=len, default=[])
     if len(twins) >= max(3, len(columns) / 4):
         table.doubt(twins, "{} may repeat other variables.", {*columns} - {*twins, *codes}, columns, twins)
