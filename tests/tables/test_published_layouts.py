@@ -5,9 +5,12 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from meadow import assert_holds, chemistry, choices, community, measurements, said, understood, with_cell
 
 from somlab import AmbiguousTable
+from somlab.tables.guess.columns import _closest
 from somlab.tables.guess.totals import total_columns
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
@@ -66,6 +69,7 @@ SOIL.columns = ["Umidade", "Argila", "Densidade", "Firmeza", "Porosidade"]
 PRESENCES = WIDE.clip(upper=1).set_axis(["N", "D", "T", "AR", *map(str, range(1, 9)), "LA", "RC_R"], axis=1)
 ORGANS = gappy(BIRDS.set_axis(["Hind femur", "Tympana anterior", "Tympana posterior", "Vena cava"], axis=1), 0.3)
 OXIDES = spectra(["SiO2", "TiO2", "Al2O3", "MgO", "CaO", "La", "Ce", "Th"]).rename_axis("sample")
+ANALYSIS = OXIDES.join(WATER.set_axis(OXIDES.index))
 ACIDS = SPECTRUM.iloc[:, :7].set_axis(["14:0", "16:0", "18:0", "16:1n-7", "18:1n-9", "20:5n-3", "22:6n-3"], axis=1)
 SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "Feret", "Round"], axis=1)
 READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
@@ -241,6 +245,13 @@ AT_ONCE = {
         SOIL[:7].set_axis(SITES.columns).stack().rename_axis(["species", "trait"]).rename("value").to_csv(),
         SOIL[:7].set_axis(SITES.columns),
     ),
+    "records of no species": (
+        pd.concat([RECORDS, RECORDS[::9].assign(species="NA", count=3)]).to_csv(index=False),
+        SITES,
+    ),
+    "a column for no species": (SITES.assign(NA=[0, 0, 3] * 8), SITES),
+    "sodium in capitals": (WATER.rename(columns=str.upper).assign(NA=DEPTHS),) * 2,
+    "a species whose code is NA": (SITES.set_axis(["PA", "CN", "JE", "NA", "BM", "SE", "RA"], axis=1),) * 2,
     "counts by life stage": (
         pd.concat([RECORDS.assign(stage="larva"), RECORDS.assign(stage="adult")]).to_csv(index=False),
         2 * SITES,
@@ -265,15 +276,16 @@ FLOWERING.insert(2, "Flowering date", RNG.integers(120, 200, 24))
 ASKED = {
     "unfamiliar columns before an analysis": (before(OXIDES, Einwaage=DEPTHS, Dauer=DEPTHS[::-1] * 9), OXIDES),
     "a lone setting after an analysis": (OXIDES.assign(Blende=[2.5, 4, 4, 8.5] * 6), OXIDES),
-    "a familiar name apart from a large analysis": (
-        OXIDES.join(WATER.set_axis(OXIDES.index)).assign(lab="A", Zn=DEPTHS),
-        OXIDES.join(WATER.set_axis(OXIDES.index)),
-    ),
+    "a familiar name apart from a large analysis": (ANALYSIS.assign(lab="A", Zn=DEPTHS), ANALYSIS),
     "counts named alike, beside masses": (LOSSES.assign(fish=DEPTHS, tank=DEPTHS[::-1] / 9), LOSSES),
     "the depths of slices": (before(SOIL, TopDepth=[0, 2, 4, 4, 9] * 4 + [0] * 4, thickness=[2, 2, 5] * 8), SOIL),
     "values that a stream's samples share": (
         before(SOIL, stream=list("aaabbc") * 4, chum=[1.5, 1.5, 1.5, 7, 7, 3] * 4, pink=[4, 4, 4, 0.2, 0.2, 9] * 4),
         SOIL,
+    ),
+    "site data after an analysis, one of them named for an analyte": (
+        ANALYSIS.assign(basin="A").join(SOIL.set_axis(OXIDES.index)).assign(km=DEPTHS, chla_volume=1 / DEPTHS),
+        ANALYSIS,
     ),
     "a lone depth before measurements": (before(SOIL, Depth=[0.5, 2.5, 5, 10, 15] * 4 + [0.5] * 4), SOIL),
     "a lone value that a lake's samples share": (
@@ -713,3 +725,13 @@ def test_published_water_samples_need_no_flag(reference_data):
     table, cells = read(path, warn_of_decisions=False), pd.read_csv(path, index_col=0, dtype=str).iloc[:, 3:]
     assert_holds(table, cells.map(lambda cell: float(cell[1:]) / 2 if str(cell)[0] == "<" else float(cell)))
     assert (table.scaling, table.below_limit) == ("log,standardize", 1125)
+
+
+@given(st.sets(st.integers(0, 60), min_size=1).map(sorted))
+def test_the_closest_places_are_the_best_stretch(places):
+    def score(stretch):
+        return 2 * len(stretch) - len({*range(stretch[0], stretch[-1])} - {*stretch})
+
+    stretches = [places[first:stop] for stop in range(1, len(places) + 1) for first in range(stop)]
+    assert _closest(places) in stretches
+    assert score(_closest(places)) == max(map(score, stretches))

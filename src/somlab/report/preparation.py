@@ -5,9 +5,9 @@ from typing import Any
 from somlab.analysis.result import Analysis
 from somlab.errors import counted
 from somlab.report.findings import sizes
+from somlab.tables.cover_scales import title_of
 from somlab.tables.table import recipe_in
 
-_COVER_SCALES = {"braun-blanquet": "Braun-Blanquet", "van-der-maarel": "van der Maarel", "domin": "Domin"}
 _BELOW_LIMIT = {
     "half": "replaced by half that limit",
     "limit": "replaced by that limit",
@@ -41,7 +41,7 @@ def _cytometry(record: dict[str, Any]) -> str:
 def _reading(record: dict[str, Any]) -> str:
     sentences = _cytometry(record) if record.get("cytometry") else ""
     if scale := record.get("cover_scale"):
-        sentences += f" Cover codes were first converted to numbers on the {_COVER_SCALES.get(scale, scale)} scale."
+        sentences += f" Cover codes were first converted to numbers on the {title_of(scale)} scale."
     if count := record.get("below_limit"):
         recipe = recipe_in(record)
         sentences += f" Values below a detection limit ({count:,} in all) were first {_BELOW_LIMIT[recipe.below_limit]}"

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, TypedDict
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
+from somlab.tables.cover_scales import title_of
 from somlab.tables.guess.records import OPEN_SAMPLE
 from somlab.tables.options import as_list
 
@@ -102,7 +103,7 @@ _MEANINGS: dict[str, Callable[[Any], str]] = {
     "zero": lambda marks: f"read {listed(marks)} as zero",
     "below_limit": lambda meaning: f"values below the limit become {meaning}",
     "annotated": lambda _: "take the first number in each cell",
-    "cover_scale": lambda scale: f"{scale.title().replace('Van-Der-', 'van der ')} cover codes",
+    "cover_scale": lambda scale: f"{title_of(scale)} cover codes",
     "header": lambda row: f"row {row} holds the names" if row else "there is no row of names",
     "decimal": lambda mark: f"the decimal mark is a {'comma' if mark == ',' else 'point'}",
 }

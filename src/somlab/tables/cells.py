@@ -201,6 +201,10 @@ class Cells:
         typed = np.asarray(pc.is_in(self.words, pa.array(marks, pa.string())))[self.codes]
         return np.asarray(typed | numbers & ~self.has(NO_NUMBER | BELOW | ABOVE) | self.has(NA) & ("NA" in marks))
 
+    def spelling(self, words: Iterable[str]) -> Mask:
+        """Where the text, in small letters, is one of these."""
+        return np.asarray(np.asarray(pc.is_in(pc.utf8_lower(self.words), pa.array(words, pa.string())))[self.codes])
+
     def numbers(self) -> Floats:
         return np.where(self.has(NO_NUMBER | BELOW | ABOVE), np.nan, self.values)
 

@@ -7,7 +7,8 @@ import numpy as np
 from somlab.errors import SomlabError, counted, warn
 from somlab.tables import cells as kind
 from somlab.tables.cells import Cells, Floats, Mask
-from somlab.tables.recipe import COVER_SCALES, Recipe
+from somlab.tables.cover_scales import COVER_SCALES, codes_of
+from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
 
 _BELOW_LIMIT = {"half": "half the limit", "limit": "the limit", "zero": "zero", "missing": "missing"}
@@ -70,8 +71,11 @@ def decoded(sheet: Sheet, columns: list[int], recipe: Recipe) -> Floats:
 
 
 def _covers(block: Cells, scale: str) -> Floats:
-    numbers = block.numbers()
-    covers = np.where(numbers == 0, 0.0, np.nan)
-    for code, cover in COVER_SCALES[scale].items():
-        covers[numbers == int(code) if code.isdecimal() else block.among([code, code.upper()])] = cover
+    """Beside the user's own codes, if none of them is a number, a number stands for itself."""
+    numbers, codes = block.numbers(), codes_of(scale)
+    classes = {code: float(code) for code in codes if re.fullmatch(r"[0-9]*\.?[0-9]+", code)}
+    mixed = scale not in COVER_SCALES and not classes
+    covers = np.where((numbers == 0) | (mixed & ~block.has(kind.PERCENT)), numbers, np.nan)
+    for code, cover in codes.items():
+        covers[numbers == classes[code] if code in classes else block.has(kind.COVER) & block.spelling([code])] = cover
     return covers

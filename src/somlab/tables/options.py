@@ -8,7 +8,8 @@ from os import PathLike
 from typing import Any, Self
 
 from somlab.errors import SomlabError, listed
-from somlab.tables.recipe import COVER_SCALES, Recipe
+from somlab.tables.cover_scales import codes_of
+from somlab.tables.recipe import Recipe
 
 _FROM_PANDAS = {
     **{"sep": "separator", "delimiter": "separator", "sheet_name": "sheet", "index_col": "id"},
@@ -56,8 +57,8 @@ class ReadOptions:
     cover_scale: str | None = _option(
         None,
         "SCALE",
-        "Turn cover codes into numbers: braun-blanquet or domin (percent), or van-der-maarel (1 to 9).",
-        tuple(COVER_SCALES),
+        "Turn cover codes into numbers: braun-blanquet or domin (percent), van-der-maarel (1 to 9), dafor (5 to 1), "
+        "or your own, as in R=1,C=5,A=20.",
     )
     header: int | None = _option(None, "ROW", "The row that holds the column names, from 1; 0 if there is none.")
     decimal: str | None = _option(None, ".|,", "The decimal mark.", (".", ","))
@@ -92,6 +93,8 @@ class ReadOptions:
                 raise SomlabError(f"{flag_for(option.name)} cannot be {value!r}. {option.metadata['help']}")
             if choices and value is not None and value not in choices:
                 raise SomlabError(f"{flag_for(option.name)} cannot be {value!r}: choose from {listed(choices)}.")
+        if self.cover_scale is not None:
+            codes_of(self.cover_scale)
         if self.cofactor is not None and not 0 < self.cofactor < float("inf"):
             raise SomlabError(f"--cofactor cannot be {self.cofactor:g}: give a number above 0, such as 150.")
         if self.transpose and self.long:

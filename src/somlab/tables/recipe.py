@@ -9,15 +9,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from somlab.errors import SomlabError
 from somlab.storage.results import at_home
+from somlab.tables.cover_scales import codes_of
 
 Role = Literal["variable", "label", "category", "unused"]  # a category is a label that stays text, as plot 7 does
-# Percentages are the middles of the classes; the classes without a range of cover get customary small values.
-COVER_SCALES: dict[str, dict[str, float]] = {
-    "braun-blanquet": {"r": 0.1, "+": 0.5, "1": 2.5, "2m": 4, "2a": 8.75, "2b": 18.75, "2": 15,
-                       "3": 37.5, "4": 62.5, "5": 87.5},
-    "van-der-maarel": {"r": 1, "+": 2, "1": 3, "2m": 4, "2a": 5, "2": 5, "2b": 6, "3": 7, "4": 8, "5": 9},
-    "domin": {"+": 0.1, "1": 0.5, "2": 1.5, "3": 3, "4": 7, "5": 18, "6": 29.5, "7": 42, "8": 63, "9": 83, "10": 95.5},
-}  # fmt: skip
 
 
 @dataclass
@@ -55,7 +49,7 @@ class Recipe:
     zero: list[str] = field(default_factory=list)
     ticks: bool = False
     annotated: bool = False  # whether '5 ± 1' and '12 cm' stand for their first number
-    cover_scale: Literal["braun-blanquet", "van-der-maarel", "domin", ""] = ""
+    cover_scale: str = ""  # as `codes_of` takes it
     below_limit: Literal["half", "zero", "limit", "missing"] = "half"
     keep: list[str] = field(default_factory=list)  # what the user vouched for, so that later files raise no question
 
@@ -91,6 +85,8 @@ class Recipe:
             ) from None
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise SomlabError(f"{source} is not valid TOML ({error}): fix it, or use a copy.") from None
+        if recipe.cover_scale:
+            codes_of(recipe.cover_scale)
         if not recipe.columns:
             raise SomlabError(f"{source} names no variable under [columns]: check that it is whole.")
         return recipe

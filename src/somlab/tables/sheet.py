@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somlab.errors import SomlabError, counted, listed, warn
-from somlab.tables.cells import EMPTY, FLAW, NA, UNCLEAR_COMMA, UNCLEAR_POINT, Cells
+from somlab.tables.cells import CODED, COVER, EMPTY, FLAW, NA, UNCLEAR_COMMA, UNCLEAR_POINT, Cells
+from somlab.tables.cover_scales import codes_of
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Area, Recipe
 
@@ -54,6 +55,8 @@ class Sheet:
         used[[*reasons, *headers]] = False
         rows = np.flatnonzero(used & ~empty)
         body, names = cells.take(rows), _names(cells, recipe)
+        if recipe.cover_scale:  # its codes are then values to every stage, and no longer text
+            body = body.changed(body.has(CODED) & body.spelling(codes_of(recipe.cover_scale)), 1, COVER)
         if recipe.annotated and body.any(FLAW):
             warn(f"Read {counted(body.annotated().sum(), 'cell')} as the first number in it, without what follows.")
             body = body.without_annotations()

@@ -70,7 +70,8 @@ class Columns:
         for place, column in enumerate(columns):
             for family in words.families(self.names[column]):
                 families[family].append(place)
-        close = [places for places in families.values() if len(places) >= max(3, 0.7 * (places[-1] - places[0] + 1))]
+        stretches = (_closest(places) for places in families.values() if len(places) >= 3)
+        close = [places for places in stretches if len(places) >= max(3, 0.7 * (places[-1] - places[0] + 1))]
         return columns[largest[0] : largest[-1] + 1] if (largest := max(close, key=len, default=[])) else []
 
     def doubt(self, columns: Iterable[int], question: str, *readings: Iterable[int]) -> None:
@@ -81,9 +82,10 @@ class Columns:
             return
         longest = max(self.runs(self.variables), key=len)
         empty = {*np.flatnonzero(self.cells.all(EMPTY, axis=0))} - {*longest}
-        # The last choices are the block alone, and everything, since the doubt may have come of a wrong decision.
+        # The last choices are a block alone, and everything, since the doubt may have come of a wrong decision.
         everything = [c for c in self.numbers if c not in self.aside or self.aside[c][0] != "unused"]
-        sets = [{*each, *self.kept} - self.refused - empty for each in (*readings, self.block() or longest, everything)]
+        offered = (*readings, self.block() or longest, longest, everything)
+        sets = [{*each, *self.kept} - self.refused - empty for each in offered]
         if all(each - self.kept in (set(), variables - self.kept - empty) for each in sets[: len(readings)]):
             return
         choices: list[dict[str, Any]] = [{"columns": ",".join(spans(each))} for each in sets]
@@ -125,3 +127,10 @@ class Columns:
             if chosen.sum() > 3 and np.allclose(parts[:, chosen] @ weights[chosen], own, 0, 1e-4 * own.std()):
                 return "a weighted sum of other columns"
         return ""
+
+
+def _closest(places: list[int]) -> list[int]:
+    """The best stretch of these rising places, where each counts 2 and each gap -1: a far stray does not join it."""
+    gain = 3 * np.arange(len(places)) - np.array(places)
+    last = len(places) - 1 - int(np.argmax((gain - np.minimum.accumulate(gain))[::-1]))
+    return places[int(np.argmin(gain[: last + 1])) : last + 1]

@@ -9,7 +9,7 @@ from somlab.errors import AmbiguousTable, SomlabError, quiet, warn
 from somlab.tables.cells import TEXT
 from somlab.tables.formats.grid import DETECTED_ENCODINGS, DETECTED_SEPARATORS, Dialect, Grid
 from somlab.tables.formats.opening import TableFile
-from somlab.tables.guess import block, marks, orientation, roles, rows
+from somlab.tables.guess import block, codes, marks, orientation, roles, rows
 from somlab.tables.guess.clues import Clues, typed_once
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.recipe import Recipe
@@ -45,6 +45,7 @@ def _recipe_for(clues: Clues, matrix: bool) -> Recipe:
         setattr(recipe, name, [*usual, *map(str, as_list(given))] if isinstance(usual, list) else given or usual)
     sheet = block.find_block(clues, recipe)
     if matrix and not grid.scaling:
+        codes.ask_of_codes(sheet, clues, recipe)
         sheet = orientation.find_layout(sheet, clues, recipe)
     try:
         return _completed(recipe, sheet, clues, matrix)

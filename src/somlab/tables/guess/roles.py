@@ -7,7 +7,7 @@ import numpy as np
 from somlab.errors import SomlabError, listed
 from somlab.tables import vocabulary as words
 from somlab.tables.apply import ASKED, GROUP_NUMBERS, NO_VALUES
-from somlab.tables.cells import BLANK, DASH, EMPTY, NA, TEXT, TICK, Mask, is_whole, matches
+from somlab.tables.cells import BLANK, DASH, EMPTY, MISSING, NA, TEXT, TICK, Mask, is_whole, matches
 from somlab.tables.guess.abundances import choose_kind
 from somlab.tables.guess.clues import Clues, are_serial, blanks_as_zero, distinct_share, text_columns
 from somlab.tables.guess.columns import Columns
@@ -69,7 +69,8 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
     if matrix and not columns.variables:
         raise SomlabError(
             f"The table has no column of numbers to map, only {listed(name[:30] for name in names)}: check that it is "
-            "the right table, or check --separator and --header, or count its rows with --long SAMPLE,VARIABLE."
+            "the right table, or check --separator and --header, give its codes numbers with --cover-scale, "
+            "or count its rows with --long SAMPLE,VARIABLE."
         )
     recipe.sample_names, listed_columns = [names[c] for c in naming], [c for c in range(len(names)) if [c] != naming]
     recipe.columns = {names[c]: aside[c][0] if c in aside else "variable" for c in listed_columns}
@@ -80,6 +81,8 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
 def _choose_variables(table: Columns) -> None:
     before, like, recipe = len(table.variables), table.clues.like, table.recipe
     table.set_aside_totals()
+    if table.share(_may_be_code, table.variables) < 0.3:  # what a program makes of records with no species
+        table.set_aside({c: "it stands for a missing name" for c in table.variables if table.names[c] in MISSING})
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
     elif recipe.layout == "long":
@@ -89,6 +92,11 @@ def _choose_variables(table: Columns) -> None:
         separate_measurements(table)
     if 0 < len(table.variables) < before:
         table.set_aside_totals()  # one that does not cover what has just been set aside
+
+
+def _may_be_code(name: str) -> bool:
+    """Among such names, NA may be sodium or a species."""
+    return name not in MISSING and (len(name) <= 3 or words.names_analytes(name))
 
 
 def _metadata(sheet: Sheet, column: int, text: Mask) -> str:

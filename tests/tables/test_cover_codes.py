@@ -1,0 +1,87 @@
+"""Abundances written as codes, on a named scale or on the user's own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from meadow import assert_holds, chemistry, choices, community, understood, with_cell
+
+from somlab import SomlabError
+from somlab.tables.options import ReadOptions
+from somlab.tables.recipe import Recipe
+
+SITES = community(24)
+CLASSES = np.ceil(SITES / 3).clip(upper=5).astype(int)
+DAFOR = CLASSES.map(["", *"ROFAD"].__getitem__)
+RECORDS = DAFOR.rename_axis(columns="species").stack().rename("DAFOR").reset_index()
+LAYOUTS = {
+    "wide": DAFOR,
+    "small letters here and there": pd.concat([DAFOR[:9].map(str.lower), DAFOR[9:]]),
+    "zeros": DAFOR.replace("", "0"),
+    "transposed": DAFOR.T.rename_axis("species"),
+    "long": RECORDS.to_csv(index=False),
+    "after site data": pd.concat(
+        [chemistry()[["pH", "EC"]].set_axis(SITES.index).assign(block=[*"AB"] * 12), DAFOR], axis=1
+    ),
+}
+
+
+@pytest.mark.parametrize("content", LAYOUTS.values(), ids=LAYOUTS)
+def test_dafor_letters_are_offered_as_ranks_and_as_presences(tmp_path, content):
+    ranks, presences, *_ = choices(tmp_path, content)
+    assert ranks == {"cover_scale": "dafor"}
+    assert_holds(understood(tmp_path, content, **ranks), CLASSES)
+    assert_holds(understood(tmp_path, content, **presences), CLASSES > 0)
+
+
+def test_a_label_keeps_the_letters_that_are_also_codes(tmp_path):
+    table = understood(tmp_path, LAYOUTS["after site data"], cover_scale="dafor")
+    assert table.labels["block"].tolist() == [*"AB"] * 12
+
+
+@pytest.mark.parametrize("words", [("", "P"), ("A", "P"), ("absent", "present"), ("-", "seen")])
+def test_words_for_presence_and_absence(tmp_path, words):
+    coded = (SITES > 0).map(words.__getitem__)
+    assert_holds(understood(tmp_path, coded, **choices(tmp_path, coded)[0]), SITES > 0)
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [["R", "C", "A", "VA", "VVA"], ["tr", "<5%", "5-25%", "25-75%", ">=75%"], ["x", "1", "2", "2.5", "N"]],
+    ids=["letters", "ranges", "numbers"],
+)
+def test_the_users_own_codes_hold_in_the_recipe_too(tmp_path, codes):
+    numbers, coded = [0.5, 5, 20, 100, 500], CLASSES.map(["", *codes].__getitem__)
+    table = understood(tmp_path, coded, cover_scale=", ".join(map("{} = {}".format, codes, numbers)))
+    assert_holds(table, CLASSES.map([0, *numbers].__getitem__))
+    assert not table.below_limit
+    assert_holds(understood(tmp_path, coded, recipe=Recipe.from_toml(table.recipe.to_toml())), table.variables)
+
+
+def test_counts_stand_beside_a_code_of_the_users_own_but_not_beside_ranks(tmp_path):
+    assert_holds(understood(tmp_path, SITES.replace(1, "P"), cover_scale="P=0.5"), SITES.replace(1, 0.5))
+    for scale in ("dafor", "r=1,o=2,f=3,a=4,d=5,1=1"):
+        with pytest.raises(SomlabError, match="'25' in row 2"):
+            understood(tmp_path, with_cell(DAFOR, 0, 0, "25"), cover_scale=scale)
+
+
+def test_a_code_without_a_number_is_named(tmp_path):
+    with pytest.raises(SomlabError, match=r"'LA' in row 2.*not on the dafor scale"):
+        understood(tmp_path, with_cell(DAFOR, 0, 0, "LA"), cover_scale="dafor")
+
+
+@pytest.mark.parametrize("scale", ["", "daphor", "R=1,C", "R=1,r=2", "R=-1", "R=inf", "=1", "R=" + "9" * 400])
+def test_a_faulty_scale_is_refused_with_an_example(scale):
+    with pytest.raises(SomlabError, match="as in 'R=1,C=5,A=20'"):
+        ReadOptions(cover_scale=scale)
+
+
+def test_a_faulty_scale_in_a_recipe_is_refused():
+    with pytest.raises(SomlabError, match="'daphor'"):
+        Recipe.from_toml(Recipe(cover_scale="daphor", columns={"a": "variable"}).to_toml())
+
+
+def test_qualifiers_beside_measurements_are_no_codes(tmp_path):
+    water, rng = chemistry(), np.random.default_rng(0)
+    flags = pd.DataFrame(rng.choice(["", "", "U", "J"], water.shape), water.index, water.columns + " flag")
+    paired = pd.concat([part.iloc[:, column] for column in range(6) for part in (water, flags)], axis=1)
+    assert_holds(understood(tmp_path, paired), water)
