@@ -19,6 +19,7 @@ LAYOUTS = {
     "zeros": DAFOR.replace("", "0"),
     "transposed": DAFOR.T.rename_axis("species"),
     "long": RECORDS.to_csv(index=False),
+    "long, with the codes first": RECORDS.query("DAFOR != ''")[["DAFOR", "site", "species"]].to_csv(index=False),
     "after site data": pd.concat(
         [chemistry()[["pH", "EC"]].set_axis(SITES.index).assign(block=[*"AB"] * 12), DAFOR], axis=1
     ),
@@ -31,6 +32,13 @@ def test_dafor_letters_are_offered_as_ranks_and_as_presences(tmp_path, content):
     assert ranks == {"cover_scale": "dafor"}
     assert_holds(understood(tmp_path, content, **ranks), CLASSES)
     assert_holds(understood(tmp_path, content, **presences), CLASSES > 0)
+
+
+def test_the_last_choice_takes_the_codes_for_labels_and_a_layout_settles_nothing(tmp_path):
+    content = LAYOUTS["after site data"]
+    *_, last = offered = choices(tmp_path, content, as_is=True)
+    assert offered[0] == {"as_is": True, "cover_scale": "dafor"}
+    assert list(understood(tmp_path, content, **last).variables) == ["pH", "EC"]
 
 
 def test_a_label_keeps_the_letters_that_are_also_codes(tmp_path):

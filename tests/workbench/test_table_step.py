@@ -1,8 +1,11 @@
 """Saying how a sheet is read by pointing at it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from meadow import community
 from scipy.spatial.distance import pdist, squareform
 from simulated_cells import MARKERS, acquire, blood
 
@@ -146,3 +149,14 @@ def test_an_fcs_files_channels_have_the_roles_of_their_markers(reader, tmp_path)
     assert user.cell(2, 3).get_attribute("aria-description") == "variable"
     assert list(user.select((0, 3)).click("Leave out").matrix()) == list(MARKERS[1:])
     assert list(user.select((0, 4), (0, 7)).click("Only these").matrix()) == list(MARKERS[1:5])
+
+
+def test_codes_get_their_numbers_by_a_click_and_then_by_typing(user, tmp_path):
+    classes = np.ceil(community() / 3).clip(upper=5).astype(int)
+    classes.map(["", *"ROFAD"].__getitem__).to_csv(tmp_path / "dafor.csv")
+    user.give(tmp_path / "dafor.csv")
+    user.click(re.compile("DAFOR"))
+    np.testing.assert_array_equal(user.matrix().iloc[:3, :3], classes.iloc[:3, :3])
+    user.page.get_by_text("Blanks, codes and marks").click()
+    user.type("Cover codes", "R=1,O=4,F=9,A=16,D=25")
+    np.testing.assert_array_equal(user.matrix().iloc[:3, :3], classes.iloc[:3, :3] ** 2)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import EMPTY, is_whole
+from somlab.tables.cells import COVER, EMPTY, is_whole
 from somlab.tables.guess.clues import text_columns
 from somlab.tables.sheet import Sheet
 from somlab.tables.widening import groups
@@ -22,10 +22,15 @@ class Records:
         self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
         self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
         self.whole, self.columns = [is_whole(column) for column in cells.values.T], range(len(sheet.names))
+        self.coded = ~self.text & (cells.has(COVER).mean(axis=0) > 0.1)
         self.count = cache(lambda *columns: int(groups(list(map(self.levels, columns))).max()) + 1)
 
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
         return [column for column in columns if test(self.names[column])]
+
+    def of_amounts(self, columns: Iterable[int]) -> Part:
+        """Those that are named as amounts, or hold cover codes."""
+        return [c for c in columns if words.names_amounts(self.names[c]) or self.coded[c]]
 
     def sites(self, columns: Iterable[int]) -> Part:
         """Among the first columns, 'plots' names the plot. Further on, 'traps' is a count."""
@@ -41,7 +46,7 @@ class Records:
         rest = [c for c in self.columns if c not in variable and count(c) > 1 and not words.names_edits(self.names[c])]
         sites = [column for column in self.sites(rest) if count(column) < kinds / 2]
         least: dict[int, float] = dict.fromkeys(sites, kinds)
-        least |= dict.fromkeys(self.named(words.names_amounts, rest), 0)
+        least |= dict.fromkeys(self.of_amounts(rest), 0)
         least |= {c: 1.15 * count(c) for c in rest if self.text[c] and kinds < count(c) < 1.5 * kinds}  # with slips
         return [column for column in rest if count(column, *variable) > least.get(column, 1.15 * kinds)]
 
@@ -64,10 +69,10 @@ class Records:
     def samples(self, variable: Part, free: Part) -> list[Part]:
         """The distinct groupings, the likeliest first. In each, the usual sample holds several variables."""
         count, design, sites = self.count, self.design(free), self.sites(free)
-        of_records = self.named(words.names_amounts, free) + self.named(words.names_stages, free)
+        of_records = self.of_amounts(free) + self.named(words.names_stages, free)
         other = [column for column in free if column not in design + of_records]
         # A number before the variable may be a replicate's. After it, that is so only if the value is elsewhere.
-        amounts = self.named(words.names_amounts, set(self.columns) - {*variable})
+        amounts = self.of_amounts(set(self.columns) - {*variable})
         last = len(self.names) if amounts else max((c for c in other if not self.text[c]), default=0)
         other = [c for c in other if self.text[c] or c < max(variable[0], last * (self.whole[c] and count(c) <= 12))]
         other.sort(key=lambda c: (c > variable[0], not self.text[c], -count(c)))

@@ -126,7 +126,7 @@ class _Records(Records):
 
     def amounts(self, varying: Part, sample: Part) -> Part:
         """The columns that are named as amounts or are zero just where the first is, apart from its multiples."""
-        if not (named := self.named(words.names_amounts, varying)):
+        if not (named := self.of_amounts(varying)):
             return []
         values, of_samples = self.cells.values, groups(list(map(self.levels, sample)))
         first = values[:, named[0]]
@@ -145,7 +145,7 @@ class _Records(Records):
 
     def varying(self, free: Part, core: Part, finest: Part) -> Part:
         """The columns of numbers that describe the records, and not their samples."""
-        count, amounts = self.count, self.named(words.names_amounts, free)
+        count, amounts = self.count, self.of_amounts(free)
         numbers = {c for c in free if not self.text[c] and not words.names_coordinates(self.names[c])}
         # An amount may be mostly marks, such as T for a trace. A sample fixes its depth, so that is no value.
         numbers |= {c for c in amounts if np.isfinite(self.cells.values[:, c]).mean() > 0.1}
@@ -164,7 +164,7 @@ class _Records(Records):
         core, finest, design = samples[0], max(samples, key=lambda sample: count(*sample)), self.design(free)
         varying = self.varying(free, core, finest)
         amounts, many, listed = self.amounts(varying, finest), count(*variable) >= 8, self.once(finest, variable)
-        named = self.named(words.names_amounts, [*amounts, *self.columns[variable[-1] + 1 :]])
+        named = self.of_amounts([*amounts, *self.columns[variable[-1] + 1 :]])
         tallied = any(self.whole[column] and not self.text[column] for column in named)
         crowded = len(varying) > (8 if tallied else 6 if amounts else 3 if count(*variable) >= 5 else 1)
         if likely and crowded and not (many and (tallied or (listed and (amounts or len(varying) <= 5)))):
