@@ -70,6 +70,13 @@ PRESENCES = WIDE.clip(upper=1).set_axis(["N", "D", "T", "AR", *map(str, range(1,
 ORGANS = gappy(BIRDS.set_axis(["Hind femur", "Tympana anterior", "Tympana posterior", "Vena cava"], axis=1), 0.3)
 OXIDES = spectra(["SiO2", "TiO2", "Al2O3", "MgO", "CaO", "La", "Ce", "Th"]).rename_axis("sample")
 ANALYSIS = OXIDES.join(WATER.set_axis(OXIDES.index))
+OWN_RNG = np.random.default_rng(6)
+PATCHY = pd.DataFrame(OWN_RNG.lognormal(size=(24, 8)).round(2), SITES.index).mask(OWN_RNG.uniform(size=(24, 8)) < 0.5)
+PATCHY.columns = [f"{oxide}(WT%)" for oxide in ("CR2O3", "V2O3", "BAO", "SRO", "NIO", "ZNO", "LI2O", "ZRO2")]
+PEAKS = pd.DataFrame(
+    OWN_RNG.lognormal(OWN_RNG.normal(7, 1.5, 40), 0.6, (12, 40)).round(), [f"GC{n}" for n in range(12)]
+)
+PEAKS.columns = [str(number) for number in OWN_RNG.choice(200_000, 40, replace=False)]
 ACIDS = SPECTRUM.iloc[:, :7].set_axis(["14:0", "16:0", "18:0", "16:1n-7", "18:1n-9", "20:5n-3", "22:6n-3"], axis=1)
 SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "Feret", "Round"], axis=1)
 READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
@@ -245,6 +252,7 @@ AT_ONCE = {
         SOIL[:7].set_axis(SITES.columns).stack().rename_axis(["species", "trait"]).rename("value").to_csv(),
         SOIL[:7].set_axis(SITES.columns),
     ),
+    "a patchy analysis in capitals": (PATCHY, PATCHY),
     "records of no species": (
         pd.concat([RECORDS, RECORDS[::9].assign(species="NA", count=3)]).to_csv(index=False),
         SITES,
@@ -287,6 +295,12 @@ ASKED = {
         ANALYSIS.assign(basin="A").join(SOIL.set_axis(OXIDES.index)).assign(km=DEPTHS, chla_volume=1 / DEPTHS),
         ANALYSIS,
     ),
+    "a few species after many measurements": (ANALYSIS.set_axis(SITES.index).join(SITES), SITES),
+    "the species again, as densities with a gap": (
+        pd.concat([WIDE, with_cell(WIDE / 4, *np.argwhere(WIDE > 0)[0], 0)], axis=1),
+        WIDE,
+    ),
+    "numbered peaks in rows, under numbered runs": (PEAKS.T.rename_axis("name"), PEAKS),
     "a lone depth before measurements": (before(SOIL, Depth=[0.5, 2.5, 5, 10, 15] * 4 + [0.5] * 4), SOIL),
     "a lone value that a lake's samples share": (
         before(SOIL, lake=list("aaabbcdd") * 3, district=[7, 7, 7, 13, 13, 7, 8.2, 8.2] * 3),

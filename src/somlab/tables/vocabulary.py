@@ -20,9 +20,9 @@ _FATTY_ACID = re.compile(  # as 16:0, C18.1 or 20_5n3
     r"(?i)(?<![0-9:.])[0-9]{1,2}:[0-6](?![0-9:])|(?<![a-z])c[12][0-9][._][0-6](?![0-9])"
     r"|[12][0-9][._][1-6] ?[nwω][-._]?[1-9]"
 )
-_CHEMICAL = re.compile(  # an isotope, as Na23 or d13C, or the share of an element
+_CHEMICAL = re.compile(  # an isotope, as Na23 or d13C, or the share of a substance
     r"^(?:Na|Mg|Al|Si|Ca|Ti|Cr|Mn|Fe|Ni|Cu|Zn|As|Se|Rb|Sr|Mo|Cd|Ba|Pb|Th)(?:2[3-9]|[3-9][0-9]|[12][0-9]{2})(?![0-9])"
-    r"|^[dδ](?:13C|15N|18O|2H|34S)|^[A-Z][a-z]?(?:[0-9]?O[0-9]?)?[ ._(]*(?:pct|wt|%)"
+    r"|^[dδ](?:13C|15N|18O|2H|34S)|^[A-Z][a-z]?(?:[0-9]?O[0-9]?)?[ ._(]*(?:pct|wt|%)|(?i:[(\[] ?(?:wt\.? ?%|pp[mb]))"
 )
 _LATIN = "(?:a|ae|i|us|um|is|es|[ae]ns|or|[aeio]x|on|ense|ale|are|er|o)"
 _TAXON = re.compile(

@@ -26,7 +26,7 @@ def ask_of_codes(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
     marked = cells.among([*recipe.missing, *recipe.zero])
     coded = cells.has(TEXT | COVER | TICK) & ~marked
     numeric = (~cells.has(NO_NUMBER) & ~marked & (cells.values != 0)).any(axis=0)
-    columns = np.flatnonzero((coded & cells.has(TEXT)).any(axis=0) & ~numeric)
+    columns = np.flatnonzero((coded & cells.has(TEXT)).any(axis=0) & ~numeric).tolist()
     words = {column: set(map(str.lower, cells[coded[:, column], column].strings())) for column in columns}
     # Codes recur from one column to the next, as the categories of labels do not.
     spread = Counter(word for each in words.values() for word in each)

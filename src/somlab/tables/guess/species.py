@@ -32,15 +32,14 @@ def separate_species(table: Columns) -> bool:
     others, doubtful = {*metadata, *apart}, [column for column in strangers if column not in apart]
     sure = [column for column in table.variables if column not in others and column not in doubtful]
     evident = len(sure) >= 40 or (sure and table.whole[sure].mean() > 0.5)  # very many, or counted
-    if not taxa and len(others) >= max(3, len(sure) / 2 * bool(evident)):
-        if len(sure) < 5:
+    if len(others) >= (max(10, len(sure)) if taxa else max(3, len(sure) / 2 * bool(evident))):
+        if len(sure) < 5 and not taxa:
             return False
-        blocks = sorted([sure, max(table.runs(others), key=len)], key=len, reverse=True)
+        blocks = sorted([sure, max(table.runs(others), key=len)], key=lambda block: 0 if taxa else -len(block))
         table.doubt(sure, "{} look like abundances, beside measurements.", *blocks, table.variables)
     table.set_aside(metadata | dict.fromkeys(apart, "apart from the species"))
-    first, again = sure[: len(sure) // 2], sure[len(sure) // 2 :]
-    if len(first) == len(again) >= 5 and np.array_equal(table.values[:, first] > 0, table.values[:, again] > 0):
-        table.doubt(again, "{} repeat the species before them, perhaps in percent.", first, again, sure)
+    first, again = _listed_twice(table, sure)
+    table.doubt(again, "{} repeat the species before them, perhaps in percent.", first, again, sure)
     second = _second_survey(table, sure)
     first = sure[: len(sure) - len(second)]
     table.doubt(second, "{} differ from the other species in naming and scale.", table.variables, first, second)
@@ -116,6 +115,16 @@ def not_species(table: Columns) -> dict[int, str]:
         if (alone or table.absent[column] < 0.1) and not table.whole[column]:
             found[column] = "fractions among counts"
     return found
+
+
+def _listed_twice(table: Columns, columns: list[int]) -> tuple[list[int], list[int]]:
+    """The species, and the same again: with the same absences, or most of them by the same names."""
+    first, again = columns[: len(columns) // 2], columns[len(columns) // 2 :]
+    if len(first) == len(again) >= 5 and np.array_equal(table.values[:, first] > 0, table.values[:, again] > 0):
+        return first, again
+    places = {table.names[column]: column for column in columns}
+    pairs = {places[name]: twin for name in places if (twin := places.get(f"{name} (2)"))}
+    return ([*pairs], [*pairs.values()]) if len(pairs) >= max(5, 0.4 * len(columns)) else ([], [])
 
 
 def _second_survey(table: Columns, columns: list[int]) -> list[int]:
