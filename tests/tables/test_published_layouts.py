@@ -77,6 +77,7 @@ PEAKS = pd.DataFrame(
     OWN_RNG.lognormal(OWN_RNG.normal(7, 1.5, 40), 0.6, (12, 40)).round(), [f"GC{n}" for n in range(12)]
 )
 PEAKS.columns = [str(number) for number in OWN_RNG.choice(200_000, 40, replace=False)]
+SPARSE_PEAKS = (PEAKS * (OWN_RNG.uniform(size=PEAKS.shape) < 0.6)).rename(index="{}.mzML Peak area".format)
 ACIDS = SPECTRUM.iloc[:, :7].set_axis(["14:0", "16:0", "18:0", "16:1n-7", "18:1n-9", "20:5n-3", "22:6n-3"], axis=1)
 SHAPES = SPECTRUM.iloc[:, :7].set_axis(["Area", "Perim", "Mean", "Min", "Max", "Feret", "Round"], axis=1)
 READINGS = WATER.rename_axis(columns="parameter").stack().rename("value").reset_index()
@@ -253,6 +254,8 @@ AT_ONCE = {
         SOIL[:7].set_axis(SITES.columns),
     ),
     "a patchy analysis in capitals": (PATCHY, PATCHY),
+    "patchy rare earths": (PATCHY.set_axis(["La", "Ce", "Pr", "Nd", "Sm", "Eu", "Gd", "Yb"], axis=1),) * 2,
+    "a station's coordinates": (before(SOIL, StationLat=DEPTHS + 30, StationLong=DEPTHS[::-1] - 9), SOIL),
     "records of no species": (
         pd.concat([RECORDS, RECORDS[::9].assign(species="NA", count=3)]).to_csv(index=False),
         SITES,
@@ -301,6 +304,12 @@ ASKED = {
         WIDE,
     ),
     "numbered peaks in rows, under numbered runs": (PEAKS.T.rename_axis("name"), PEAKS),
+    "peaks in rows, after their masses and times": (
+        before(
+            SPARSE_PEAKS.T, **{"row m/z": np.geomspace(90, 700, 40), "row retention time": np.linspace(1, 9, 40)}
+        ).rename_axis("row ID"),
+        SPARSE_PEAKS,
+    ),
     "a lone depth before measurements": (before(SOIL, Depth=[0.5, 2.5, 5, 10, 15] * 4 + [0.5] * 4), SOIL),
     "a lone value that a lake's samples share": (
         before(SOIL, lake=list("aaabbcdd") * 3, district=[7, 7, 7, 13, 13, 7, 8.2, 8.2] * 3),

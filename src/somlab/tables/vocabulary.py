@@ -76,6 +76,7 @@ names_side_sheet = _test(
     ".*(?:env|trait|meta|read ?me|coord|site|taxonom|header|legend|note|remark|descr|expl|design|list).*"
 )
 names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy|lineage){_NUMBERED}")
+names_peaks = _test("(?:.* )?(?:m ?z|retention (?:time|index)|rt)(?: min)?")  # what describes a peak in a chromatogram
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 _names_amounts = _test(
     r".*(?:count|ab[ou]nd|cover|value|densi|biomas|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
@@ -89,7 +90,7 @@ names_dates = _test(
 )
 names_event = _test("(?!julian|ordinal|sampl|collect).+ date", _stem)
 names_coordinates = _test(
-    "(?:lat|latitud|lon|long|lng)(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
+    "(?:(?:site|station|plot|start|end) )?(?:lat|latitud|lon|long|lng)(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
     "|(?:.* )?(?:lat|long)itude[0-9]?(?: .*)?|longitud"
     "|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|[sxy])?(?: .*)?",
     _stem,
@@ -165,6 +166,10 @@ def names_analytes(name: str) -> bool:
     return _names_analytes(name) or names_fatty_acids(name) or bool(_CHEMICAL.search(name))
 
 
+def may_name_analytes(name: str) -> bool:
+    return names_analytes(name) or name in _RARE_ELEMENTS
+
+
 def names_amounts(name: str) -> bool:
     """A total length is none."""
     return _names_amounts(name) and not (names_sizes(name) and _words(name).startswith("total"))
@@ -198,7 +203,7 @@ def variable_likeness(name: str) -> float:
 def families(name: str) -> list[str]:
     """What a name may have in common with its neighbours: its subject, or its first or last word or symbol."""
     parts = re.findall(r"[^\W\d_]+|%", name) or [""]
-    analyte = any(map(names_analytes, (name, parts[0], parts[-1] * (len(parts[-1]) > 2)))) or parts[0] in _RARE_ELEMENTS
+    analyte = any(map(may_name_analytes, (name, parts[0], parts[-1] * (len(parts[-1]) > 2))))
     subject = "a taxon" if taxon_likeness(name) else "an analyte" * analyte
     return [*filter(None, [subject]), f"{parts[0].casefold()} ...", f"... {parts[-1].casefold()}"]
 

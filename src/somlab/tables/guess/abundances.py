@@ -19,7 +19,7 @@ def are_abundances(table: Columns, columns: list[int]) -> bool | None:
         return True
     blank, zeros = cells.has(BLANK).mean(), (cells.values == 0).mean()
     counts = table.whole[columns].mean() >= 0.9 and np.median(least[columns]) <= 5
-    analytes = table.share(words.names_analytes, columns) >= 0.4 and not counts  # species may be called B, C and F
+    analytes = table.share(words.may_name_analytes, columns) >= 0.4 and not counts  # species may be called B, C and F
     chemical = analytes or cells.has(BELOW).any(axis=0).mean() > 0.1
     if table.signed[columns].any() or (taxa >= 0.3 and blank + zeros > 0.05 and not are_sizes(table, columns)):
         return not table.signed[columns].any()

@@ -95,7 +95,8 @@ def _evidence_of_transposing(sheet: Sheet, clues: Clues) -> tuple[float, str]:
     weight = min(weight, _UNPROVEN) if recurring else weight
     # In any language, samples are numbered more often than variables are, and seldom are fewer.
     numbered = names.only_headers_numbered and not names.in_series and len(headers) >= max(8, len(rows))
-    return max(weight, _POSSIBLE * (numbered or any(map(words.names_parameters, corners)))), rows[0]
+    described = any(map(words.names_parameters, corners)) or sum(map(words.names_peaks, sheet.names[:12])) >= 2
+    return max(weight, _POSSIBLE * (numbered or described)), rows[0]
 
 
 def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:

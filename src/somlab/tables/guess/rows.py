@@ -146,7 +146,9 @@ def _non_samples(
     breaks = np.flatnonzero((gaps | found)[3:]) + 3  # where there are several, they separate groups of samples
     set_off = np.r_[False, found[:-1]]
     set_off[breaks[0] if len(breaks) and breaks[0] > 0.6 * len(cells) else len(cells) :] = True
-    suggestive = firsts.has(TEXT | BELOW) & np.array(list(map(words.names_non_sample, names)))
+    suggestive = firsts.has(TEXT | BELOW) & np.array(
+        [words.names_non_sample(name) or (turned and words.names_peaks(name)) for name in names]
+    )
     suggestive |= misnamed & turned & pd.Index(names).duplicated(keep=False)
     set_off |= _at_the_end(suggestive | found) & (_at_the_end(suggestive).sum() > 1)  # a block of statistics
     odd = _odd_values(cells[:, numeric])
