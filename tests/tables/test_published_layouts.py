@@ -256,6 +256,11 @@ AT_ONCE = {
     "a patchy analysis in capitals": (PATCHY, PATCHY),
     "patchy rare earths": (PATCHY.set_axis(["La", "Ce", "Pr", "Nd", "Sm", "Eu", "Gd", "Yb"], axis=1),) * 2,
     "a station's coordinates": (before(SOIL, StationLat=DEPTHS + 30, StationLong=DEPTHS[::-1] - 9), SOIL),
+    "sodium among clinical values": (SOIL.set_axis(["GLUC", "NA", "CREA", "UREA", "CHOL"], axis=1),) * 2,
+    "numbered bands, of samples that differ in brightness": (
+        PEAKS.T.set_axis([f"S{n}" for n in range(40)]).rename_axis("site"),
+    )
+    * 2,
     "records of no species": (
         pd.concat([RECORDS, RECORDS[::9].assign(species="NA", count=3)]).to_csv(index=False),
         SITES,
@@ -303,7 +308,6 @@ ASKED = {
         pd.concat([WIDE, with_cell(WIDE / 4, *np.argwhere(WIDE > 0)[0], 0)], axis=1),
         WIDE,
     ),
-    "numbered peaks in rows, under numbered runs": (PEAKS.T.rename_axis("name"), PEAKS),
     "peaks in rows, after their masses and times": (
         before(
             SPARSE_PEAKS.T, **{"row m/z": np.geomspace(90, 700, 40), "row retention time": np.linspace(1, 9, 40)}

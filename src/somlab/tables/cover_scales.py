@@ -3,6 +3,7 @@
 import re
 
 from somlab.errors import SomlabError, listed
+from somlab.tables.cells import BLANKS, MISSING
 
 # Percentages are the middles of the classes; the classes without a range of cover get customary small values.
 COVER_SCALES: dict[str, dict[str, float]] = {
@@ -33,6 +34,8 @@ def codes_of(scale: str) -> dict[str, float]:
             f"--cover-scale cannot be {scale[:80]!r}: choose from {listed(COVER_SCALES)}, "
             f"or give up to {_MOST_CODES} different codes their numbers, as in 'R=1,C=5,A=20'."
         )
+    if marks := [code for code in codes if code in BLANKS + MISSING]:
+        raise SomlabError(f"--cover-scale cannot take {listed(marks)}, a mark for no value: use --zero or --blank.")
     return codes
 
 

@@ -56,7 +56,8 @@ class Sheet:
         rows = np.flatnonzero(used & ~empty)
         body, names = cells.take(rows), _names(cells, recipe)
         if recipe.cover_scale:  # its codes are then values to every stage, and no longer text
-            body = body.changed(body.has(CODED) & body.spelling(codes_of(recipe.cover_scale)), 1, COVER)
+            codes = codes_of(recipe.cover_scale)
+            body = body.changed(body.has(CODED) & body.spelling(codes), body.spelling(filter(codes.get, codes)), COVER)
         if recipe.annotated and body.any(FLAW):
             warn(f"Read {counted(body.annotated().sum(), 'cell')} as the first number in it, without what follows.")
             body = body.without_annotations()

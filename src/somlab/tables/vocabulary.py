@@ -76,12 +76,13 @@ names_side_sheet = _test(
     ".*(?:env|trait|meta|read ?me|coord|site|taxonom|header|legend|note|remark|descr|expl|design|list).*"
 )
 names_ranks = _test(f"(?:genus|genero|famil[iy][ae]?|order|orden|phylum|taxonomy|lineage){_NUMBERED}")
-names_peaks = _test("(?:.* )?(?:m ?z|retention (?:time|index)|rt)(?: min)?")  # what describes a peak in a chromatogram
+names_peaks = _test("(?:row |average )?(?:m ?z|retention time|rt)(?: min)?")  # what describes a chromatogram's peak
+names_absence = _test("(?:ab|au)s(?:en.*)?|n|no|non|none|nein|false")
 names_layers = _test("layer|stratum|strata|storey|schicht|strate")
 _names_amounts = _test(
     r".*(?:count|ab[ou]nd|cover|value|densi|biomas|qty|quantit|individu|result|concentr|anzahl|catch|cpue).*"
     r"|(?:(?:n|no|nb|num) ?(?:ind)?|number|numero|total|(?:rel )?freq[a-z]*|abu|amount|reads|conc|cantidad"
-    r"|conteo|contagem|cobertura|effectif|valor|wert|aa?ntal|jumlah)(?: .*)?"
+    r"|conteo|contagem|cobertura|effectif|valor|wert|aa?ntal|jumlah|dafor|s?acfor)(?: .*)?"
 )
 names_dates = _test(
     "(?:.* )?(?:year|yr|date)|date .*|month|day|doy|julian.*|week|season|datetime|timestamp"
@@ -90,7 +91,8 @@ names_dates = _test(
 )
 names_event = _test("(?!julian|ordinal|sampl|collect).+ date", _stem)
 names_coordinates = _test(
-    "(?:(?:site|station|plot|start|end) )?(?:lat|latitud|lon|long|lng)(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
+    "(?:(?:site|station|plot|start|end) )?(?:lat|latitud|lon|long|lng)"
+    "(?: (?:[nsewxy]|wgs.*|gis|gps|point|min|sec|dec|start|end)\\b.*)?"
     "|(?:.* )?(?:lat|long)itude[0-9]?(?: .*)?|longitud"
     "|(?:easting|northing|utm).*|[xy] ?(?:coord|utm).*|coord(?:inates?|[sxy])?(?: .*)?",
     _stem,

@@ -54,7 +54,8 @@ class CudaRows(Rows):
     def subset(self, indices: Array) -> Self:
         """It is not validated again, which would wait for the GPU: where the table has gaps, so may the subset."""
         some = copy(self)
-        vars(some).pop("population", None)  # it may be cached
+        for cached in ("population", "table"):
+            vars(some).pop(cached, None)
         some.data, some.n_rows = self._picked(indices), len(indices)
         some.row_weights = some.device_row_weights = None
         some.status = None if self.status is None else self.status[beside(self.status, indices)]

@@ -15,11 +15,11 @@ def are_abundances(table: Columns, columns: list[int]) -> bool | None:
     """Whether zeros and blanks are absences: a penguin of no recorded mass weighs something. None if unclear."""
     columns = [column for column in columns if not np.isnan(table.least[column])] or columns
     cells, taxa, least, most = table.cells[:, columns], table.share(taxon_likeness, columns), table.least, table.most
-    if table.recipe.cover_scale or table.recipe.ticks or cells.has(COVER).any(axis=0).sum() > 1:
-        return True
     blank, zeros = cells.has(BLANK).mean(), (cells.values == 0).mean()
     counts = table.whole[columns].mean() >= 0.9 and np.median(least[columns]) <= 5
     analytes = table.share(words.may_name_analytes, columns) >= 0.4 and not counts  # species may be called B, C and F
+    if table.recipe.ticks or (not analytes and (table.recipe.cover_scale or cells.has(COVER).any(axis=0).sum() > 1)):
+        return True
     chemical = analytes or cells.has(BELOW).any(axis=0).mean() > 0.1
     if table.signed[columns].any() or (taxa >= 0.3 and blank + zeros > 0.05 and not are_sizes(table, columns)):
         return not table.signed[columns].any()

@@ -4,9 +4,11 @@ import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, listed
 from somlab.tables.cells import BELOW, BLANK, COVER, DASH, EMPTY, FLAW, TEXT, TICK, Cells, Mask, is_whole
+from somlab.tables.cover_scales import codes_of
 from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
 from somlab.tables.guess.clues import Clues, is_numbered, text_columns, value_columns
+from somlab.tables.guess.codes import recurring_words
 from somlab.tables.options import ReadOptions
 from somlab.tables.recipe import Area, Recipe, column_letters
 from somlab.tables.sheet import AROUND, Sheet
@@ -24,7 +26,9 @@ def find_sheet(file: TableFile, options: ReadOptions, like: Recipe | None, notes
         return like.sheet
     sizes, sparse = {}, {}
     for name in names:
-        valued = ~np.isnan(values := file.grid(Dialect(name)).cells.values)
+        cells = file.grid(Dialect(name)).cells
+        values = np.where(cells.has(TEXT) & cells.spelling(recurring_words(cells, 5)), 1, cells.values)
+        valued = ~np.isnan(values)
         sizes[name] = max(valued.any(axis=1).sum() - 1, 0) * valued.any(axis=0).sum()
         sparse[name] = (values > 0).sum() < 0.6 * sizes[name] and valued.any(axis=0).sum() > 2
     tables = [name for name in names if sizes[name] >= min(30, max(2, max(sizes.values()) / 10))]
@@ -122,7 +126,9 @@ def _header(head: Cells, top: int, clues: Clues) -> tuple[int | None, int]:
             clues.notes.append(f"Row {number} holds numbers, so it is a sample (--header {number} if they are names).")
             return None, first
         clues.notes.append(f"The numbers in row {number} are the column names (--header 0 if they are a sample).")
-    start = header + 1
+    start, scale = header + 1, clues.options.cover_scale or (clues.like and clues.like.cover_scale)
+    if scale:  # below the header, its codes are values
+        words = (is_word & numeric & ~head.spelling(codes_of(scale))).sum(axis=1)
     for row in range(start, min(header + 8, len(head) - 1)):
         cells, unnamed = list(filter(None, head[row].strings())), not filled[row, : max(numeric.argmax(), 1)].any()
         dashes = not values[row] and head[row].any(DASH) and not head[row + 1 :].any(DASH)

@@ -2,45 +2,92 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
 from somlab.errors import AmbiguousTable, listed
-from somlab.tables.cells import COVER, NO_NUMBER, TEXT, TICK
+from somlab.tables.cells import COVER, NO_NUMBER, TEXT, TICK, Cells
 from somlab.tables.cover_scales import COVER_SCALES
 from somlab.tables.guess.clues import Clues
+from somlab.tables.guess.groupings import Records
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
-from somlab.tables.vocabulary import share, taxon_likeness
+from somlab.tables.vocabulary import names_absence, names_amounts, names_taxa, names_variables, share, taxon_likeness
 
-_DAFOR = COVER_SCALES["dafor"].keys()
-_ABSENCES = {"absent", "none", "no", "n", "false"}
-_MOST_CODES, _MOST_COLUMNS = 12, 500
+_WORDS = TEXT | COVER | TICK
+_MOST_CODES, _MOST_ROWS, _MOST_COLUMNS = 12, 2000, 500
 
 
-def ask_of_codes(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
+def recurring_words(cells: Cells, fewest_columns: int) -> set[str]:
+    """In small letters. Codes recur from one column to the next, as the categories of labels do not."""
+    cells = cells[:_MOST_ROWS, :_MOST_COLUMNS]
+    spread = Counter(word for c in np.flatnonzero(cells.has(_WORDS).any(axis=0)) for word in _codes(cells[:, c]))
+    words = {word for word, columns in spread.items() if columns >= fewest_columns}
+    return words if len(words) <= _MOST_CODES else set()
+
+
+def scales_for(cells: Cells) -> list[dict[str, Any]]:
+    """The choices that make numbers of these cells' words: DAFOR if it fits, and presence or absence."""
+    codes = _codes(cells)
+    if not 0 < len(codes) <= _MOST_CODES or not all(re.fullmatch("[^,\n]{1,20}", code) for code in codes):
+        return []
+    presence = ",".join(f"{word}={code not in _absences(codes):d}" for code, word in sorted(codes.items()))
+    return [{"cover_scale": scale} for scale in ["dafor"] * _are_dafor(codes) + [presence]]
+
+
+def ask_of_columns(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
+    """Where the table's chief block holds codes, whichever way it is turned."""
     options, cells = clues.options, sheet.sample[:, :_MOST_COLUMNS]
-    if recipe.cover_scale or clues.like or options.columns or not cells.any(TEXT):
+    if recipe.cover_scale or clues.like or options.columns or cells.has(TEXT).any(axis=0).sum() < 5:
         return
-    marked = cells.among([*recipe.missing, *recipe.zero])
-    coded = cells.has(TEXT | COVER | TICK) & ~marked
-    numeric = (~cells.has(NO_NUMBER) & ~marked & (cells.values != 0)).any(axis=0)
-    columns = np.flatnonzero((coded & cells.has(TEXT)).any(axis=0) & ~numeric).tolist()
-    words = {column: set(map(str.lower, cells[coded[:, column], column].strings())) for column in columns}
-    # Codes recur from one column to the next, as the categories of labels do not.
-    spread = Counter(word for each in words.values() for word in each)
-    alike = [c for c in columns if 2 * sum(spread[word] >= 3 for word in words[c]) > len(words[c])]
-    absences = {"a"} if {word for c in alike for word in words[c]} == {"p", "a"} else _ABSENCES
-    # A laboratory's qualifiers recur too, but each such column follows one of numbers.
-    chief = len(alike) > 1.5 * numeric.sum() or share(taxon_likeness, [sheet.names[c] for c in alike]) >= 0.4
-    if len(alike) < max(5, len(columns) / 2) or not chief or (coded & ~cells.spelling(absences))[:, alike].mean() > 0.8:
-        alike = [c for c in columns if len(words[c]) >= 4 and words[c] <= _DAFOR]  # as in a long table
-    codes = {word.lower(): word for word in sorted(set(cells[:, alike][coded[:, alike]].strings()), reverse=True)}
+    cells = cells.changed(cells.among([*recipe.missing, *recipe.zero]), 0, 0)
+    numbers, worded = (~cells.has(NO_NUMBER) & (cells.values != 0)).sum(axis=0), cells.has(_WORDS)
+    columns = np.flatnonzero(cells.has(TEXT).any(axis=0) & (worded.sum(axis=0) > numbers)).tolist()
+    coded = cells.spelling(recurring_words(cells[:, columns], 3))
+    alike = [c for c in columns if 2 * coded[:, c].sum() > worded[:, c].sum() and not names_taxa(sheet.names[c])]
+    valued = [name for name, count in zip(sheet.names, numbers, strict=False) if count]
+    long = any(map(names_amounts, valued)) and any(map(names_variables, sheet.names))  # then they are its flags
+    if long or len(alike) < max(5, len(columns) / 2):
+        return
+    block, spans = cells[:, alike], sheet.spans(alike)
+    # A laboratory's qualifiers recur too, but each such column follows one of numbers. Answers have no absences.
+    chief = len(alike) > 1.5 * np.count_nonzero(numbers > worded.sum(axis=0))
+    present = block.has(_WORDS) & ~block.spelling(_absences(_codes(block)))
     refused = {*as_list(options.label), *as_list(options.drop)}
-    settled = refused >= {*sheet.spans(alike)} or refused >= {sheet.names[column] for column in alike}
-    if not settled and len(codes) <= _MOST_CODES and all(re.fullmatch("[^,\n]{1,20}", code) for code in codes):
-        presence = ",".join(f"{word}={code not in absences:d}" for code, word in sorted(codes.items()))
-        scales = ["dafor"] * (len(codes) > 1 and codes.keys() <= _DAFOR) + [presence]
-        question = f"The cells hold {listed(sorted(codes.values()))}: give each code a number, such as 1 for present."
-        raise AmbiguousTable(question, [*({"cover_scale": scale} for scale in scales), {"label": sheet.spans(alike)}])
+    settled = refused >= {*spans} or refused >= {sheet.names[column] for column in alike}
+    taxa = share(taxon_likeness, [sheet.names[column] for column in alike]) >= 0.4
+    if (taxa or (chief and present.mean() <= 0.8)) and not settled and (scales := scales_for(block)):
+        # With no absence, presences would make every sample the same.
+        raise AmbiguousTable(_question(block), [*scales[: -1 if present.all() else None], {"label": spans}])
+
+
+def ask_of_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
+    """Where rows would be counted although each pair is listed once, and so some column may hold the amount."""
+    if recipe.long_value or clues.like or clues.options.long:
+        return
+    records, sample, variable = Records(sheet), *map(sheet.find_all, (recipe.sample_names, recipe.long_variable))
+    for column in {*records.free(variable)} - {*sample} if records.once(sample, variable) else ():
+        codes, long = _codes(cells := records.cells[:, column]), records.spelt(sample, variable)
+        if (names_amounts(sheet.names[column]) or _are_dafor(codes) or _absences(codes)) and scales_for(cells):
+            choices = [{"long": f"{long},{sheet.refer(column)}"} | scale for scale in scales_for(cells)]
+            raise AmbiguousTable(_question(cells), [*choices, {"long": long}])
+
+
+def _question(cells: Cells) -> str:
+    return f"The cells hold {listed(sorted(_codes(cells).values()))}: give each code a number (--cover-scale R=1,C=5)."
+
+
+def _codes(cells: Cells) -> dict[str, str]:
+    """Each word in small letters, with one of its spellings."""
+    return {word.lower(): word for word in sorted(set(cells[cells.has(_WORDS)].strings()), reverse=True)}
+
+
+def _are_dafor(codes: Collection[str]) -> bool:
+    return len(codes) > 2 and {*codes} <= COVER_SCALES["dafor"].keys()
+
+
+def _absences(codes: Collection[str]) -> set[str]:
+    return {"a"} if {*codes} == {"p", "a"} else set(filter(names_absence, codes))

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
+import numpy as np
+
 from somlab.tables import vocabulary as words
-from somlab.tables.cells import COVER, EMPTY, is_whole
+from somlab.tables.cells import COVER, EMPTY, TEXT, TICK, is_whole
 from somlab.tables.guess.clues import text_columns
 from somlab.tables.sheet import Sheet
 from somlab.tables.widening import groups
@@ -22,15 +24,19 @@ class Records:
         self.sheet, self.names, self.cells = sheet, sheet.names, (cells := sheet.cells[:_ROWS])
         self.rows, self.text, self.levels = len(cells), text_columns(cells), cache(lambda c: cells[:, c].levels())
         self.whole, self.columns = [is_whole(column) for column in cells.values.T], range(len(sheet.names))
-        self.coded = ~self.text & (cells.has(COVER).mean(axis=0) > 0.1)
+        coded = (cells.has(COVER).mean(axis=0) > 0.1) & ~cells.has(TEXT | TICK).any(axis=0)
+        self.amounts_at = set(self.named(words.names_amounts, self.columns) or np.flatnonzero(coded).tolist())
         self.count = cache(lambda *columns: int(groups(list(map(self.levels, columns))).max()) + 1)
 
     def named(self, test: Callable[[str], bool], columns: Iterable[int]) -> Part:
         return [column for column in columns if test(self.names[column])]
 
     def of_amounts(self, columns: Iterable[int]) -> Part:
-        """Those that are named as amounts, or hold cover codes."""
-        return [c for c in columns if words.names_amounts(self.names[c]) or self.coded[c]]
+        """Those that are named as amounts, or if there are none, those that hold cover codes."""
+        return [column for column in columns if column in self.amounts_at]
+
+    def spelt(self, *parts: Part) -> str:
+        return ",".join("+".join(map(self.sheet.refer, sorted(part))) for part in parts if part)
 
     def sites(self, columns: Iterable[int]) -> Part:
         """Among the first columns, 'plots' names the plot. Further on, 'traps' is a count."""

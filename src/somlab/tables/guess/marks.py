@@ -23,6 +23,7 @@ from somlab.tables.cells import (
 )
 from somlab.tables.decoding import flaw, unreadable
 from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns, value_columns
+from somlab.tables.guess.codes import scales_for
 from somlab.tables.kinds import is_sparse
 from somlab.tables.recipe import Recipe
 from somlab.tables.sheet import Sheet
@@ -98,11 +99,15 @@ def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe
     if (flawed & block.annotated()).any():
         choices.insert(0, {"annotated": True})
     present = (block.values > 0).sum()
-    if coded.any() and not recipe.cover_scale and (block.values > 10).sum() <= 0.02 * present:
+    mostly_covers = coded.sum() >= max(1, block.has(TEXT).sum())  # R is also a letter of other scales
+    if mostly_covers and not recipe.cover_scale and (block.values > 10).sum() <= 0.02 * present:
         domin = (block.values > 5).sum() > 0.02 * present and _marks(block[coded]) == ["+"]
         scales, (position, row) = ["domin"] if domin else ["braun-blanquet", "van-der-maarel"], np.argwhere(coded.T)[0]
         question = f"{sheet.cell(row, columns[position])}, a {scales[0].title()} cover code: give its --cover-scale."
         raise AmbiguousTable(question, [{"cover_scale": scale} for scale in scales])
+    of_species = is_whole(block.values) if recipe.layout == "long" else is_sparse(blanks_as_zero(block))
+    own = scales_for(block[flawed]) if of_species and not recipe.cover_scale else []  # such as P for present
+    choices = choices + own if (block.numbers() > 0).any() else own + choices
     choices += [{"label": sheet.spans(np.array(columns)[flawed.any(axis=0)])}] * (recipe.layout != "long")
     # Whole rows of words are headings, or else describe samples that stand in columns.
     rows = np.asarray(flawed.any(axis=1))

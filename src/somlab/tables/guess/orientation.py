@@ -117,8 +117,7 @@ def _weighed_with_values(names: _Names, cells: Cells, coded: bool) -> float:
         few_traits = len(names.headers) < min(8, len(names.rows) / 3) and names.numbered_headers < 0.5
         return min(weight, _UNPROVEN) if scores_of_species or few_traits or sizes_with_gaps else weight
     # Variables differ in magnitude more than samples do, in any language.
-    many_numbered = names.numbered_headers >= 0.9 and len(names.headers) >= 8
-    flat = names.only_headers_numbered or many_numbered or len(names.headers) > len(names.rows)
+    flat = names.only_headers_numbered or len(names.headers) > len(names.rows)
     if not names.in_series and of_rows > (max(0.2, 1.5 * of_columns) if flat else max(0.7, 4 * of_columns)):
         most = _PROVEN if names.corner_says_variables and names.numbered_headers >= 0.9 else _UNPROVEN
         return 0 if weight <= -_PROVEN else float(np.clip(weight + 0.3, _POSSIBLE, most))

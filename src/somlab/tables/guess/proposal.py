@@ -45,7 +45,7 @@ def _recipe_for(clues: Clues, matrix: bool) -> Recipe:
         setattr(recipe, name, [*usual, *map(str, as_list(given))] if isinstance(usual, list) else given or usual)
     sheet = block.find_block(clues, recipe)
     if matrix and not grid.scaling:
-        codes.ask_of_codes(sheet, clues, recipe)
+        codes.ask_of_columns(sheet, clues, recipe)
         sheet = orientation.find_layout(sheet, clues, recipe)
     try:
         return _completed(recipe, sheet, clues, matrix)
@@ -70,6 +70,7 @@ def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Reci
     sheet = sheet if only_data else rows.skip_notes(sheet, recipe)
     if recipe.layout == "long":
         sheet = rows.skip_non_records(sheet.filled_down(sheet.find_all(recipe.fill_down)), clues, recipe)
+        codes.ask_of_records(sheet, clues, recipe)
         marks.find_marks(sheet, sheet.find_all(recipe.long_value), clues, recipe)
         sheet = widened(sheet, recipe)
     elif matrix and not only_data:

@@ -59,9 +59,6 @@ class _Records(Records):
     def entries(self, column: int) -> list[str]:
         return list(dict.fromkeys(self.cells[:2000, column].strings()))
 
-    def spelt(self, *parts: Part) -> str:
-        return ",".join("+".join(map(self.sheet.refer, sorted(part))) for part in parts if part)
-
     def guess(self, clues: Clues) -> str | None:
         """What --long would say, if the table is long and leaves no doubt."""
         candidates, likely = self.variables(clues)

@@ -81,7 +81,7 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
 def _choose_variables(table: Columns) -> None:
     before, like, recipe = len(table.variables), table.clues.like, table.recipe
     table.set_aside_totals()
-    if table.share(_may_be_code, table.variables) < 0.3:  # what a program makes of records with no species
+    if table.share(words.taxon_likeness, table.variables) >= 0.3:  # what a program makes of records with no species
         table.set_aside({c: "it stands for a missing name" for c in table.variables if table.names[c] in MISSING})
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
@@ -92,11 +92,6 @@ def _choose_variables(table: Columns) -> None:
         separate_measurements(table)
     if 0 < len(table.variables) < before:
         table.set_aside_totals()  # one that does not cover what has just been set aside
-
-
-def _may_be_code(name: str) -> bool:
-    """Among such names, NA may be sodium or a species."""
-    return name not in MISSING and (len(name) <= 3 or words.names_analytes(name))
 
 
 def _metadata(sheet: Sheet, column: int, text: Mask) -> str:

@@ -120,7 +120,8 @@ def not_species(table: Columns) -> dict[int, str]:
 def _listed_twice(table: Columns, columns: list[int]) -> tuple[list[int], list[int]]:
     """The species, and the same again: with the same absences, or most of them by the same names."""
     first, again = columns[: len(columns) // 2], columns[len(columns) // 2 :]
-    if len(first) == len(again) >= 5 and np.array_equal(table.values[:, first] > 0, table.values[:, again] > 0):
+    found = table.values > 0
+    if len(first) == len(again) >= 5 and np.array_equal(found[:, first], found[:, again]) and not found[:, first].all():
         return first, again
     places = {table.names[column]: column for column in columns}
     pairs = {places[name]: twin for name in places if (twin := places.get(f"{name} (2)"))}
