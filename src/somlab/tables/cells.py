@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from somlab.tables.vocabulary import BLANKS, MISSING
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
@@ -27,9 +29,6 @@ DECIMAL_MARKS = {".": (POINT, UNCLEAR_POINT), ",": (COMMA, UNCLEAR_COMMA)}
 
 UNCALCULATED = "#UNCALCULATED!"  # stands for a workbook's formula that has no result
 FORMULA_ERROR = "#[^ !?]{2,16}[!?]|err:[0-9]{3}"  # #DIV/0! and the rest in any language, and LibreOffice's Err:502
-BLANKS = ("", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}", '""')
-_NOT_AVAILABLE = ("NA", "na", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "#NV", "#N/D", "<NA>")
-MISSING = (*_NOT_AVAILABLE, "NaN", "nan", "NAN", "NULL", "null", "?")
 
 _MARKS = {
     **dict.fromkeys(["x", "\N{CHECK MARK}", "true", "yes", "y"], ("1", TICK)),

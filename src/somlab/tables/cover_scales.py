@@ -3,7 +3,7 @@
 import re
 
 from somlab.errors import SomlabError, listed
-from somlab.tables.cells import BLANKS, MISSING
+from somlab.tables.vocabulary import BLANKS, MISSING
 
 # Percentages are the middles of the classes; the classes without a range of cover get customary small values.
 COVER_SCALES: dict[str, dict[str, float]] = {

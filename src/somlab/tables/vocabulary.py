@@ -9,6 +9,10 @@ from unicodedata import normalize
 
 from somlab.errors import listed, warn
 
+BLANKS = ("", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}", '""')
+_NOT_AVAILABLE = ("NA", "na", "N/A", "n/a", "n.a.", "N.A.", "#N/A", "#NV", "#N/D", "<NA>")
+MISSING = (*_NOT_AVAILABLE, "NaN", "nan", "NAN", "NULL", "null", "?")
+
 _NUMBERED = "(?: ?(?:no|nr|num|number|nummer|code|name|id))?"
 _UNITS = "(?:meq|[munμ](?:g|mol|eq|s) ?(?:l|kg|g|cm)|g kg|ppm|ppb)"
 _QUALIFIERS = re.compile(

@@ -14,10 +14,10 @@ import pyarrow.csv
 
 from somlab.compute.threads import in_order, thread_count
 from somlab.errors import SomlabError, counted, listed, warn
-from somlab.tables.cells import BLANKS, CODED, DASH, DECIMAL_MARKS, EMPTY, MISSING, NA, TEXT, Cells, matches
+from somlab.tables.cells import CODED, DASH, DECIMAL_MARKS, EMPTY, NA, TEXT, Cells, matches
 from somlab.tables.formats.grid import Dialect, Grid
 from somlab.tables.formats.text import Row, decoded, find_separator, split_rows
-from somlab.tables.vocabulary import starts_note
+from somlab.tables.vocabulary import BLANKS, MISSING, starts_note
 
 LARGE_BYTES, PIECE_BYTES = 1 << 20, 2 << 20
 _HEAD_LINES, _LONGEST_LINE, _ROWS_AT_ONCE = 200, 1 << 22, 20_000

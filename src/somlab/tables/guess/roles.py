@@ -7,7 +7,7 @@ import numpy as np
 from somlab.errors import SomlabError, listed
 from somlab.tables import vocabulary as words
 from somlab.tables.apply import ASKED, GROUP_NUMBERS, NO_VALUES
-from somlab.tables.cells import BLANK, DASH, EMPTY, MISSING, NA, TEXT, TICK, Mask, is_whole, matches
+from somlab.tables.cells import BLANK, DASH, EMPTY, NA, TEXT, TICK, Mask, is_whole, matches
 from somlab.tables.guess.abundances import choose_kind
 from somlab.tables.guess.clues import Clues, are_serial, blanks_as_zero, distinct_share, text_columns
 from somlab.tables.guess.columns import Columns
@@ -82,7 +82,7 @@ def _choose_variables(table: Columns) -> None:
     before, like, recipe = len(table.variables), table.clues.like, table.recipe
     table.set_aside_totals()
     if table.share(words.taxon_likeness, table.variables) >= 0.3:  # what a program makes of records with no species
-        table.set_aside({c: "it stands for a missing name" for c in table.variables if table.names[c] in MISSING})
+        table.set_aside({c: "it stands for a missing name" for c in table.variables if table.names[c] in words.MISSING})
     if like and table.clues.known:
         table.set_aside(not_species(table) if like.kind == "community" else {})
     elif recipe.layout == "long":
