@@ -202,9 +202,8 @@ class Cells:
 
     def spelling(self, words: Iterable[str]) -> Mask:
         """Where the text, in small letters, is one of these."""
-        return np.asarray(
-            np.asarray(pc.is_in(pc.utf8_lower(self.words), pa.array(list(words), pa.string())))[self.codes]
-        )
+        found = np.asarray(pc.is_in(pc.utf8_lower(self.words), pa.array(list(words), pa.string())))
+        return np.asarray(found[self.codes])
 
     def numbers(self) -> Floats:
         return np.where(self.has(NO_NUMBER | BELOW | ABOVE), np.nan, self.values)

@@ -44,17 +44,17 @@ def ask_of_columns(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
     if recipe.cover_scale or clues.like or options.columns or cells.has(TEXT).any(axis=0).sum() < 5:
         return
     cells = cells.changed(cells.among([*recipe.missing, *recipe.zero]), 0, 0)
-    numbers, worded = (~cells.has(NO_NUMBER) & (cells.values != 0)).sum(axis=0), cells.has(_WORDS)
-    columns = np.flatnonzero(cells.has(TEXT).any(axis=0) & (worded.sum(axis=0) > numbers)).tolist()
+    numbers, worded = (~cells.has(NO_NUMBER) & (cells.values != 0)).sum(axis=0), cells.has(_WORDS).sum(axis=0)
+    columns = np.flatnonzero(cells.has(TEXT).any(axis=0) & (worded > numbers)).tolist()
     coded = cells.spelling(recurring_words(cells[:, columns], 3))
-    alike = [c for c in columns if 2 * coded[:, c].sum() > worded[:, c].sum() and not names_taxa(sheet.names[c])]
+    alike = [c for c in columns if 2 * coded[:, c].sum() > worded[c] and not names_taxa(sheet.names[c])]
     valued = [name for name, count in zip(sheet.names, numbers, strict=False) if count]
     long = any(map(names_amounts, valued)) and any(map(names_variables, sheet.names))  # then they are its flags
     if long or len(alike) < max(5, len(columns) / 2):
         return
     block, spans = cells[:, alike], sheet.spans(alike)
     # A laboratory's qualifiers recur too, but each such column follows one of numbers. Answers have no absences.
-    chief = len(alike) > 1.5 * np.count_nonzero(numbers > worded.sum(axis=0))
+    chief = len(alike) > 1.5 * np.count_nonzero(numbers > worded)
     present = block.has(_WORDS) & ~block.spelling(_absences(_codes(block)))
     refused = {*as_list(options.label), *as_list(options.drop)}
     settled = refused >= {*spans} or refused >= {sheet.names[column] for column in alike}
@@ -69,10 +69,14 @@ def ask_of_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> None:
     if recipe.long_value or clues.like or clues.options.long:
         return
     records, sample, variable = Records(sheet), *map(sheet.find_all, (recipe.sample_names, recipe.long_variable))
-    for column in {*records.free(variable)} - {*sample} if records.once(sample, variable) else ():
-        codes, long = _codes(cells := records.cells[:, column]), records.spelt(sample, variable)
-        if (names_amounts(sheet.names[column]) or _are_dafor(codes) or _absences(codes)) and scales_for(cells):
-            choices = [{"long": f"{long},{sheet.refer(column)}"} | scale for scale in scales_for(cells)]
+    if not records.once(sample, variable):
+        return
+    long = records.spelt(sample, variable)
+    for column in {*records.free(variable)} - {*sample}:
+        codes = _codes(cells := records.cells[:, column])
+        likely = names_amounts(sheet.names[column]) or _are_dafor(codes) or _absences(codes)
+        if likely and (scales := scales_for(cells)):
+            choices = [{"long": f"{long},{sheet.refer(column)}"} | scale for scale in scales]
             raise AmbiguousTable(_question(cells), [*choices, {"long": long}])
 
 
