@@ -7,6 +7,10 @@ import pandas as pd
 import pytest
 from workbench_driver import User
 
+from somlab.tables.formats.opening import opened
+from somlab.tables.options import ReadOptions
+from somlab.tables.recipe import Area
+from somlab.workbench.sheet import Reading
 from somlab.workbench.work import Work
 from somlab.workflow.events import Watcher
 
@@ -88,3 +92,15 @@ def test_a_published_sheet(user, workbench, reference_data, tmp_path, name):
     mapped = mapped_matrix(user, workbench[1], reference_data / "sheets" / name, SHEETS[name], tmp_path)
     assert mapped.shape == (wanted["samples"], wanted["variables"])
     assert np.nansum(mapped) == pytest.approx(wanted["total"], rel=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+def test_a_laboratorys_blanks(user, workbench, tmp_path):
+    values = np.random.default_rng(0).lognormal(size=(24, 4)).round(2)
+    whole = pd.DataFrame(values, [f"W{n}" if n % 8 else f"Blank {n}" for n in range(24)], ["Ca", "Mg", "Fe", "Zn"])
+    whole.rename_axis("sample").to_csv(path := tmp_path / "run.csv")
+    mapped = mapped_matrix(user, workbench[1], path, r"Leave out rows with 'Blank \*' under 'sample'", tmp_path)
+    assert list(mapped.index) == [name for name in whole.index if name[0] == "W"]
+    with opened(path) as file:
+        roles = Reading.of(file, ReadOptions(drop="sample=Blank *")).sheet_window(Area(0, 0, 3, 5))["roles"]
+    assert roles == ["nnnnn", "sssss", "nvvvv"]

@@ -40,6 +40,8 @@ def _cytometry(record: dict[str, Any]) -> str:
 
 def _reading(record: dict[str, Any]) -> str:
     sentences = _cytometry(record) if record.get("cytometry") else ""
+    for column, values in record.get("leave_out", {}).items():
+        sentences += f" Entries whose {column} was {' or '.join(map(repr, values))} were excluded."
     if scale := record.get("cover_scale"):
         sentences += f" Cover codes were first converted to numbers on the {title_of(scale)} scale."
     if count := record.get("below_limit"):

@@ -80,6 +80,15 @@ def _columns(value: Any) -> str:
     return ", ".join(spans)
 
 
+def _columns_or_rows(value: Any) -> str:
+    conditions = [item.split("=", 1) for item in as_list(value) if "=" in item]
+    rows = (
+        f"rows with {listed(held for each, held in conditions if each == column)} under {_columns(column)}"
+        for column in dict.fromkeys(column for column, _ in conditions)
+    )
+    return ", ".join(filter(None, [_columns([item for item in as_list(value) if "=" not in item]), *rows]))
+
+
 def _records(value: Any) -> str:
     parts = value.split(",") if isinstance(value, str) else ["+".join(as_list(part)) for part in value]
     sample, variable, *amount = (" and ".join(map(_columns, part.split("+"))) for part in parts)
@@ -95,9 +104,9 @@ _MEANINGS: dict[str, Callable[[Any], str]] = {
     "long": _records,
     "id": lambda columns: f"name the samples by {_columns(columns)}",
     "columns": lambda columns: f"map {_columns(columns)}",
-    "keep": lambda columns: f"keep {_columns(columns)} as data",
+    "keep": lambda columns: f"keep {_columns_or_rows(columns)} as data",
     "label": lambda columns: f"use {_columns(columns)} as labels",
-    "drop": lambda columns: f"leave out {_columns(columns)}",
+    "drop": lambda columns: f"leave out {_columns_or_rows(columns)}",
     "blank": lambda meaning: f"blank cells are {'zeros' if meaning == 'zero' else 'missing values'}",
     "missing": lambda marks: f"read {listed(marks)} as missing",
     "zero": lambda marks: f"read {listed(marks)} as zero",

@@ -24,13 +24,18 @@ ASKED, NO_VALUES, GROUP_NUMBERS = "as asked", "it holds no values", "the numbers
 MAPPED = "a category of the map"  # no variable, but used all the same
 
 
-def apply_recipe(cells: Cells, recipe: Recipe) -> Table:
+def rows_read(cells: Cells, recipe: Recipe) -> Sheet:
+    """The samples, or a long table's records."""
     sheet = Sheet.cut(cells, recipe).with_marks(recipe)
-    records = sheet = sheet.filled_down(sheet.find_all(recipe.fill_down))
+    return sheet.filled_down(sheet.find_all(recipe.fill_down)).without(recipe.leave_out)
+
+
+def apply_recipe(cells: Cells, recipe: Recipe) -> Table:
+    records = sheet = rows_read(cells, recipe)
     if recipe.layout == "transposed":
         warn(f"Transposed: {counted(len(sheet.lines), 'column')} are the samples (--as-is if the rows are).")
     if long := recipe.layout == "long":
-        sheet = widened(records, recipe)
+        sheet = widened(records, recipe, recipe.columns)
     names, naming, community = sheet.names, sheet.find_all(recipe.sample_names), recipe.kind == "community"
     # The parts of a joined name are labels too; a name in one piece is only the index.
     unlisted: dict[bool, Role] = {True: "label", False: "variable" if community else "unused"}

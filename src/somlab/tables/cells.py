@@ -200,6 +200,11 @@ class Cells:
         typed = np.asarray(pc.is_in(self.words, pa.array(marks, pa.string())))[self.codes]
         return np.asarray(typed | numbers & ~self.has(NO_NUMBER | BELOW | ABOVE) | self.has(NA) & ("NA" in marks))
 
+    def fitting(self, patterns: Sequence[str]) -> Mask:
+        """For a line of cells: as `among`, but in any case, and with * for any text."""
+        literal = (".*".join(map(re.escape, pattern.split("*"))) for pattern in patterns)
+        return self.among(patterns) | matches(self.text(), f"(?is)^(?:{'|'.join(literal)})$")
+
     def spelling(self, words: Iterable[str]) -> Mask:
         """Where the text, in small letters, is one of these."""
         found = np.asarray(pc.is_in(pc.utf8_lower(self.words), pa.array(list(words), pa.string())))

@@ -44,7 +44,7 @@ class ReadOptions:
     columns: str | Sequence[str] | None = _option(
         None, "FIRST:LAST", "The variables: names, numbers from 1, or ranges of either, separated by commas."
     )
-    drop: str | Sequence[str] = _option((), "NAMES", "Leave out these columns or rows.")
+    drop: str | Sequence[str] = _option((), "NAMES", "Leave out these columns or rows, or the rows where COLUMN=VALUE.")
     label: str | Sequence[str] = _option((), "COLUMNS", "Use these columns for colouring, not for training.")
     keep: str | Sequence[str] = _option((), "NAMES", "Train on these columns or rows, which would be set aside.")
     blank: str | None = _option(None, "zero|missing", "What an empty cell, '.' or '-' means.", ("zero", "missing"))

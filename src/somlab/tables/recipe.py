@@ -60,6 +60,7 @@ class Recipe:
 
     columns: dict[str, Role] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # why a column is no variable
+    leave_out: dict[str, list[str]] = field(default_factory=dict)  # the rows in which a column holds one of these
     limits: dict[str, float] = field(default_factory=dict)  # of detection, for cells such as '<LOQ' that give none
     detectors: dict[str, str] = field(default_factory=dict)  # of the markers
     spillover: dict[str, list[float]] = field(default_factory=dict)  # a row a dye; it replaces each file's own matrix
@@ -104,6 +105,9 @@ class Recipe:
 
     def save(self, path: str | PathLike[str]) -> None:
         at_home(path).write_text(self.to_toml(), encoding="utf-8", errors="replace")
+
+    def add_condition(self, column: str, value: str) -> None:
+        self.leave_out[column] = list(dict.fromkeys([*self.leave_out.get(column, ()), value]))
 
     @property
     def full_scaling(self) -> str:

@@ -13,7 +13,7 @@ from somlab.tables.files import STREAMED_SUFFIXES, Files
 from somlab.tables.formats.fcs import is_fcs, open_data_set
 from somlab.tables.formats.grid import UNNAMED_INDEX
 from somlab.tables.formats.opening import InMemory
-from somlab.tables.options import ReadOptions
+from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.provenance import file_of_rows
 from somlab.tables.reading import given_recipe, is_experiment, read, told
 from somlab.tables.recipe import Recipe
@@ -38,6 +38,7 @@ def worth_streaming(paths: Sequence[Path], options: ReadOptions, like: Recipe | 
     recipe = known or Recipe()
     rewrites = options.transpose or options.long or options.range or options.blank == "zero" or recipe.layout != "wide"
     rewrites = rewrites or any(each.missing or each.zero or each.cover_scale for each in (options, recipe))
+    rewrites = rewrites or bool(recipe.leave_out) or any("=" in item for item in as_list(options.drop))
     if values > MOST_LOADED_VALUES and rewrites:
         warn("The files are loaded whole, since the reading options rewrite their cells.")
     return values > MOST_LOADED_VALUES and not rewrites

@@ -102,6 +102,21 @@ class Sheet:
         warn(f"Repeated the cell above in the empty cells of {listed(self.names[column] for column in columns)}.")
         return replace(self, cells=self.cells[tuple(places)])
 
+    def without(self, conditions: dict[str, list[str]]) -> "Sheet":
+        """Less the rows in which one of these columns, if the table has it, holds one of its values."""
+        sheet = self
+        for name, values in conditions.items():
+            if (column := self.lookup(name)) is None or not (out := sheet.cells[:, column].fitting(values)).any():
+                continue
+            what = f"{counted(out.sum(), self.line_word)} with {listed(values)} under {self.names[column]!r}"
+            if out.all():
+                raise SomlabError(
+                    f'No sample is left without the {what}: see --drop, or give --keep "{name}={values[0]}".'
+                )
+            warn(f"Left out {what}.")
+            sheet = sheet.rows(np.flatnonzero(~out))
+        return sheet
+
     def rows(self, rows: Any) -> "Sheet":
         return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
 

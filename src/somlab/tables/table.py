@@ -47,6 +47,7 @@ class Table:
             "missing": list(recipe.missing),
             "cover_scale": recipe.cover_scale or None,
             "below_limit": self.below_limit,
+            "leave_out": dict(recipe.leave_out),
             "recipe": self.recipe
             and self.recipe.to_toml(),  # as text, since pandas copies a frame's attrs at every step
         }

@@ -1,5 +1,7 @@
 """From the records of a long table to one row a sample."""
 
+from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,11 @@ from somlab.tables.vocabulary import loosely, plainly
 MOST_LONG_CELLS = 200_000_000
 
 
-def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
-    """From records to one row a sample and one column a variable, both in order of first appearance."""
+def widened(sheet: Sheet, recipe: Recipe, known: Collection[str]) -> Sheet:
+    """From records to one row a sample and one column a variable, both in order of first appearance.
+
+    `known` are the names that an earlier reading gave its columns. No two of them are taken for one.
+    """
     keys, naming, value = map(sheet.find_all, (recipe.sample_names, recipe.long_variable, recipe.long_value))
     if not keys or not naming or value[1:]:
         raise SomlabError("A long table needs sample_names, long_variable and at most one long_value: fix the recipe.")
@@ -30,12 +35,12 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
         warn(f"Counted nothing for {counted((~named).sum(), 'row')} with no {sheet.names[naming[0]]!r}.")
     variable, spellings = pd.factorize(sheet.cells[named][:, naming].names().to_pandas())
     spellings = spellings.str.replace(r"\s*[\t\n]\s*", " ", regex=True)  # as in a header
-    merged = _same_variables(spellings, variable, sample[named])
-    if (respelt := pd.Index(merged).duplicated()).any():
+    merged, names = pd.factorize(_usual_spellings(spellings, variable, sample[named], known))
+    if (respelt := spellings != names[merged]).any():
         warn(f"Counted with their first spelling, although typed otherwise: {listed(spellings[respelt])}.")
-    names, shape = list(spellings[~respelt]), (len(firsts), int((~respelt).sum()))
-    if (alike := spellings[~respelt].map(loosely).duplicated(keep=False)).any():
-        warn(f"Kept apart short names that differ only in their capitals: {listed(spellings[~respelt][alike])}.")
+    if (alike := names.map(loosely).duplicated(keep=False)).any():
+        warn(f"Kept apart short names that differ only in their capitals: {listed(names[alike])}.")
+    shape = len(firsts), len(names)
     if shape[0] * shape[1] > MOST_LONG_CELLS:
         raise SomlabError(f"--long would make {shape[0]:,} samples x {shape[1]:,} variables: check its columns.")
     amounts = decoded(sheet, value, recipe)[named, 0] if value else np.ones(named.sum())
@@ -66,18 +71,22 @@ def widened(sheet: Sheet, recipe: Recipe) -> Sheet:
     return Sheet(cells, names, sheet.lines[firsts], places)
 
 
-def _same_variables(spellings: Any, variable: Any, sample: Any) -> Any:
-    """A number for each spelling. Typed afresh in each record, 'Poa annua' is now and then 'poa annua'.
+def _usual_spellings(spellings: Any, variable: Any, sample: Any, known: Collection[str]) -> Any:
+    """For each spelling, its variable's name. Typed afresh in each record, 'Poa annua' is now and then 'poa annua'.
 
-    But Co is not CO, so short names are one only if most samples list one of them, and none lists both.
+    But Co is not CO. Short names are one only if no sample lists both, and one is known or most samples list one.
     """
     plain, loose = (pd.factorize(spellings.map(spelt))[0] for spelt in (plainly, loosely))
+    meanings = Counter(map(loosely, {*map(plainly, known)}))
+    known_ways = np.array([meanings[loosely(name)] for name in spellings], int)
     same = np.array([len(name) > 4 for name in spellings], bool)
     for name in np.unique(loose[~same & pd.Index(loose).duplicated()]):
-        records = loose[variable] == name
+        records, own = loose[variable] == name, loose == name
         listings = pd.Series(plain[variable[records]]).groupby(sample[records]).nunique()
-        same[loose == name] |= listings.max() == 1 and len(listings) > max(4, sample.max() / 2)
-    return pd.factorize(np.where(same, loose, -1 - plain))[0]
+        same[own] |= listings.max() == 1 and (known_ways[own].any() or len(listings) > max(4, sample.max() / 2))
+    ranked = pd.Series(spellings).iloc[np.argsort(~spellings.isin([*known]), kind="stable")]
+    keys = np.where(same & (known_ways < 2), loose, -1 - plain)
+    return pd.Index(ranked.groupby(keys[ranked.index]).transform("first").sort_index())
 
 
 def groups(levels: list[Any]) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 
 from somlab.compute.compiler import Array
 from somlab.errors import AmbiguousTable, SomlabError, quiet
+from somlab.tables.apply import rows_read
 from somlab.tables.cells import Cells
 from somlab.tables.formats.grid import Dialect
 from somlab.tables.formats.opening import TableFile
@@ -73,7 +74,7 @@ class Reading:
         """The cells that are read, a row a sample or a record. Without a recipe, the table as it stands."""
         try:
             with quiet():
-                return Sheet.cut(self.cells, self.recipe) if self.recipe else self.upright
+                return rows_read(self.cells, self.recipe) if self.recipe else self.upright
         except SomlabError:
             return None
 

@@ -24,7 +24,7 @@ class Clues:
     like: Recipe | None  # of the table that a map was trained on, or of the largest of several files
     notes: list[str]  # the guesses that the user should hear of
     limits: list[Cells] = field(default_factory=list)  # the table's rows of detection limits
-    dropped_rows: list[str] = field(default_factory=list)  # the names in --drop that turned out to be rows'
+    of_rows: list[str] = field(default_factory=list)  # the items of --drop and --keep that turned out to mean rows
     samples_chosen: bool = False  # by --columns, in a transposed table
 
     @cached_property

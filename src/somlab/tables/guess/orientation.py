@@ -143,7 +143,8 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     """--id, --columns and --header speak of the file's columns and rows, and --drop may."""
     options, cells, names = clues.options, clues.grid.cells, upright.names
     body, naming = upright.sample[len(upright.sample) // 3 :], upright.select(options.id, "--id", "+")
-    drop = [part for item in as_list(options.drop) for part in ([item] if item in names else item.split(","))]
+    whole = {*names, *(item for item in as_list(options.drop) if "=" in item)}
+    drop = [part for item in as_list(options.drop) for part in ([item] if item in whole else item.split(","))]
     dropped, text = [names.index(name) for name in drop if name in names], text_columns(body)
     ticked_samples = body[:, body.values.shape[1] // 2 :].has(TICK).any(axis=0).all()
     text |= body.all(TICK, axis=0) & ~ticked_samples  # such as chimera: N

@@ -9,7 +9,7 @@ from somlab.errors import AmbiguousTable, SomlabError, quiet, warn
 from somlab.tables.cells import TEXT
 from somlab.tables.formats.grid import DETECTED_ENCODINGS, DETECTED_SEPARATORS, Dialect, Grid
 from somlab.tables.formats.opening import TableFile
-from somlab.tables.guess import block, codes, marks, orientation, roles, rows
+from somlab.tables.guess import block, codes, conditions, marks, orientation, roles, rows
 from somlab.tables.guess.clues import Clues, typed_once
 from somlab.tables.options import ReadOptions, as_list
 from somlab.tables.recipe import Recipe
@@ -70,14 +70,17 @@ def _completed(recipe: Recipe, sheet: Sheet, clues: Clues, matrix: bool) -> Reci
     sheet = sheet if only_data else rows.skip_notes(sheet, recipe)
     if recipe.layout == "long":
         sheet = rows.skip_non_records(sheet.filled_down(sheet.find_all(recipe.fill_down)), clues, recipe)
+        sheet = conditions.leave_out(sheet, clues, recipe)
         codes.ask_of_records(sheet, clues, recipe)
         marks.find_marks(sheet, sheet.find_all(recipe.long_value), clues, recipe)
-        sheet = widened(sheet, recipe)
+        sheet = widened(sheet, recipe, clues.like.columns if clues.like else ())
     elif matrix and not only_data:
-        sheet = rows.skip_summaries(sheet, clues, recipe)
+        sheet = rows.skip_summaries(sheet, clues, recipe)  # first, since a total covers the rows that are left out
     if recipe.layout == "transposed":  # a heading over several samples, such as their month, stands above the first
         headings = [column for column in typed_once(sheet.cells) if sheet.cells[:, column].any(TEXT)]
         sheet, recipe.fill_down = sheet.filled_down(headings), [sheet.names[column] for column in headings]
+    if matrix and not only_data and recipe.layout != "long":
+        sheet = conditions.leave_out(sheet, clues, recipe)
     if matrix and not only_data and not clues.like:
         sheet = marks.with_absences(sheet, recipe)
     variables = roles.assign_roles(sheet, clues, recipe, matrix)

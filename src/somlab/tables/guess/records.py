@@ -9,6 +9,7 @@ from somlab.errors import MOST_CHOICES, AmbiguousTable, SomlabError
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import BLANK, NA
 from somlab.tables.guess.clues import Clues, typed_once
+from somlab.tables.guess.conditions import conditions
 from somlab.tables.guess.groupings import Part, Records
 from somlab.tables.kinds import is_sparse
 from somlab.tables.options import as_list
@@ -23,10 +24,17 @@ OPEN_SAMPLE = "auto"  # as the first part of --long, it leaves the samples to be
 def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
     """Whether the table is long, in which case the recipe now says how."""
     like, long, merged = clues.like, clues.options.long, typed_once(sheet.cells)
+
+    def records() -> _Records:
+        wanted = sheet.filled_down(merged)
+        for name, value in conditions(sheet, clues.options.drop).values():
+            wanted = wanted.without({name: [value]})
+        return _Records(wanted)
+
     if not long and like and like.layout == "long" and {*like.sample_names, *like.long_variable} <= set(sheet.names):
         long = [like.sample_names, like.long_variable, *filter(None, [like.long_value])]
     if not long and len(sheet.names) <= _MOST_COLUMNS and not any(map(clues.is_known, sheet.names)):
-        long = _Records(sheet.filled_down(merged)).guess(clues) if len(sheet.lines) >= 6 else None
+        long = records().guess(clues) if len(sheet.lines) >= 6 else None
     if not long:
         return False
     parts = long.split(",") if isinstance(long, str) else as_list(long)
@@ -36,7 +44,7 @@ def find_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> bool:
     if not all([parts[0], variable, *value]) or any(len(columns) > 1 for columns in value):
         raise SomlabError("--long needs a column for each of its parts, and only one for the value: check its commas.")
     if parts[0] == OPEN_SAMPLE and sheet.lookup(OPEN_SAMPLE) is None:
-        keys = _Records(sheet.filled_down(merged)).settled_sample(variable, value[0] if value else [])
+        keys = records().settled_sample(variable, value[0] if value else [])
     else:
         keys = sheet.select(parts[0], "--long", "+")
     named = ([sheet.names[column] for column in part] for part in (keys, variable, value[0] if value else [], merged))

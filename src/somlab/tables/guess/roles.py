@@ -26,10 +26,11 @@ def assign_roles(sheet: Sheet, clues: Clues, recipe: Recipe, matrix: bool) -> li
     """Fill in the roles, the kind of table and the meaning of blanks, and return the variables."""
     options, like, cells, names = clues.options, clues.like, sheet.sample, sheet.names
     rows_named = {*cells[:, :6].strings(), *sheet.cells[-8:, :6].strings()} if options.keep else set()
+    rows_named |= {*clues.of_rows}
     kept = sheet.select([item for item in as_list(options.keep) if item in names or item not in rows_named], "--keep")
     recipe.keep = list(dict.fromkeys([*recipe.keep, *(names[column] for column in kept)]))
     chosen, label = sheet.select(options.columns, "--columns"), sheet.select(options.label, "--label")
-    drop = sheet.select([item for item in as_list(options.drop) if item not in clues.dropped_rows], "--drop")
+    drop = sheet.select([item for item in as_list(options.drop) if item not in clues.of_rows], "--drop")
     known = {column for column, name in enumerate(names) if clues.is_known(name)}
     if recipe.kind == "distances" and not like:
         known |= set(range(len(names))[-len(sheet.lines) :])

@@ -24,8 +24,20 @@ def _skip(sheet: Sheet, recipe: Recipe, reasons: dict[int, str]) -> Sheet:
     rows = [row for row in sorted(reasons) if not {*recipe.keep} & {*sheet.cells[row, :6].strings()}]
     if len(rows) == len(sheet.lines):
         raise SomlabError("The table has no samples, only a header, notes or totals: check that it was saved whole.")
-    recipe.skip += [(int(sheet.lines[row]), first_cell(sheet.cells[row]), reasons[row]) for row in rows]
-    return sheet.rows(np.delete(np.arange(len(sheet.lines)), rows)) if rows else sheet
+    if not rows:
+        return sheet
+    # The recipe finds a row in another file by what sets it apart, which a site's name beside its subtotal does not.
+    rest, text = sheet.rows(np.delete(np.arange(len(sheet.lines)), rows)), text_columns(sheet.sample[:, :6])
+    labels = {int(column): {*rest.sample[:, column].strings()} for column in np.flatnonzero(text)}
+    for row in rows:
+        first, own = first_cell(sheet.cells[row]), sheet.cells[row, :6].strings()
+        shared = any(first == own[column] and first in labels[column] for column in labels)
+        apart = [c for c in labels if shared and own[c] and "*" not in own[c]]
+        if apart := [c for c in apart if not rest.cells[:, c].fitting([own[c]]).any()]:
+            recipe.add_condition(sheet.names[apart[0]], own[apart[0]])
+        else:
+            recipe.skip.append((int(sheet.lines[row]), "" if shared else first, reasons[row]))
+    return rest
 
 
 def _after_gap(sheet: Sheet, rows: Any) -> Any:
@@ -82,7 +94,7 @@ def _asked(sheet: Sheet, clues: Clues, by_name: bool) -> dict[int, str]:
         rows = np.flatnonzero(by_name and sheet.cells[:, :6].among([name]).any(axis=1)).tolist()
         if rows := rows or np.flatnonzero((sheet.lines >= first) & (sheet.lines <= last)).tolist():
             reasons |= dict.fromkeys(rows, "as asked")
-            clues.dropped_rows.append(name)
+            clues.of_rows.append(name)
     return reasons
 
 
