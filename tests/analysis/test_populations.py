@@ -170,3 +170,9 @@ def test_a_design_with_a_time_notes_and_missing_files():
     assert analysis.study.descriptors.count("donor") == 5 + 2
     assert analysis.differential["subject"].to_dict() == {("day", each): "donor" for each in analysis.populations.index}
     assert analysis.environment["p_value"].isna().all()
+
+
+def test_a_detectors_ending_does_not_run_into_the_sign():
+    medians = pd.DataFrame({"PE-A": [0, 5.0], "Alexa Fluor 430-A": [5.0, 0]})
+    labels = _labels(medians - 0.2, medians, medians + 0.2, np.ones(2), np.zeros(2))
+    assert labels == ["Alexa Fluor 430+, PE-", "PE+, Alexa Fluor 430-"]

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from somlab import SOM, NeuralGas, SomlabError, SomlabWarning
+from somlab import SOM, NeuralGas, SomlabError, SomlabWarning, SOMRegressor
 from somlab.data import as_dataset
 
 COUNTS = np.random.default_rng(0).integers(1, 200, (30, 3))
@@ -206,3 +206,26 @@ def test_a_large_table_held_by_columns_gives_its_rows(threads):
         assert values.flags.c_contiguous
         np.testing.assert_array_equal(values, rows)
     assert np.shares_memory(as_dataset(pd.DataFrame(rows, copy=False), threads=threads).values, rows)
+
+
+NAMED = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)) * [1, 5, 25], columns=list("abc"))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda table: [row for _, row in table.iterrows()],
+        lambda table: table.to_dict("records"),
+        lambda table: table.to_dict("list"),
+        lambda table: pd.DataFrame({name: table[name].to_numpy(">f8") for name in table}),
+    ],
+    ids=["rows", "records", "columns", "big-endian"],
+)
+def test_whatever_names_its_values_is_matched_by_name(form):
+    som = SOM((3, 3)).fit(NAMED)
+    np.testing.assert_array_equal(som.predict(form(NAMED.iloc[:, ::-1])), som.labels_)
+
+
+def test_a_target_that_is_numbered_in_another_order_is_warned_of():
+    with pytest.warns(SomlabWarning, match="taken by position"):
+        SOMRegressor((2, 2)).fit(NAMED[::-1], NAMED["a"])

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
+from sklearn.model_selection import cross_val_score
 
-from somlab import SOM, SomlabError, load
+from somlab import SOM, SomlabError, SomlabWarning, analyze, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
 RNG = np.random.default_rng(0)
@@ -129,3 +131,36 @@ def test_an_impossible_error_names_its_cell(error):
 def test_what_cannot_take_them_says_so(settings, rows, errors, message):
     with pytest.raises(SomlabError, match=message):
         SOM(**settings).fit(rows, errors=errors)
+
+
+FLUXES, NOISE = pd.DataFrame(ROWS, columns=list("ugri")), pd.DataFrame(ERRORS, columns=["du", "dg", "dr", "di"])
+
+
+@pytest.fixture(scope="module")
+def weighted(tmp_path_factory):
+    SOM((4, 4)).fit(FLUXES, errors=NOISE).save(path := tmp_path_factory.mktemp("map") / "model.somlab")
+    return load(path)
+
+
+@pytest.mark.parametrize("errors", [NOISE, NOISE.iloc[:, ::-1], pd.concat([FLUXES, NOISE], axis=1)])
+@pytest.mark.parametrize("rows", [FLUXES, FLUXES.iloc[:, ::-1]])
+def test_errors_keep_the_partners_that_they_had_in_training(weighted, rows, errors):
+    np.testing.assert_array_equal(
+        weighted.predict(rows, errors), chi_square(ROWS, ERRORS, weighted.codebook_).argmin(1)
+    )
+
+
+def test_a_search_scores_by_chi_square(weighted):
+    least = chi_square(ROWS, ERRORS, weighted.codebook_).min(axis=1)
+    assert weighted.score(FLUXES, errors=NOISE) == pytest.approx(-np.sqrt(least).mean())
+    with config_context(enable_metadata_routing=True):
+        som = SOM((4, 4)).set_fit_request(errors=True).set_score_request(errors=True)
+        found = cross_val_score(som, FLUXES, cv=[(np.arange(200), np.arange(200))], params={"errors": NOISE})
+    assert found[0] == pytest.approx(-np.sqrt(least).mean())
+
+
+def test_such_a_map_is_not_used_without_errors_unnoticed(weighted):
+    with pytest.warns(SomlabWarning, match="trained with errors"):
+        weighted.predict(FLUXES)
+    with pytest.raises(SomlabError, match="analyze takes no errors"):
+        analyze(weighted, FLUXES)

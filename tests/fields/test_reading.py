@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 from simulated_fields import naive_distances, simulated_pressure
 
-from somlab import SOM, NeuralGas, SomlabError, SomlabWarning, load, ordinate, place
+from somlab import SOM, NeuralGas, SomlabError, SomlabWarning, SOMRegressor, load, ordinate, place
 from somlab.data.fields import columns
 from somlab.data.fields.adapter import training_field
 from somlab.data.fields.axes import cell_areas
@@ -266,3 +266,12 @@ def test_a_field_of_errors_is_matched_by_its_coordinates_and_times(som, field):
     )
     with pytest.raises(SomlabError, match="each time of X once"):
         som.predict(field, errors=errors[1:])
+
+
+def test_targets_and_weights_follow_their_times(field):
+    level = field.mean(field.dims[1:])
+    weights = xr.ones_like(level).cumsum()
+    straight, backwards = (SOM((2, 2)).fit(field, sample_weight=each) for each in (weights.values, weights[::-1]))
+    np.testing.assert_array_equal(backwards.codebook_, straight.codebook_)
+    straight, backwards = (SOMRegressor((2, 2)).fit(field, each) for each in (level.values, level[::-1]))
+    np.testing.assert_array_equal(backwards.coef_, straight.coef_)

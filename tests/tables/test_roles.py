@@ -173,14 +173,16 @@ def test_choosing_the_sample_names(tmp_path):
 def test_names_and_categories_are_kept_as_typed(tmp_path):
     names = ["NA", "007", "7", "1e3", "None", "=1+1", "<b>x</b>", "$x^$", "1.10", "1.1", "nan", "TRUE"]
     table = BIRDS.set_axis(pd.Index(names, name="site"))
-    read = understood(tmp_path, table.assign(grazing=["None", "NA", "heavy"] * 4))
+    read = understood(tmp_path, table.assign(grazing=["None", "none", "heavy"] * 4, region=["EU", "NA", "AS"] * 4))
     assert_holds(read, table)
-    assert read.labels["grazing"].tolist() == ["None", "NA", "heavy"] * 4
+    assert read.labels["grazing"].tolist() == ["None", "none", "heavy"] * 4
+    assert read.labels["region"].tolist() == ["EU", "NA", "AS"] * 4
 
 
-def test_na_is_a_missing_label_where_the_numbers_use_it_too(tmp_path):
-    table = understood(tmp_path, with_cell(BIRDS, 0, 0, "NA").assign(sex=["NA", "f", "m"] * 4))
-    assert table.labels["sex"].isna().tolist() == [True, False, False] * 4
+@pytest.mark.parametrize(("number", "others"), [("NA", ["EU", "AS"]), (1, ["F", "M"]), (1, ["Stim", "Control"])])
+def test_na_is_a_missing_label_unless_it_may_be_a_code(tmp_path, number, others):
+    table = understood(tmp_path, with_cell(BIRDS, 0, 0, number).assign(sort=["NA", *others] * 4))
+    assert table.labels["sort"].isna().tolist() == [True, False, False] * 4
 
 
 def test_labels_that_differ_only_in_case_are_said(tmp_path):

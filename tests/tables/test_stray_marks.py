@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from somlab import SomlabError, SomlabWarning, read_table
+from somlab import SOM, AmbiguousTable, SomlabError, SomlabWarning, read_table
 
 LAKES = "site,depth,colour,iron\na,1.5,20,{}\nb,4.2,35,0.3\nc,2.8,11,{}\n"
 
@@ -35,3 +36,45 @@ def test_a_footnote_may_hold_a_comma_and_a_year(tmp_path, note):
 def test_the_number_of_a_visit_is_a_label(tmp_path):
     with pytest.warns(SomlabWarning, match="'visit'"):
         assert list(read_text(tmp_path, "site,visit,pH,iron\na,1,6.5,3\nb,2,7.1,9\nc,1,5.2,4\n")) == ["pH", "iron"]
+
+
+MAGNITUDES = pd.DataFrame(np.random.default_rng(0).uniform(18, 29, (60, 4)).round(2), columns=list("ugri"))
+
+
+def with_code(code, count=6):
+    return MAGNITUDES.assign(u=MAGNITUDES["u"].mask(MAGNITUDES.index < count, code))
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+@pytest.mark.parametrize("code", [99, 99.99, 1e20, 9.969209968386869e36])
+def test_a_non_detection_or_a_fill_value_raises_a_question(tmp_path, code):
+    text = with_code(code).to_csv(index=False)
+    with pytest.raises(AmbiguousTable, match="far from its other values") as doubt:
+        read_text(tmp_path, text)
+    np.testing.assert_array_equal(read_text(tmp_path, text, **doubt.value.choices[0]), with_code(np.nan))
+
+
+@pytest.mark.parametrize("table", [with_code(99, count=1), with_code(33) * 3], ids=["once", "among percentages"])
+def test_99_is_an_ordinary_number(tmp_path, table):
+    np.testing.assert_allclose(read_text(tmp_path, table.to_csv(index=False)), table)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("code", [99, -99.9, -9999, 1e20])
+def test_an_estimator_warns_of_such_a_code(code, dtype):
+    with pytest.warns(SomlabWarning, match="far from the other values in column 'u'"):
+        SOM((2, 2), scaling="standardize", epochs=1).fit(with_code(code).astype(dtype))
+
+
+def test_a_header_may_follow_a_hash_as_numpy_writes_it(tmp_path):
+    np.savetxt(tmp_path / "stars.cat", MAGNITUDES, "%8.2f", header="u g r i")
+    table = read_table(tmp_path / "stars.cat")
+    assert (list(table), table.to_numpy().tolist()) == (list("ugri"), MAGNITUDES.to_numpy().tolist())
+
+
+@pytest.mark.parametrize(("name", "call"), [("cells.h5ad", "anndata.read_h5ad"), ("sst.nc", "xarray.load_dataset")])
+def test_an_hdf5_file_is_sent_to_what_opens_it(tmp_path, name, call):
+    (tmp_path / name).write_bytes(b"\x89HDF\r\n")
+    for reading in (read_table, SOM().fit):
+        with pytest.raises(SomlabError, match=call):
+            reading(tmp_path / name)

@@ -75,6 +75,10 @@ def analyze(
         raise SomlabError(
             "A target helped to shape this map, so tests of its clusters would be circular: analyze a plain SOM."
         )
+    if "errors" in som.metadata_:
+        raise SomlabError(
+            "analyze takes no errors, and this map was trained with them: see unit_stats, or fit without."
+        )
     if is_file(env):
         env = read_environment(env)
     check_request(som.shape_, n_clusters, clustering, shuffles)

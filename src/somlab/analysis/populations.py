@@ -63,7 +63,9 @@ def _labels(lower: pd.DataFrame, medians: pd.DataFrame, upper: pd.DataFrame, wei
     words = [("+", "-") if gated else (" hi", " lo") for gated in clear & (abs(lows - zeros) <= _NEAR_ZERO)]
     places = np.nan_to_num((medians.to_numpy() - thresholds) / np.maximum(highs - lows, 1e-12))
     common = np.argsort(-(weights @ (signs > 0)), kind="stable")  # lineage markers before those of subsets
-    labels = []
+    labels, names = [], list(map(str, medians.columns))
+    if all(name.endswith("-A") for name in names):  # detectors, whose ending would read as a sign
+        names = [name.removesuffix("-A") for name in names]
     for own, place in zip(signs, places, strict=True):
         strongest = np.flatnonzero(own > 0)[np.argsort(-place[own > 0], kind="stable")][:_MOST_HIGH]
         # Of the many markers that it lacks, those that tell it from large and similar clusters.
@@ -71,8 +73,8 @@ def _labels(lower: pd.DataFrame, medians: pd.DataFrame, upper: pd.DataFrame, wei
         lacking = np.argsort(-telling, kind="stable")[
             : min(np.count_nonzero(telling), _MOST_LOW + (len(strongest) < 2))
         ]
-        parts = [f"{medians.columns[marker]}{words[marker][0]}" for marker in common if marker in strongest]
-        parts += [f"{medians.columns[marker]}{words[marker][1]}" for marker in lacking]
+        parts = [f"{names[marker]}{words[marker][0]}" for marker in common if marker in strongest]
+        parts += [f"{names[marker]}{words[marker][1]}" for marker in lacking]
         labels.append((", " if any(" " in part for part in parts) else " ").join(parts))
     return labels
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from copy import copy
 from typing import Any
 
-from somlab.data.alignment import read_weights
+from somlab.data.alignment import in_row_order, read_weights
 from somlab.data.anndata import read_anndata
 from somlab.data.arrays import read_array, read_tensor
 from somlab.data.dask import is_dask, read_dask
@@ -55,7 +55,7 @@ def as_dataset(
     if data.sparse and not sparse:
         raise SomlabError(ONLY_A_PLAIN_SOM)
     if sample_weight is not None:
-        data.set_weights(read_weights(sample_weight, data.index, len(data), "sample_weight"))
+        data.set_weights(read_weights(in_row_order(sample_weight, data.index), data.index, len(data), "sample_weight"))
     return data
 
 

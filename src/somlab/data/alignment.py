@@ -7,6 +7,7 @@ import pandas as pd
 
 from somlab.compute.compiler import Array
 from somlab.core.rows import to_host
+from somlab.data.fields.axes import is_field
 from somlab.errors import SomlabError
 from somlab.tables.joining import join_by_name
 
@@ -49,7 +50,13 @@ def joined_to(values: Any, names: pd.Index | None) -> Any:
     return join_by_name(values.to_frame(values.name), names).iloc[:, 0]
 
 
+def is_shuffled(y: Any, index: Any) -> bool:
+    """Whether `y` has just these rows, in another order."""
+    alike = has_row_names(y) and index is not None and len(y) == len(index)
+    return bool(alike and not y.index.equals(index) and index.isin(y.index).all())
+
+
 def in_row_order(y: Any, index: Any) -> Any:
-    """Labels that carry the rows' names follow them. Numbered ones go by position, as in scikit-learn."""
-    named = has_row_names(y) and index is not None and index.inferred_type == "string" and index.is_unique
-    return y.loc[index] if named and len(y) == len(index) and index.isin(y.index).all() else y
+    """Labels that carry the rows' names or times follow them. Numbered ones go by position, as in scikit-learn."""
+    named = y.to_pandas() if is_field(y) and getattr(y, "ndim", 0) in (1, 2) else y
+    return named.loc[index] if is_shuffled(named, index) and index.is_unique and index.dtype.kind not in "iu" else y

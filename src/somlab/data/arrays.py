@@ -1,6 +1,7 @@
 """Arrays, lists of rows and PyTorch tensors."""
 
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from somlab.core.rows import is_tensor, to_host
 from somlab.data.dataset import Dataset, Request
 from somlab.data.sparse import SparseDataset
 from somlab.errors import SomlabError
+from somlab.tables.formats.opening import opening_call
 
 
 class _ArrayDataset(Dataset):
@@ -25,7 +27,7 @@ class _ArrayDataset(Dataset):
 
 def read_array(X: Any, request: Request) -> Dataset:
     if isinstance(X, str | PathLike):
-        raise SomlabError(f"X must be a table, not a file's name: pass somlab.read_table({str(X)!r}).")
+        raise SomlabError(f"X must be a table, not a file's name: pass {opening_call(Path(X))}.")
     if issparse(X):
         return SparseDataset(X)
     sides = [isinstance(side, int) and side > 0 for side in getattr(X, "shape", None) or ()]

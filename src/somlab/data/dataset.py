@@ -41,6 +41,7 @@ class Dataset:
     layout: dict[str, Any] | None = None  # plain values by which its adapter gives later data the same columns
     column_weights: Array | None = None  # that the type implies, such as the areas of a grid's cells
     errors: Array | None = None  # a standard error for each value
+    error_names: list[str] | None = None  # with `errors`: their own name for each column, if they have such names
     sparse = False
     threads = 1  # that converting may use
     in_time = False  # whether the rows are successive time steps, which are not independent

@@ -67,8 +67,17 @@ class FrameDataset(Dataset):
 
 
 def read_frame(X: Any, request: Request) -> Dataset | None:
-    frame = as_frame(X)
+    frame = pd.DataFrame(X) if _names_its_values(X) else as_frame(X)
     return None if frame is None else FrameDataset(X, frame, chosen_columns(frame, request))
+
+
+def _names_its_values(X: Any) -> bool:
+    """A dict of columns, or a list of rows that are dicts or were taken from a data frame."""
+    if isinstance(X, dict):
+        return len({np.shape(column) for column in X.values()}) == 1 and np.ndim(next(iter(X.values()))) == 1
+    first = X[0] if isinstance(X, list | tuple) and X else None
+    named = isinstance(first, dict) or (isinstance(first, pd.Series) and first.index.inferred_type == "string")
+    return named and all(isinstance(row, type(first)) for row in X)
 
 
 def spelled_like(X: Any, columns: Any, left_out: Iterable[str] = ()) -> Any:
@@ -97,6 +106,8 @@ def as_frame(table: Any) -> pd.DataFrame | None:
 
 def chosen_columns(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
     frame = frame.copy(deep=False)  # in pandas 2, set_axis would copy the values
+    if swapped := {each for each in set(frame.dtypes) if isinstance(each, np.dtype) and not each.isnative}:  # from FITS
+        frame = frame.astype({name: each.newbyteorder() for name, each in frame.dtypes.items() if each in swapped})
     frame.columns = [str(name) for name in frame.columns]
     return _without_labels(frame) if request.columns is None else _by_name(frame, request.columns, request)
 

@@ -1,5 +1,6 @@
 """The standard errors that a user gives for a table's values."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from somlab.compute.compiler import Array
 from somlab.core.rows import to_host
-from somlab.data.alignment import in_row_order
+from somlab.data.alignment import in_row_order, is_shuffled
 from somlab.data.dataset import Dataset
 from somlab.data.frames import as_frame
 from somlab.errors import SomlabError, listed
@@ -16,8 +17,15 @@ from somlab.errors import SomlabError, listed
 _LEAST, _GREATEST = 1e-50, 1e50  # beyond the greatest, an error is as good as infinite
 
 
-def with_errors(data: Dataset, given: Any) -> Dataset:
-    """A copy of `data` with its `errors`, in which a value with an infinite error is a gap."""
+def with_errors(data: Dataset, given: Any, known: Sequence[str]) -> Dataset:
+    """A copy of `data` with its `errors`, in which a value with an infinite error is a gap.
+
+    `known` are the `error_names` of training, which pair such a frame's columns with X's in any order.
+    """
+    frame, names = as_frame(given), data.columns or []
+    own = [] if frame is None else [name for name in frame.columns if isinstance(name, str)]
+    if frame is not None and known and len(names) == len(known) and set(known) <= set(own):
+        given = frame[list(known)].set_axis(names, axis=1)
     values, errors = data.to_numpy(), _in_order(data.as_columns(given), data)
     if not (float(errors.min()) >= _LEAST and float(errors.max()) <= _GREATEST):
         errors = errors.astype(np.float64)
@@ -29,6 +37,7 @@ def with_errors(data: Dataset, given: Any) -> Dataset:
         values = np.where(errors > _GREATEST, np.nan, values)
     uncertain = copy(data)
     uncertain._values, uncertain.errors, uncertain.on_device = values, errors, False
+    uncertain.error_names = own if len({*own} - {*names}) == len(own) == len(names) else []
     return uncertain
 
 
@@ -42,9 +51,7 @@ def _in_order(given: Any, data: Dataset) -> Array:
         given = given.astype(np.float64).filled(np.inf)
     own = names if data.frame is None else [name for name in map(str, data.frame.columns) if name in set(names)]
     if frame is not None:
-        frame, index = in_row_order(frame, data.index), data.index
-        same_rows = index is not None and len(frame) == len(index) and index.isin(frame.index).all()
-        if same_rows and not frame.index.equals(index):
+        if is_shuffled(frame := in_row_order(frame, data.index), data.index):
             raise SomlabError("errors numbers its rows in another order than X: pass errors.loc[X.index], or an array.")
         given = frame = frame.rename(columns=str)
         if names and set(names) <= set(frame.columns):

@@ -11,9 +11,9 @@ from sklearn.utils.validation import column_or_1d
 from somlab.compute.compiler import Array
 from somlab.core.metrics import LARGEST_VALUE
 from somlab.data import Dataset
-from somlab.data.alignment import in_row_order
+from somlab.data.alignment import in_row_order, is_shuffled
 from somlab.data.frames import as_frame
-from somlab.errors import SomlabError
+from somlab.errors import SomlabError, warn
 
 
 def classes_of(y: Any, data: Dataset, learner: str) -> tuple[Array, Array]:
@@ -74,6 +74,8 @@ def _given(y: Any, data: Dataset, learner: str) -> Any:
         )
     frame = as_frame(y)
     y = in_row_order(y if frame is None else frame, data.index)
+    if is_shuffled(y, data.index):
+        warn("y numbers its rows in another order than X, and is taken by position: pass y.loc[X.index] to pair them.")
     if isinstance(y, list | tuple) and np.asarray(y).dtype.kind == "U":
         items = np.array(y, object)  # NumPy would make text of numbers and NaN among text
         y = y if infer_dtype(items.ravel(), skipna=False) == "string" else items

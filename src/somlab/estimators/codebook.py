@@ -51,9 +51,9 @@ class CodebookNetwork(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowPrep
         rows = self._not_empty(self._rows(X, sample_weight, errors))
         return measures.quantization_error(rows.match(self.codebook_, distance=True), rows.row_weights)
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, errors: Any = None) -> float:
         """The quantization error, negated so that greater is better."""
-        return -self.quantization_error(X, sample_weight)
+        return -self.quantization_error(X, sample_weight, errors)
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each NaN taken from the row's best unit, in X's units. Rows of unit -1 stay as they are."""

@@ -11,6 +11,7 @@ from somlab.backends.cpu.rows import CpuRows
 from somlab.compute.compiler import Array
 from somlab.compute.threads import thread_count
 from somlab.core.metrics import METRICS, Metric, metric_named
+from somlab.core.row_views import RowView
 from somlab.core.rows import Rows
 from somlab.core.scaler import NamedScaler, Scaler, TransformerScaler
 from somlab.core.scalings import Scaling, scalings_named
@@ -21,8 +22,10 @@ from somlab.data.standard_errors import with_errors
 from somlab.errors import SomlabError, missing_extra, warn
 from somlab.estimators import parameters
 from somlab.estimators.saving import Storable
+from somlab.tables.sentinels import sentinels
 
 _TRANSFORMER_VALUES = 2**23  # a transformer cannot be fitted chunk by chunk, so it gets a sample of this size
+_VALUES_LOOKED_AT = 20_000  # for sentinels
 
 
 class RowPreparer(Storable):
@@ -61,11 +64,28 @@ class RowPreparer(Storable):
             self.metadata_["reading"] = data.reading
         if data.layout is not None:
             self.metadata_["layout"] = data.layout
+        if data.error_names is not None:
+            self.metadata_["errors"] = data.error_names
         scaled = self._learn_space(data)
         rows = self._not_empty(self._valid_rows(scaled))
         if len(empty := np.flatnonzero(rows.empty_columns())):
             raise SomlabError(f"Column {scaled.column_names(empty)} has no values at all: drop it.")
+        self._warn_of_distortions(data)
         return rows
+
+    def _warn_of_distortions(self, data: Dataset) -> None:
+        """What the commands would ask about or choose by themselves."""
+        suited = data.reading["scaling"] if data.reading and data.reading.get("cytometry") else "none"
+        if suited != "none" and not self.scaler_.name:
+            warn(f"The events are not scaled, so the brightest will shape the map: pass scaling={suited!r}.")
+        in_memory = not data.sparse and isinstance(data.in_place, np.ndarray | RowView)
+        if data.reading or self.metric_.relational or not in_memory:
+            return
+        if found := sentinels(data.in_place[:: 1 + len(data) // max(100, _VALUES_LOOKED_AT // data.n_features)]):
+            warn(
+                f"{next(iter(found.values())):g} lies far from the other values in column {data.column_names(found)}: "
+                "if such a number marks a missing value, replace it with NaN."
+            )
 
     def _learn_space(self, data: Dataset) -> Dataset:
         """Set `scaler_` and `metric_`, and return the data as scaled."""
@@ -98,6 +118,8 @@ class RowPreparer(Storable):
             **options,
         )
         self._check_width(data.n_features)
+        if "errors" in self.metadata_ and data.errors is None and not isinstance(X, Dataset):
+            warn("The map was trained with errors, and without errors= rows may fall in quite other units.")
         return data
 
     def _scaled_rows(self, data: Dataset) -> Rows:
@@ -118,7 +140,7 @@ class RowPreparer(Storable):
         on_cpu = self.device == "cpu"
         options |= {"chunked": chunked and on_cpu, "sparse": self._takes_chunks and on_cpu}
         data = as_dataset(X, threads=self._threads, **options)
-        return data if errors is None else with_errors(data, errors)
+        return data if errors is None else with_errors(data, errors, getattr(self, "metadata_", {}).get("errors", ()))
 
     def _check_fitted_state(self) -> None:
         super()._check_fitted_state()

@@ -39,6 +39,7 @@ class NoveltyLimits(TypedDict, total=False):
     remoteness: list[float]  # for a unit that an outlier has drawn away, its distance from the ordinary rows
     chance_ratio: float  # of a site's distance to its distance from the map with the species shuffled
     unseen_share: float  # of a sample, in species that the map has never seen
+    never_found: list[str]  # the species that the training table listed, and that are unseen all the same
 
 
 class TrainingRun(TypedDict, total=False):
@@ -66,6 +67,7 @@ class Metadata(TypedDict, total=False):
     reading: dict[str, Any]  # how the training table was read, so that new ones are read the same way
     numbered_columns: dict[str, Any]  # of a map of layers: the column names that were numbers, by their text
     layout: dict[str, Any]  # of a gridded field: which cell each column is
+    errors: list[str]  # only if it was trained with errors: the names of their columns, if they had their own
     decisions: list[str]  # taken for the user, a sentence each
     streamed_rows: int  # in the whole table, where only a sample of it was analysed
     training_curve: list[Any]  # [epoch, quantization error]

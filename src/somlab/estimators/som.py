@@ -34,7 +34,7 @@ from somlab.training.runs import Watcher
 if TYPE_CHECKING:
     from somlab.figures.plots import MapPlots
 
-_OF_THE_TABLE = ("reading", "rare_species", "layout")  # keys of `metadata_`
+_OF_THE_TABLE = ("reading", "rare_species", "layout", "errors")  # keys of `metadata_`
 
 
 @dataclass(repr=False, eq=False)

@@ -1,5 +1,6 @@
 """A cytometrist's figures: the heat map of medians, the spanning tree with star plots, and the files' shares."""
 
+import re
 from string import ascii_lowercase
 from typing import Any
 
@@ -33,13 +34,19 @@ def _markers(analysis: Analysis, most: int) -> pd.DataFrame:
     return levels.iloc[:, leaves_list(linkage(levels.T, "average"))] if levels.shape[1] > 2 else levels
 
 
+def _first_markers(label: str, most: int) -> str:
+    """A label that is too long loses its last markers whole."""
+    gaps = [gap.start() for gap in re.finditer(", " if ", " in label else " ", label) if gap.start() <= most - 2]
+    return shortened(f"{label[: gaps[-1]]} …" if len(label) > most and gaps else label, most)
+
+
 def draw_heatmap(analysis: Analysis, ax: Axes | None, palette: Palette) -> Axes:
     levels, about = _markers(analysis, MOST_MARKERS), analysis.populations
     rows, cols = levels.shape
     ax = axes_or_new(ax, max(1.6, 0.26 * cols) / 0.77, max(1.6, 0.19 * rows) / 0.77)
     cells = ax.pcolormesh(levels, cmap=palette.ramp(), vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
     names = [
-        f"{shortened(row.label, 56)}   {percent(row.share):>5}   {row.Index:>2}"
+        f"{_first_markers(row.label, 56)}   {percent(row.share):>5}   {row.Index:>2}"
         for row in about.iloc[:, :3].itertuples()
     ]
     ax.set_yticks(np.arange(rows) + 0.5, names, parse_math=False)
@@ -138,7 +145,7 @@ def draw_abundance(analysis: Analysis, name: str | None, ax: Axes | None, palett
             words = [shortened(f"{each:g}" if isinstance(each, float) else each, 18) * last for each in classes]
             slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(map(len, words)) > 22 else {}
             panel.set_xticks(range(len(classes)), words, parse_math=False, **slant)
-        label = shortened(analysis.populations.at[cluster, "label"], 30)
+        label = _first_markers(analysis.populations.at[cluster, "label"], 30)
         heading = f"Cluster {cluster}, q = {test.q_value:.2g}" + " *" * (test.q_value <= LEVEL)
         panel.set_title(f"{heading}\n{label}", loc="left", y=1, fontsize=8, parse_math=False)
         panel.set_xlabel(shortened(name, 28) * last, fontsize=9, parse_math=False)

@@ -95,12 +95,12 @@ def sample_index(sheet: Sheet, columns: list[int]) -> Any:
 
 
 def label_frame(sheet: Sheet, roles: dict[int, Role], recipe: Recipe, index: Any) -> pd.DataFrame:
-    """Text stays as typed. 'NA' is a category like any other, unless the table writes missing numbers that way."""
+    """Text stays as typed. 'NA' is missing, but for North America: among such codes, where no number is NA."""
     labels = {column: role for column, role in roles.items() if role != "variable"}
     if not labels:
         return pd.DataFrame(index=index)
     kinds = np.bitwise_or.reduce(sheet.cells.kinds, axis=0)
-    absent = ["", *recipe.missing, *["NA"] * any(kinds[column] & (kind.NA | kind.TEXT) == kind.NA for column in roles)]
+    na_is_usual = any(kinds[column] & (kind.NA | kind.TEXT) == kind.NA for column in roles)
     frame, plain = {}, replace(recipe, cover_scale="", ticks=False)
     for column, role in labels.items():
         name, cells = sheet.names[column] or "column 1", sheet.cells[:, column]
@@ -110,6 +110,9 @@ def label_frame(sheet: Sheet, roles: dict[int, Role], recipe: Recipe, index: Any
                 frame[name] = values.astype(np.int64) if (np.abs(values) < 2**53).all() and is_whole(values) else values
                 continue
         text = sheet.cells.take([column], axis=1).names()
+        absent = ["", *recipe.missing]
+        if kinds[column] & kind.NA and (na_is_usual or not matches(text, "^(?:[A-Z]{2,3})?$").all()):
+            absent.append("NA")
         frame[name] = pc.if_else(pc.is_in(text, pa.array(absent)), None, text).to_pandas()
         # 'Control' and 'control' stay two categories, but that is seldom meant.
         levels = pd.Index(pc.unique(text).to_pylist() if len(pc.unique(text[:1000])) <= 100 else [])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from simulated_cells import DETECTORS, MARKERS, acquire, blood, spill_keyword, spillover, write_fcs
 
-from somlab import Recipe, SomlabError, read_table
+from somlab import SOM, Recipe, SomlabError, SomlabWarning, read_table
 from somlab.tables.options import ReadOptions
 from somlab.tables.reading import read
 from somlab.tables.several import read_several
@@ -147,3 +147,9 @@ def test_panels_that_differ_give_their_shared_markers_or_an_error(path, tmp_path
     write_fcs(other, CELLS, DETECTORS, MARKERS)
     with pytest.raises(SomlabError, match=r"b\.fcs holds transformed values"):
         read_several([path, other], ReadOptions())
+
+
+def test_a_fit_without_the_scaling_says_so(path):
+    for events in (path, read_table(path)):
+        with pytest.warns(SomlabWarning, match="not scaled.*scaling='arcsinh:150'"):
+            SOM((2, 2), epochs=1).fit(events)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,9 @@ def _read_whole(raw: bytes, dialect: Dialect) -> Grid:
         warn("Read the text as Windows-1252 (--encoding if the names look wrong).")
     separator = find_separator(text, dialect.separator)
     rows = list(split_rows(text, separator))
+    # NumPy and astronomers' catalogues put a # before the header, which a space would make a name of its own.
+    for row in takewhile(lambda row: separator == " " and row[:1] == ["#"], rows):
+        del row[0]
     head = [row for row in rows[:_HEAD_LINES] if len(row) > 1] or [[]]
     body = head[1:]
     if body and all(len(row) == len(head[0]) + 1 for row in body) and any(row[-1] for row in body):

@@ -27,6 +27,12 @@ _READERS = {
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls"}
 NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *(suffix for suffix in _READERS if suffix != ".cod"))  # in a folder
+_CALLS = {".h5ad": "anndata.read_h5ad", **dict.fromkeys([".nc", ".nc4", ".cdf"], "xarray.load_dataset")}
+
+
+def opening_call(path: Path) -> str:
+    """What loads this file in Python."""
+    return f"{_CALLS.get(path.suffix.lower(), 'somlab.read_table')}({str(path)!r})"
 
 
 class InMemory(NamedTuple):
@@ -52,7 +58,9 @@ class TableFile:
             with failure_explained(source), source.open("rb") as file:
                 suffix = _SIGNATURES.get(signature := file.read(4), "")
             if signature in NETCDF_SIGNATURES:
-                raise SomlabError(f"{source.name} is NetCDF or HDF5, not a table: a gridded field goes to somlab map.")
+                field = f"a gridded field goes to somlab map, or in Python to {_CALLS['.nc']}"
+                advice = f"in Python, give SOM.fit {opening_call(source)}" if source.suffix == ".h5ad" else field
+                raise SomlabError(f"{source.name} is NetCDF or HDF5, not a table: {advice}.")
         module, function = _READERS.get(suffix, ("delimited", "read_delimited"))
         self._module, self.is_workbook = import_module(f"{__package__}.{module}"), module == "workbook"
         self._read = getattr(self._module, function)

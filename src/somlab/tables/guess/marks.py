@@ -26,11 +26,10 @@ from somlab.tables.guess.clues import Clues, blanks_as_zero, text_columns, value
 from somlab.tables.guess.codes import scales_for
 from somlab.tables.kinds import is_sparse
 from somlab.tables.recipe import Recipe
+from somlab.tables.sentinels import sentinels
 from somlab.tables.sheet import Sheet
 from somlab.tables.vocabulary import share, taxon_likeness
 
-_LOW_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
-_HIGH_CODES = (999, 999.9, 9999, 9999.9, 99999)
 _MOST_MARKS = 40
 _NO_VALUE = (  # the two errors are what a formula gives where the cells that it needs have no value
     r"(?i)[-*/_?.]+|n/?a|missing|no data|not? (?:measured|sampled?|recorded|available|analy[sz]ed)|#.+/0!|#value!"
@@ -154,22 +153,11 @@ def _limit(cell: Cells) -> float:
 
 
 def _ask_of_sentinels(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe) -> None:
-    """Numbers that may stand for a missing value, and would otherwise be trained on as extreme ones."""
-    least, most = np.fmin.reduce(block.values), np.fmax.reduce(block.values)
     sparse = len(columns) >= 5 and is_sparse(blanks_as_zero(sheet.sample[:, columns]))
-    negative = block.values[block.values < 0] if sparse else least[:0]
-    stray = len(set(negative)) == 1 and len(negative) <= max(1, (block.values > 0).sum() / 100)
-    found, suspect = dict[int, float](), np.isin(least, (*_LOW_CODES, -9, *negative[:1])) | np.isin(most, _HIGH_CODES)
-    for position in (p for p in np.flatnonzero(suspect).tolist() if sheet.names[columns[p]] not in recipe.keep):
-        values, low, high = block.values[:, position], least[position], most[position]
-        peers = np.abs(block.values if sparse else values)  # a species may well bloom in one sample, if others do too
-        above = values[values > low].min(initial=np.inf)
-        if (stray and low < 0) or (low in _LOW_CODES and above >= low / 2) or (low == -9 and 0 < above < np.inf):
-            found[position] = low
-        elif high in _HIGH_CODES and low < high and not ((peers > high / 5) & (peers != high)).any():
-            found[position] = high
+    found = sentinels(block.values, sparse)
+    found = {position: code for position, code in found.items() if sheet.names[columns[position]] not in recipe.keep}
     for position, code in found.items():
         where = sheet.cell(int((block.values[:, position] == code).argmax()), columns[position])
-        marks = list(dict.fromkeys(f"{code:g}" for code in found.values()))
-        question = f"{where}, far from its other values: give --missing={code:g} if that marks a missing value."
+        marks = list(dict.fromkeys(repr(code).removesuffix(".0") for code in found.values()))
+        question = f"{where}, far from its other values: give --missing={marks[0]} if that marks a missing value."
         raise AmbiguousTable(question, [{"missing": marks}, {"keep": [sheet.refer(columns[place]) for place in found]}])
