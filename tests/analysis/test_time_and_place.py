@@ -120,3 +120,12 @@ def test_the_diamonds_point_is_where_the_triangles_points_project():
     cations, anions, diamond = piper_points(np.random.default_rng(0).dirichlet([1, 1, 1], (5, 2)).reshape(5, 6))
     np.testing.assert_allclose(np.degrees(np.arctan2(*(diamond - cations).T[::-1])), 60)
     np.testing.assert_allclose(np.degrees(np.arctan2(*(diamond - anions).T[::-1])), 120)
+
+
+@pytest.mark.parametrize(
+    ("nitrate", "balance"),
+    [({"NO3 mg/L": 62.004}, -1 / 7), ({"NO3-N (mg/L)": 14.007}, -1 / 7), ({"NO3 mg/L": np.nan}, 0), ({"NO3": 9}, 0)],
+)
+def test_nitrate_counts_in_the_balance_if_its_units_are_clear(nitrate, balance):
+    ions = major_ions([pd.DataFrame([WATER | {"HCO3 meq/L": 1} | nitrate])], None)
+    assert (ions.at[0, "charge_balance"], ions.at[0, "water_type"]) == (pytest.approx(balance, abs=1e-9), "mixed")

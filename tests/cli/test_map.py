@@ -77,7 +77,7 @@ def test_one_workbook_gives_a_figure_its_caption_and_methods_with_their_sources(
     cited = set(re.findall(r"(\w+)(?: and \w+| et al\.)? (\d{4})[);]", text))
     assert cited == set(re.findall(r"^(\w+), [^(]+\((\d{4})\)\.", text, re.MULTILINE))
     assert len(cited) >= 9
-    assert "(c) Descriptors" in text
+    assert "(c) Numeric descriptors" in text
     points = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", (tmp_path / "survey-map/figures/overview.pdf").read_bytes())[1]
     assert 165 < float(points) / 72 * 25.4 <= 181
 

@@ -154,3 +154,11 @@ def test_a_chance_assemblage_of_many_species_is_novel_though_it_lies_near_the_ma
         place(som, scrambled)["novelty"], placed["distance"] / som.metadata_["novelty"]["distance"]
     )
     assert place(som, scrambled)["novel"].mean() < 0.1
+
+
+def test_a_species_that_was_listed_but_never_found_is_unseen():
+    later = NEW.assign(Alien=[0] * 9 + [500])
+    with pytest.warns(SomlabWarning, match="never occurred.*'Alien'"):
+        placed = place(fitted(SITES.assign(Alien=0), "hellinger", shape=(3, 5)), later)
+    np.testing.assert_allclose(placed["unseen_share"], later["Alien"] / later.sum(axis=1))
+    assert placed["novel"].iloc[-1]

@@ -36,7 +36,7 @@ def test_each_prediction_comes_from_a_map_that_never_saw_the_sample(habitats):
     )
     np.testing.assert_array_equal(found.confusion, metrics.confusion_matrix(*pair))
     assert found.scores.at["map", "accuracy"] > 0.7 > 0.4 > found.scores.at["baseline", "accuracy"]
-    assert habitats.findings[-1].endswith("for the commonest class.")
+    assert habitats.findings[-1].endswith("for the commonest class in training.")
 
 
 def test_the_saved_result_shows_the_score_and_its_model_predicts(habitats, tmp_path):

@@ -8,11 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
 from somlab.analysis.times import as_times
 from somlab.compute.compiler import Array
 from somlab.errors import SomlabError, counted, listed, warn
 from somlab.tables.apply import ASKED, GROUP_NUMBERS
+from somlab.tables.guess.clues import are_serial
 from somlab.tables.joining import as_names, join_by_name, share_named
 from somlab.tables.vocabulary import names_samples
 
@@ -121,6 +123,13 @@ class Descriptors:
         ]
         return min(within, key=self.count, default=self.subject)
 
+    def least_p(self, name: str) -> float:
+        """For a column with one value in each unit: 1 over the number of ways to arrange those values."""
+        if not (unit := self.subject_for(name)) or not is_constant(self.labels[name], self.subjects[unit]):
+            return 0.0
+        sizes = self.labels[name].groupby(self.subjects[unit]).first().value_counts().to_numpy()
+        return round(float(np.exp(gammaln(sizes + 1).sum() - gammaln(sizes.sum() + 1))), 12)
+
 
 def is_constant(column: pd.Series, subjects: Array) -> bool:
     """Whether each subject has one value, and some have it more than once."""
@@ -162,13 +171,13 @@ def describe(
         named, subjects = parts, {}
     else:
         raise SomlabError(f"The subject {subject!r} is not among the environment and label columns ({listed(labels)}).")
-    identifiers = [name for name in labels if name not in parts and names_samples(name) and _could_name(labels[name])]
+    identifiers = [name for name in labels if name not in parts and _identifies(name, labels[name])]
     identifiers += [name for place, name in enumerate(subjects) if place == 0 or name == "file"]
     if "file" in subjects:  # a file that the design lacks is one subject, and not one for each of its rows
         for name in subjects.keys() & set(labels):
             merged = np.where(labels[name].isna(), -1 - subjects["file"], subjects[name])
             subjects[name] = pd.factorize(merged)[0]
-    as_text = {name: as_names(labels[name]) for name in [*named, *identifiers] if name in labels}
+    as_text = {name: as_names(labels[name]) for name in [*named, *identifiers] if name in labels and name != time}
     names = None
     if first := next(iter(subjects), None):
         given = columns.get(first, labels.get(first))
@@ -198,6 +207,13 @@ def _apart_from(times: pd.Series | None, subjects: dict[str, Array]) -> dict[str
     if times is None:
         return subjects
     return {name: codes for name, codes in subjects.items() if not np.array_equal(codes, codes_of(times))}
+
+
+def _identifies(name: str, column: pd.Series) -> bool:
+    """'Record no' may be a count too, but counts repeat."""
+    numbered = is_measured(column) and re.search(r"(?i)[\W_](?:no|nr|number)\W*$", name)
+    serial = numbered and column.count() and are_serial(column.dropna().to_numpy(float))
+    return bool(serial or (names_samples(name) and _could_name(column)))
 
 
 def _could_name(column: pd.Series) -> bool:

@@ -1,6 +1,6 @@
 """How the clusters differ in each column of numbers, in its original units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,11 +44,13 @@ def compare_numbers(study: Study, table: pd.DataFrame, diversity: pd.DataFrame, 
     found, subjects = dict[tuple[str, str], RankTest](), {}
     untested = "variable" if study.community or table.shape[1] > MOST_TESTED_VARIABLES else ""  # indicators serve
     for (kind, name), column in values.loc[:, values.columns.get_level_values("kind") != untested].items():
+        least_p = descriptors.least_p(name) if kind == "environment" else 0
         subject = descriptors.subject_for(name) if kind == "environment" else descriptors.subject
         known = column.notna().to_numpy()
         codes = descriptors.subjects[subject][rows[known]] if subject else None
-        if test := rank_test(column.to_numpy()[known], clusters[known], codes):
-            found[kind, name], subjects[kind, name] = test, subject
+        if least_p <= LEVEL and (test := rank_test(column.to_numpy()[known], clusters[known], codes)):
+            # For a column that marks one plot of many, chi-square gives a p that no permutation could.
+            found[kind, name], subjects[kind, name] = replace(test, p_value=max(test.p_value, least_p)), subject
     tests = _tests(found, subjects)
     compared = found if of_units.max() <= MOST_COMPARED_CLUSTERS else {}
     return Differences(_summary(values, clusters, tests, compared), tests, _pairs(compared), values, clusters)

@@ -8,7 +8,7 @@ import pandas as pd
 from somlab.analysis.descriptors import Descriptors, has_classes, is_measured
 from somlab.analysis.group_statistics import GroupMoments, between_squares, ratio
 from somlab.analysis.partitions import memberships
-from somlab.analysis.significance import PERMUTATIONS, permutation_test, q_values
+from somlab.analysis.significance import LEVEL, PERMUTATIONS, permutation_test, q_values
 from somlab.compute.compiler import Array
 from somlab.core.sampling import some_of
 from somlab.tables.joining import classes_in_order
@@ -89,8 +89,11 @@ def _compare(
     subjects = descriptors.subjects[subject][known] if subject else None
     if kind == "class" and subjects is not None and np.array_equal(pd.factorize(values)[0], pd.factorize(subjects)[0]):
         return "identifier", len(known), None, np.nan, np.nan  # only another name for each subject
+    effect = statistic(memberships(groups, groups.max() + 1).T @ features).item()
+    if descriptors.least_p(name) > LEVEL:
+        return kind, len(known), subject, effect, np.nan
     p = permutation_test(statistic, features, groups, subjects, PERMUTATIONS, rng)
-    return kind, len(known), subject, statistic(memberships(groups, groups.max() + 1).T @ features).item(), p.item()
+    return kind, len(known), subject, effect, p.item()
 
 
 def _eta(sums: Array) -> Array:

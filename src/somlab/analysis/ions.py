@@ -12,7 +12,7 @@ from somlab.analysis.environment import as_numbers
 from somlab.analysis.group_statistics import ratio
 from somlab.errors import SomlabError
 
-CATIONS, ANIONS = ("Ca", "Mg", "Na", "K"), ("Cl", "SO4", "HCO3", "CO3")
+CATIONS, ANIONS = ("Ca", "Mg", "Na", "K"), ("Cl", "SO4", "HCO3", "CO3", "NO3")
 _NEEDED = ({"Ca"}, {"Mg"}, {"Na"}, {"Cl"}, {"SO4"}, {"HCO3", "alkalinity"})
 _IONS = {  # the ways to write each, its molar mass and its charge
     "Ca": ("ca|calcium", 40.078, 2),
@@ -23,11 +23,12 @@ _IONS = {  # the ways to write each, its molar mass and its charge
     "SO4": ("so4|sul(?:f|ph)ate", 96.06, 2),
     "HCO3": ("hco3|bicarbonate", 61.017, 1),
     "CO3": ("co3|carbonate", 60.009, 2),
+    "NO3": ("no3|nitrate", 62.004, 1),  # it has no corner in the diagram, but counts in the balance
     "alkalinity": ("alk|alkalinity|anc", np.nan, 1),  # a mass of it means nothing until it is "as" something
 }
-_AS = {"caco3": 100.087 / 2, "hco3": 61.017, "s": 32.06 / 2}  # grams an equivalent
+_AS = {"caco3": 100.087 / 2, "hco3": 61.017, "s": 32.06 / 2, "n": 14.007}  # grams an equivalent
 _UNIT = r"(?P<size>[mu])(?P<amount>g|eq|mol) ?(?:l|dm3|dm 3)(?: ?1)?|(?P<ppm>ppm)"
-_BASIS = r"(?: (?:as )?(caco3|hco3|s))?"
+_BASIS = r"(?: (?:as )?(caco3|hco3|s|n))?"
 _AFTER_NAME = rf"(?: ?[12])?(?: (?:dissolved|diss|total))?{_BASIS}(?: (?:{_UNIT}))?{_BASIS}"
 
 
@@ -55,6 +56,8 @@ def ion_columns(names: Iterable[object], units: str | None = None) -> dict[str, 
                 unit = match if match["size"] or match["ppm"] else re.fullmatch(_UNIT, _words(units or ""))
                 factor = _to_meq(ion, unit, match[1] or match[5]) if unit else np.nan
                 found[ion] = (name, np.nan if ion in found else factor)  # of two columns, neither is the clear one
+    if "NO3" in found and np.isnan(found["NO3"][1]):
+        del found["NO3"]
     if "HCO3" in found and not np.isnan(found["HCO3"][1]):
         found.pop("alkalinity", None)
     elif "alkalinity" in found:  # which includes the carbonate
@@ -73,7 +76,7 @@ def _are_clear(found: dict[str, tuple[object, float]]) -> bool:
 
 def _to_meq(ion: str, unit: re.Match[str], basis: str | None) -> float:
     _, mass, charge = _IONS[ion]
-    if basis and (basis == "s") != (ion == "SO4"):
+    if basis and basis not in {"SO4": ["s"], "NO3": ["n"]}.get(ion, ["caco3", "hco3"]):
         return np.nan
     factors = {"g": 1 / _AS[basis] if basis else charge / mass, "eq": 1, "mol": 2 if basis == "caco3" else charge}
     return factors[unit["amount"] or "g"] * (1e-3 if unit["size"] == "u" else 1)
@@ -82,14 +85,14 @@ def _to_meq(ion: str, unit: re.Match[str], basis: str | None) -> float:
 def major_ions(frames: Iterable[pd.DataFrame], units: str | None) -> pd.DataFrame | None:
     """Each ion in meq/L, the `charge_balance` and the `water_type`; NaN for a sample that lacks an ion.
 
-    Alkalinity counts as HCO3. Potassium and carbonate may be absent as columns, and carbonate as values too.
+    Alkalinity counts as HCO3. Potassium, carbonate and nitrate may be absent as columns, and the last two as values.
     """
     columns = {name: column for frame in frames for name, column in frame.items() if is_measured(column)}
     found = ion_columns(columns, units)
     if not _are_clear(found):
         return None
     meq = {ion.replace("alkalinity", "HCO3"): as_numbers(columns[name]) * to for ion, (name, to) in found.items()}
-    ions = pd.DataFrame(meq, next(iter(columns.values())).index).fillna({"CO3": 0})
+    ions = pd.DataFrame(meq, next(iter(columns.values())).index).fillna({"CO3": 0, "NO3": 0})
     ions = ions[[ion for ion in (*CATIONS, *ANIONS) if ion in ions]]
     cations, anions = (ions.filter(side).sum(axis=1).to_numpy() for side in (CATIONS, ANIONS))
     whole = (ions >= 0).all(axis=1).to_numpy() & (cations > 0) & (anions > 0)

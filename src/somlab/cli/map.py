@@ -40,6 +40,10 @@ def map_command(
     env_sheet: Annotated[
         str | None, Option(metavar="NAME", help="The sheet of the --env workbook, or else of TABLE.")
     ] = None,
+    env_drop: Annotated[str | None, Option(metavar="COLUMNS", help="Leave out these columns of --env.")] = None,
+    env_classes: Annotated[
+        str | None, Option(metavar="COLUMNS", help="The numbers in these columns of --env are codes of classes.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="[default: the table's name + -map]")
     ] = None,

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from somlab.compute.compiler import Array
 from somlab.compute.threads import spans
 from somlab.core.rows import Match, Rows
+from somlab.data import Dataset
 from somlab.data.files import is_file
 from somlab.data.frames import spelled_like
 from somlab.errors import SomlabError, quiet
@@ -33,6 +35,8 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
     with quiet():  # the fit has already warned of these
         data = som._dataset(table, whole=True)
         flattered = needs_refits(som, som.metadata_.get("streamed_rows", len(data)))
+        named_species = som.is_for_communities and som._names is not None and data.columns
+        found = _all_species(som, data).any() if named_species else pd.Series()
         if len(data) > _MOST_ROWS and not flattered:
             data = data.take(np.random.default_rng(0).choice(len(data), _MOST_ROWS, replace=False))
         prepared = som._scaled_rows(data)
@@ -53,14 +57,18 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
         ratios = held_out / _chance_distances(som, prepared)
         if (ratios := ratios[np.isfinite(ratios)]).size:
             limits["chance_ratio"] = _limit(ratios, _NEAR_CHANCE)
-    if som.is_for_communities and som._names is not None and data.columns:
-        rare = [] if data.frame is None else [data.frame.filter(som._rare_species).to_numpy(float)]
-        shares = _shares_of_species_found_nowhere_else(
-            np.nan_to_num(np.hstack([data.to_numpy(), *rare])[placed].astype(float))
-        )
+    if named_species:
+        shares = _shares_of_species_found_nowhere_else(_all_species(som, data).to_numpy()[placed])
+        limits["never_found"] = [] if "streamed_rows" in som.metadata_ else list(found.index[~found])
         limits["unseen_share"] = float(np.clip(_limit(shares), *_UNSEEN_SHARE_RANGE))
     som.metadata_["novelty"] = limits
     return som
+
+
+def _all_species(som: SOM, data: Dataset) -> pd.DataFrame:
+    """Those of the map and the rare ones, with 0 for a gap."""
+    rare = [] if data.frame is None else [data.frame.filter(som._rare_species)]
+    return pd.concat([each.reset_index(drop=True) for each in (data.to_frame(), *rare)], axis=1).astype(float).fillna(0)
 
 
 def novelty(som: SOM, rows: Rows, match: Match, unseen_shares: Array | None) -> Array:

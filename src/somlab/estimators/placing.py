@@ -59,7 +59,11 @@ def matched_columns(som: SOM, table: Any) -> Dataset:
             "Novelty is left empty, since the map does not know what is ordinary: "
             "give its training table to --calibrate, or to somlab.calibrate(som, table)."
         )
-    return som._dataset(spelled_like(table, som._names, som._rare_species))
+    data = som._dataset(spelled_like(table, som._names, som._rare_species))
+    listed_only = pd.DataFrame() if data.frame is None else data.frame.filter(_never_found(som))
+    if (new := (listed_only.select_dtypes("number") > 0).any()).any():
+        warn(f"These species never occurred in the map's own table, and count as unseen: {listed(new.index[new])}.")
+    return data
 
 
 def place_rows(som: SOM, data: Dataset) -> pd.DataFrame:
@@ -156,7 +160,12 @@ def _categories(som: SOM) -> dict[str, Role]:
     return {block.columns[0]: "category" if isinstance(block.levels[0], str) else "label" for block in blocks}
 
 
+def _never_found(som: SOM) -> list[str]:
+    return som.metadata_.get("novelty", {}).get("never_found", [])
+
+
 def _unseen_shares(som: SOM, table: pd.DataFrame) -> Array:
     amounts = table.select_dtypes(["number", "bool"]).astype(float).clip(lower=0)
-    unseen = amounts.loc[:, ~amounts.columns.isin([*som.feature_names_in_, *som._rare_species])]
+    seen = {*som.feature_names_in_, *som._rare_species} - {*_never_found(som)}
+    unseen = amounts.loc[:, ~amounts.columns.isin(seen)]
     return np.asarray(unseen.sum(axis=1) / amounts.sum(axis=1))

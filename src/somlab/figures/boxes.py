@@ -13,6 +13,7 @@ from somlab.compute.compiler import Array
 from somlab.figures.charts import cluster_axis
 from somlab.figures.panels import PAGE_WIDTH, head_panel, split_axes
 from somlab.figures.style import INK, Palette, add_note, axes_or_new, lighten_frame, shortened, turn_long_numbers
+from somlab.tables.cells import is_whole
 
 Column = tuple[str, str]  # its kind and name
 LETTERS_CAPTION = (
@@ -80,7 +81,7 @@ def fill_panel(found: Differences, column: Column, count: int, ax: Axes, palette
         ax.set_yscale("log")
         ax.yaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator())
     else:
-        ax.locator_params(axis="y", nbins=4)
+        ax.locator_params(axis="y", nbins=4, integer=is_whole(values))
     points = ax.bbox.width * 72 / ax.figure.dpi / count  # for each box
     letters = found.letters(column)
     longest = max(map(len, letters.values()), default=0)

@@ -81,7 +81,7 @@ def overview_caption(analysis: Analysis) -> str:
     last = "Distances between neighbouring units: dark ridges separate dissimilar regions."
     if boxed := _boxed(analysis):
         last = (
-            "Descriptors that took no part in training"
+            "Numeric descriptors that took no part in training"
             + f" (the {len(boxed)} that differ most)" * (len(boxed) < analysis.overlays.shape[1])
             + f", in {MOST_ROWS:,} random samples" * (len(analysis.study.placed) > MOST_ROWS)
             + f": {boxes_caption(analysis.differences, [('environment', name) for name in boxed])} {LETTERS_CAPTION}"

@@ -62,7 +62,8 @@ def scale_ends(least: float, most: float) -> list[str]:
     """A scale's two ends, to the third figure of its span."""
     digits = 2 - int(np.floor(np.log10(most - least or abs(most) or 1)))
     digits = max(digits, 0) if max(-least, most) < 1e7 else digits
-    return [f"{round(float(value), digits) + 0.0:.{12 if digits >= 0 else 6}g}" for value in (least, most)]
+    ends = [f"{round(float(value), digits) + 0.0:.{12 if digits >= 0 else 6}g}" for value in (least, most)]
+    return [f"{least:.2g}" if ends[0] == "0" and least > 1e-6 * most else ends[0], ends[1]]  # a log scale has no 0
 
 
 def _draw_scales(ax: Axes, centres: np.ndarray, width: float, height: float, palette: Palette) -> None:

@@ -28,7 +28,7 @@ def draw_sites(places: pd.DataFrame, clusters: Array, names: Array, ax: Axes | N
     entries = mark_points(ax, points, sites["cluster"].to_numpy(), palette, 6.5)
     if (mixed := sites["mixed"].to_numpy()).any():
         size = 1.6 * ax.lines[0].get_markersize()
-        entries["Changed cluster"] = ax.plot(*points[mixed].T, "o", ms=size, mfc="none", mec="0.2", mew=0.5)[0]
+        entries["Also in another"] = ax.plot(*points[mixed].T, "o", ms=size, mfc="none", mec="0.2", mew=0.5)[0]
     ax.margins(0.08)
     given = [shortened(name, 40) for name in places.attrs["columns"]]
     frame_points(ax, ["Longitude (°E)", "Latitude (°N)"] if degrees else given, aspect)

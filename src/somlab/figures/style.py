@@ -136,7 +136,7 @@ def turn_long_numbers(ax: Axes, least: float) -> None:
         for label in ax.get_yticklabels():
             label.set_verticalalignment("center")
         if ax.get_yscale() == "linear":
-            ax.locator_params(axis="y", nbins=2)
+            ax.locator_params(axis="y", nbins=2 if ax.bbox.height > 1.3 * ax.figure.dpi else 1, min_n_ticks=1)
 
 
 def add_colorbar(ax: Axes, colours: ScalarMappable, label: str, name: str = "", slant: str = "normal") -> None:

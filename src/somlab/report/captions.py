@@ -110,8 +110,8 @@ def _piper(analysis: Analysis) -> str:
     shown = f"{MOST_PIPER_POINTS:,} of the" if len(balance) > MOST_PIPER_POINTS else "the"
     return (
         f"Piper diagram of {shown} {counted(len(balance), 'sample')} with all the major ions, by cluster. "
-        f"In {(balance.abs() > BALANCED_WITHIN).sum():,} of them, the charge balance of these ions is off by more than "
-        f"{BALANCED_WITHIN:.0%}."
+        f"In {(balance.abs() > BALANCED_WITHIN).sum():,} of them, the charge balance of these ions"
+        f"{' and nitrate' * ('NO3' in analysis.ions)} is off by more than {BALANCED_WITHIN:.0%}."
     )
 
 
@@ -162,7 +162,10 @@ _WRITERS: dict[str, Callable[[Analysis], str]] = {
         f"The cluster at each visit of {_subjects(analysis, MOST_TIMELINES)}."
         + " A visit with several samples has their commonest cluster." * (not analysis.trajectories["on_path"].all())
     ),
-    "sites": lambda _: "The sites at their coordinates, each in the colour of its samples' commonest cluster.",
+    "sites": lambda _: (
+        "The sites at their coordinates, each in the colour of its samples' commonest cluster. "
+        "A ring, if any, marks a site with at least one sample in another cluster."
+    ),
     "piper": _piper,
     "prediction": prediction_caption,
 }

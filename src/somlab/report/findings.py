@@ -11,7 +11,7 @@ from somlab.errors import counted
 from somlab.figures.style import shortened
 from somlab.report.populations import abundance_findings, population_findings
 from somlab.report.prediction import prediction_finding
-from somlab.report.prose import cluster_in_prose, in_prose
+from somlab.report.prose import cluster_in_prose, in_prose, samples_sharing
 from somlab.report.results import result_findings
 
 UNSTABLE_BELOW = 0.7
@@ -221,12 +221,27 @@ def _stability(analysis: Analysis) -> str:
 
 def _environment(analysis: Analysis) -> str:
     tested = analysis.environment.dropna(subset="p_value").sort_values("effect", ascending=False)
-    differing, alike = tested.index[tested["q_value"] <= LEVEL], tested.index[tested["q_value"] > LEVEL]
+    by_ranks = analysis.differences.tests["q_value"].dropna() if "differences" in analysis.suited else pd.Series()
+    passed = tested["q_value"] <= LEVEL  # the figures show the other test, and must not contradict these sentences
+    disputed = passed != [by_ranks.get(("environment", name), q) <= LEVEL for name, q in tested["q_value"].items()]
+    differing, alike = tested.index[passed & ~disputed], tested.index[~passed & ~disputed]
     sentences = []
     if len(differing):
         sentences.append(f"The clusters differ in {in_prose(differing, 8)}, which took no part in making the map.")
+    if disputed.any():
+        sentences.append(
+            f"The evidence is mixed for {in_prose(tested.index[disputed], 8)}: "
+            "of the test of means and that of ranks, only one shows a difference."
+        )
     if len(alike):
         sentences.append(f"No difference between the clusters was shown in {in_prose(alike, 8)}.")
+    untested = analysis.environment[analysis.environment["p_value"].isna()]["subject"].dropna()
+    for unit, names in untested.groupby(untested):
+        count = analysis.study.descriptors.count(str(unit))
+        sentences.append(
+            f"No test was made of {in_prose(names.index, 8)}, with one value for each {in_prose([unit])}: "
+            f"{count:,} of those are too few."
+        )
     if len(tested) and len(analysis.study.placed) > MOST_TESTED_ROWS:
         sentences.append(f"Each test took at most {MOST_TESTED_ROWS:,} random {analysis.sample_noun}s.")
     return " ".join(sentences)
@@ -234,10 +249,10 @@ def _environment(analysis: Analysis) -> str:
 
 def _subjects(analysis: Analysis) -> str:
     descriptors = analysis.study.descriptors
-    used = (descriptors.replicates and not analysis.study.of_cells) or analysis.environment["subject"].count()
+    used = (descriptors.replicates and not analysis.study.of_cells) or analysis.environment["p_value"].count()
     if not (subject := descriptors.subject) or not used:
         return ""
     return (
-        f"Samples that share {in_prose([subject])} were tested as repeats of one subject, of which there are "
+        f"{samples_sharing(descriptors, subject)} were tested as repeats of one subject, of which there are "
         f"{descriptors.count(subject):,} (--subject to change)."
     )

@@ -15,7 +15,7 @@ from somlab.report.findings import sampling_note, variable_noun
 from somlab.report.populations import abundance_method, count_method, label_method
 from somlab.report.prediction import prediction_method
 from somlab.report.preparation import preparation
-from somlab.report.prose import in_prose
+from somlab.report.prose import in_prose, samples_sharing
 from somlab.report.references import references
 from somlab.report.results import result_methods
 from somlab.version import __version__
@@ -245,7 +245,7 @@ def _environment(analysis: Analysis) -> str:
 
 
 def _subjects(analysis: Analysis) -> str:
-    descriptors, used = analysis.study.descriptors, analysis.environment["subject"].dropna()
+    descriptors, used = analysis.study.descriptors, analysis.environment.dropna(subset="p_value")["subject"].dropna()
     if not (subject := descriptors.subject) or not (descriptors.replicates or len(used)):
         return "The tests assume that the samples are independent."
     others = [
@@ -254,7 +254,7 @@ def _subjects(analysis: Analysis) -> str:
         if unit != subject
     ]
     return (
-        f"Samples that share {in_prose([subject])} were repeats of one of {descriptors.count(subject):,} subjects. "
+        f"{samples_sharing(descriptors, subject)} were repeats of one of {descriptors.count(subject):,} subjects. "
         + ("The permutations" if descriptors.replicates else "For the descriptors, the permutations")
         + " exchanged the subjects' means between subjects, and the deviations from them within each, so that a column "
         "that is constant within subjects moved as whole subjects"

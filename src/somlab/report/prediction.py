@@ -23,7 +23,7 @@ def prediction_finding(analysis: Analysis) -> str:
     subject = analysis.study.descriptors.subject_noun
     held = f"held-out {analysis.sample_noun}s" + f", whose {in_prose([subject])} was new to it" * bool(subject)
     if found.of_classes:
-        score = f"got {ours['accuracy']:.0%} right, against {plain['accuracy']:.0%} for the commonest class"
+        score = f"got {ours['accuracy']:.0%} right, against {plain['accuracy']:.0%} for the commonest class in training"
     else:
         error, baseline = as_text(ours["rmse"]), as_text(plain["rmse"])
         score = f"had an error (RMSE) of {error}, against {baseline} for the mean (R² {skill:.2f})"

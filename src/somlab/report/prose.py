@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from somlab.analysis.descriptors import Descriptors
 from somlab.figures.style import shortened
 
 
@@ -12,6 +13,13 @@ def in_prose(names: Iterable[object], most: int = 5, total: int | None = None, l
     if rest := (total or len(names)) - len(shown):
         shown.append(f"{rest:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def samples_sharing(descriptors: Descriptors, subject: str) -> str:
+    """A subject that is only a piece of the samples' names is shown by example."""
+    if subject in descriptors.labels or descriptors.subject_names is None:
+        return f"Samples that share {in_prose([subject])}"
+    return f"Samples named for the same subject (such as {shortened(descriptors.subject_names.dropna().iloc[0], 30)})"
 
 
 def cluster_in_prose(number: int, names: tuple[str, ...], size: str) -> str:

@@ -41,7 +41,8 @@ def _differences(analysis: Analysis) -> str:
             + f". Where it reached {LEVEL}, Dunn's test (Dunn 1964) with Holm's adjustment (Holm 1979) "
             "gave the letters (Piepho 2004)."
         )
-    if len(subjects := tests["subject"].dropna().unique()):
+    labels = analysis.labels
+    if subjects := dict.fromkeys(each if each in labels else "a subject" for each in tests["subject"].dropna()):
         sentences.append(
             f"Because samples share {in_prose(subjects)}, both tests took the covariance of the rank sums from the "
             "permutations that exchange mean ranks between those units and "
@@ -93,7 +94,8 @@ def _time(analysis: Analysis) -> str:
             " A transition is a step from one visit to the next, whatever the interval "
             f"(median {gaps.median():.6g}, longest {gaps.max():.6g}{' days' * in_days})."
         )
-    return sentences + " A visit with several samples took their commonest cluster." * (not visits["on_path"].all())
+    several = " A visit with several samples took their commonest cluster; in a tie, that of the best-fitting sample."
+    return sentences + several * (not visits["on_path"].all())
 
 
 def _ions(analysis: Analysis) -> str:
@@ -103,6 +105,7 @@ def _ions(analysis: Analysis) -> str:
         + f", taking those without units to be in {analysis.study.descriptors.ion_units}"
         * bool(analysis.study.descriptors.ion_units)
         + ", and any alkalinity counted as bicarbonate."
+        + " Nitrate counted in the charge balance, but not in the diagram or water types." * ("NO3" in analysis.ions)
         + " Potassium was not measured." * ("K" not in analysis.ions)
     )
 

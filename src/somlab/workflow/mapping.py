@@ -17,7 +17,7 @@ import pandas as pd
 
 from somlab.analysis.analyze import check_request, study_of, variables_of
 from somlab.analysis.clusters import CLUSTERINGS
-from somlab.analysis.descriptors import Descriptors, describe, side_by_side, with_codes_as_classes
+from somlab.analysis.descriptors import Descriptors, describe, is_measured, side_by_side, with_codes_as_classes
 from somlab.analysis.ions import check_ion_units, lacks_units
 from somlab.analysis.result import Analysis
 from somlab.analysis.targets import Target, choose_target, kind_of, split_request
@@ -28,10 +28,13 @@ from somlab.errors import AmbiguousTable, SomlabError, counted, listed, quiet, w
 from somlab.estimators.novelty import calibrate
 from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
+from somlab.tables.apply import GROUP_NUMBERS
 from somlab.tables.environment import read_environment
 from somlab.tables.files import Files
-from somlab.tables.options import as_list
+from somlab.tables.joining import as_names
+from somlab.tables.options import as_list, flag_for
 from somlab.tables.table import Table
+from somlab.tables.vocabulary import names_groups
 from somlab.workflow.distance_matrix import as_distances, holds_distances
 from somlab.workflow.events import Listener, Watcher, current_progress
 from somlab.workflow.field_mapping import holds_fields, map_field
@@ -127,8 +130,10 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
             raise SomlabError(f"{design[0]!r} is a sample of the distance matrix: name a column of the --env table.")
         table, files, env = load_sources(_with_labels(sources, design))
     no_codes = [options.time]
-    if predicted in table.labels and (kind or kind_of(table.labels[predicted])) == "numbers":
-        no_codes.append(predicted)
+    for frame in (table.labels, *([] if env is None else [env])):
+        if predicted in frame and (kind or kind_of(frame[predicted])) == "numbers":
+            no_codes.append(predicted)
+    env = _as_meant(env, options, no_codes)
     reasons = {name: reason for name, reason in table.set_aside.items() if name not in no_codes}
     labels = with_codes_as_classes(table.labels, reasons)
     own = side_by_side([labels] if table.files is None else [table.files.to_frame(), labels])
@@ -142,6 +147,22 @@ def load_stage(sources: Sources, options: MapOptions, watcher: Watcher) -> Loade
     if target and target.kind == "variables" and holds_distances(table, options):
         raise SomlabError("A matrix of distances has no variables to predict: name a column of the --env table.")
     return Loaded(table, files, descriptors, target)
+
+
+def _as_meant(env: pd.DataFrame | None, options: MapOptions, no_codes: list[str | None]) -> pd.DataFrame | None:
+    """Without --env-drop, and with classes for the numbers of --env-classes and of columns such as 'group'."""
+    for option in ("env_drop", "env_classes"):
+        if unknown := [name for name in getattr(options, option) if env is None or name not in env]:
+            fix = "give --env too" if env is None else f"its columns are {listed(env, most=30)}"
+            raise SomlabError(f"{flag_for(option)} names {listed(unknown)}, which the environment lacks: {fix}.")
+    if env is None:
+        return None
+    env = env.assign(**{name: as_names(env[name]) for name in options.env_classes}).drop(columns=[*options.env_drop])
+    groups = [name for name in env if isinstance(name, str) and names_groups(name) and name not in no_codes]
+    coded = with_codes_as_classes(env, dict.fromkeys(groups, GROUP_NUMBERS))
+    if changed := [name for name in groups if is_measured(env[name]) and not is_measured(coded[name])]:
+        warn(f"Environment table: Took the numbers in {listed(changed)} for codes of classes.")
+    return coded
 
 
 def _load_despite_design(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, pd.DataFrame | None]:

@@ -33,6 +33,8 @@ class MapOptions:
     clusters: int | None = None
     clustering: str | Path | tuple[int | str, ...] = "auto"  # a method, a table of units, or one label a unit
     cluster_names: tuple[str, ...] = ()
+    env_drop: tuple[str, ...] = ()
+    env_classes: tuple[str, ...] = ()
     subject: str | None = None
     time: str | None = None
     predict: str | None = None  # a column, or "species"
@@ -104,13 +106,16 @@ _FORMS = {
     "figures": "give some of png,svg,pdf, or none",
     "clustering": "give a method, a table of units, or a whole number or a name for each unit",
 }
+_NAMES = ("cluster_names", "env_drop", "env_classes")
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "shape": lambda text: text if text == "search" else re.split("[xX\N{MULTIPLICATION SIGN}]", text),
     "radius": lambda text: text.split(",") if "," in text else (text, text),
-    "cluster_names": lambda text: next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []),
     "figures": lambda text: () if text == "none" else [name.strip() for name in text.lower().split(",")],
 }
 _FROM_TEXT["learning_rate"] = _FROM_TEXT["radius"]
+_FROM_TEXT |= dict.fromkeys(
+    _NAMES, lambda text: next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+)
 
 
 def _parsed(name: str, value: Any) -> Any:
@@ -121,6 +126,6 @@ def _parsed(name: str, value: Any) -> Any:
 def _as_text(name: str, value: Any) -> str:
     if not isinstance(value, tuple):
         return str(value)
-    if name == "cluster_names":  # as a row of CSV, since a name may hold a comma
+    if name in _NAMES:  # as a row of CSV, since a name may hold a comma
         return ",".join('"{}"'.format(part.replace('"', '""')) if {*',"'} & {*part} else part for part in value)
     return ("x" if name == "shape" else ",").join(str(part).removesuffix(".0") for part in value) or "none"
