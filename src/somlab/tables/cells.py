@@ -42,13 +42,15 @@ _NOT_DETECTED = (
     r"(?:<|below |under ) ?(?:[a-z. ]{2,5}|(?:the )?detection.*)|n[./]? ?d\.?|b\.?d\.?l?\.?|bl[do]q?|lo[dq]|tr\.?|trace"
     "|no[nt][- ]?detect(?:ed)?"
 )
+_BEFORE_LIMIT = r"(?:n\.?d\.?|b\.?d\.?l?\.?|< ?(?:lo[dq]|[mr]?dl)) ?(?:[<=:]|\(<?) ?"  # ND<0.5, <LOD (0.5)
 _FLAWED = (
     r"-?[0-9.,]+ ?(?:±|\+/-) ?[0-9.,]+|[$€£]-?[0-9][0-9.,]*"
     r"|-?[0-9][0-9.,]*(?: [^0-9 ]{1,5}|°[cf]?|mm|cm|km|kg|mg|[*†]+)"
     f"|[-+]?inf(?:inity)?|not measured|{FORMULA_ERROR}"
 )
 _ANNOTATED = "^[$€£]?(-?[0-9][0-9.,]*)(?:[^0-9.,eE].*)?$"
-_NOT_TEXT = f"(?i)^(?:{_NUMBER}|{_NOT_DETECTED}|{_FLAWED}|{'|'.join(map(re.escape, _MARKS))})$|[\uff0b-\uff1e\u2212]"
+_VALUES = "|".join([_NUMBER, _NOT_DETECTED, f"{_BEFORE_LIMIT}.*", _FLAWED, *map(re.escape, _MARKS)])
+_NOT_TEXT = f"(?i)^(?:{_VALUES})$|[\uff0b-\uff1e\u2212]"
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{IDEOGRAPHIC SPACE}"
 _AS_SPACES = dict.fromkeys(map(ord, _SPACES), " ")
 _AS_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}  # full-width forms, minus
@@ -275,6 +277,7 @@ def _respelt(word: str) -> tuple[str, int]:
     if word in BLANKS + MISSING:
         return "", NA if word in MISSING else DASH if word else EMPTY
     word = word.translate(_AS_ASCII).lower()
+    word = re.sub(rf"^{_BEFORE_LIMIT}([0-9.,]+)\)?$", r"<\1", word)
     if word in _MARKS:
         return _MARKS[word]
     if parts := re.fullmatch(_NUMBER, word):

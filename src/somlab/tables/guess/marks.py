@@ -107,7 +107,10 @@ def _ask_of_flaws(sheet: Sheet, columns: list[int], block: Cells, recipe: Recipe
     of_species = is_whole(block.values) if recipe.layout == "long" else is_sparse(blanks_as_zero(block))
     own = scales_for(block[flawed]) if of_species and not recipe.cover_scale else []  # such as P for present
     choices = choices + own if (block.numbers() > 0).any() else own + choices
-    choices += [{"label": sheet.spans(np.array(columns)[flawed.any(axis=0)])}] * (recipe.layout != "long")
+    # A column of numbered sites, some with letters, must not take with it those that only have a mark for missing.
+    marked = {columns[p]: len(_marks(block[flawed[:, p], p])) for p in np.flatnonzero(flawed.any(axis=0))}
+    for labels in ([column for column in marked if marked[column] > _MOST_MARKS / 4], marked):
+        choices += [{"label": sheet.spans(labels)}] * (recipe.layout != "long")
     # Whole rows of words are headings, or else describe samples that stand in columns.
     rows = np.asarray(flawed.any(axis=1))
     wordy = len(columns) > 3 and rows.mean() < 0.5 and block[rows].has(TEXT).mean() > 0.7

@@ -173,4 +173,5 @@ def _codes(table: Columns) -> list[int]:
     codes += [column for column in main[4:] if narrow[column] and not table.whole[column]]
     codes += [column for column in main[-1:] if is_class(column, few=0) and levels(column) <= min(5, rows / 5)]
     named = [c for c in codes if words.names_measurement(table.names[c]) and (c in main or len(main) < 10)]
+    named = [column for column in named if not table.binary[column]]  # an N of 0 or 1 is a treatment
     return [column for column in codes if len(filled) - len(codes) >= 4 and column not in named]

@@ -1,11 +1,12 @@
 """Whether the variables head the columns, head the rows, or are named in each record."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
-from somlab.errors import AmbiguousTable, SomlabError
+from somlab.errors import AmbiguousTable, SomlabError, listed
 from somlab.tables import vocabulary as words
 from somlab.tables.cells import COVER, EMPTY, TEXT, TICK, Cells, Floats, Mask, is_whole
 from somlab.tables.guess.clues import Clues, blanks_as_zero, distinct_share, is_numbered, text_columns, value_columns
@@ -158,6 +159,8 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     names_last = text.any() and not words.names_samples(names[0]) and distinct_share(body[:, 0]) < 0.9
     samples = samples or [c for c in unnamed if c > max(leading, default=-1 if names_last else 0)]
     samples = [column for column in samples if column not in naming + dropped and (options.columns or not text[column])]
+    if not options.columns and not clues.like:
+        _ask_of_quantities(upright, body, samples)
     describing = sorted(set(range(len(names))) - {*samples, *dropped})
     if not describing or not samples:
         raise SomlabError("--transpose needs a column of variable names beside the samples: name it with --id.")
@@ -178,6 +181,24 @@ def _transposed(upright: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         first = first_cell(cells[area.top :, place[column] - 1])
         recipe.skip.append((place[column], first, "as asked" if column in dropped else "not a sample"))
     return Sheet.cut(cells, recipe)
+
+
+def _ask_of_quantities(upright: Sheet, body: Cells, columns: list[int]) -> None:
+    """An instrument may write 'A1: Area' and 'A1: Height'. Unlike those, replicates are of one size."""
+    for pattern in ("(?P<kind>[^:]+):(?P<sample>.+)", r"(?P<sample>.+?)[\W_]+(?P<kind>[^\W\d_]+)\W*"):
+        kinds = defaultdict[str, dict[str, int]](dict)
+        for column in columns:
+            if parts := re.fullmatch(pattern, upright.names[column]):
+                kinds[parts["kind"]][parts["sample"]] = column
+        samples = max(kinds.values(), key=len, default={}).keys()
+        blocks = [list(kind.values()) for kind in kinds.values() if kind.keys() == samples]
+        if len(samples) < 4 or len(blocks) < 2 or len(blocks) * len(samples) < 0.8 * len(columns):
+            continue
+        sizes = [np.nansum(np.abs(body.values[:, block])) for block in blocks]
+        if max(sizes) > 4 * min(sizes):
+            choices = [{"transpose": True, "columns": ",".join(upright.spans(each))} for each in (*blocks, columns)]
+            examples = listed(upright.names[block[0]] for block in blocks)
+            raise AmbiguousTable(f"Each sample may have several columns, such as {examples}.", choices)
 
 
 def _results(upright: Sheet) -> list[int]:
