@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from meadow import SPECIES, assert_holds, chemistry, choices, understood, with_cell
+from meadow import SPECIES, assert_holds, chemistry, choices, community, understood, with_cell
 
 RNG = np.random.default_rng(0)
 WATER = chemistry()
@@ -53,3 +53,14 @@ def test_what_was_found_in_each_animal_is_not_left_out_unasked(tmp_path):
 def test_a_fertiliser_given_or_not_is_no_nutrient(tmp_path):
     table = WATER.assign(N=RNG.uniform(size=24) < 0.75).astype({"N": int})[["N", *WATER]]
     assert_holds(understood(tmp_path, table, **choices(tmp_path, table)[0]), WATER)
+
+
+def test_unnamed_peaks_of_one_sample_do_not_restate_each_other(tmp_path):
+    peaks = pd.DataFrame({f"NA.{2700 + n}": [1000.5 + n, *[0] * 23] for n in range(4)}, WATER.index)
+    table = pd.concat([WATER, peaks], axis=1)
+    assert_holds(understood(tmp_path, table), table)
+
+
+def test_lettered_species_are_no_numbers_of_groups(tmp_path):
+    table = community(24).set_axis([f"Species{letter}" for letter in "ABCFMNO"], axis=1)
+    assert_holds(understood(tmp_path, table), table)

@@ -106,7 +106,7 @@ def _restated(table: Columns) -> list[int]:
     ions = {c: re.split(r"[\W_]", names[c])[0] for c in columns if words.names_analytes(names[c])}
 
     def follows(column: int, others: Iterable[int]) -> bool:
-        return len(table.values) >= 8 and any(ranks(column).corr(ranks(other)) > 0.998 for other in others)
+        return len(_levels(table, column)) >= 8 and any(ranks(column).corr(ranks(other)) > 0.998 for other in others)
 
     again = [c for c in ions if follows(c, (other for other in ions if other < c and ions[other] == ions[c]))]
     few = len(logs) < len(columns) / 3

@@ -197,6 +197,6 @@ class _Records(Records):
         traits = sum(not self.whole[c] for c in self.columns[variable[-1] :] if c not in free) > 4 and not amounts
         traits |= sum(not self.whole[c] for c in varying if c not in amounts) >= 3  # of each individual
         zeros = (self.cells.values[:, variable[-1] :] == 0).mean(axis=0)
-        traits |= np.count_nonzero((zeros > 0.5) & (zeros < 1)) >= 8  # what was found in each, such as its prey
+        traits |= int(np.sum((zeros > 0.5) & (zeros < 1))) >= 8  # what was found in each, such as its prey
         plain = not crowded and not traits if likely else many and len(varying) == 1 and (once or bool(amounts))
         return _Reading(variable, samples, values, plain and evident and (sizes or ((once or tallied) and one_value)))

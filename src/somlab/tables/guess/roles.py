@@ -107,7 +107,7 @@ def _metadata(sheet: Sheet, column: int, text: Mask) -> str:
         return "text"
     if _is_identifier(sheet, column) or (sheet.line_word == "column" and words.names_variables(name)):
         return "an identifier"
-    whole, in_series = is_whole(values), re.search("[0-9]$", name)  # 'Day 3' and 'Species 12' head values
+    whole, in_series = is_whole(values), re.search("[0-9]$|[a-z][ ._]?[A-Z]$", name)  # 'Day 3', 'Species M' head values
     if len(name) > 4 or (blanks_as_zero(cells) == 0).mean() < 0.5:  # 'Lat' may be a species, if it is often absent
         if words.names_dates(name) and not in_series and (whole or re.search("(?i)date|year|time", name)):
             return "a date"
