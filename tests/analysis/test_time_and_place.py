@@ -124,7 +124,13 @@ def test_the_diamonds_point_is_where_the_triangles_points_project():
 
 @pytest.mark.parametrize(
     ("nitrate", "balance"),
-    [({"NO3 mg/L": 62.004}, -1 / 7), ({"NO3-N (mg/L)": 14.007}, -1 / 7), ({"NO3 mg/L": np.nan}, 0), ({"NO3": 9}, 0)],
+    [
+        ({"NO3 mg/L": 62.004}, -1 / 7),
+        ({"NO3-N (mg/L)": 14.007}, -1 / 7),
+        ({"NO3 mg/L": np.nan}, 0),
+        ({"NO3": 9}, 0),
+        ({"NO3 mg/L": -0.01, "Ca_n": 3}, 0),
+    ],
 )
 def test_nitrate_counts_in_the_balance_if_its_units_are_clear(nitrate, balance):
     ions = major_ions([pd.DataFrame([WATER | {"HCO3 meq/L": 1} | nitrate])], None)

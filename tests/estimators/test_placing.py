@@ -162,3 +162,9 @@ def test_a_species_that_was_listed_but_never_found_is_unseen():
         placed = place(fitted(SITES.assign(Alien=0), "hellinger", shape=(3, 5)), later)
     np.testing.assert_allclose(placed["unseen_share"], later["Alien"] / later.sum(axis=1))
     assert placed["novel"].iloc[-1]
+
+
+def test_a_species_that_the_map_has_learnt_is_seen_whatever_it_was_calibrated_on():
+    sites = SITES.assign(Late=[0] * 30 + [50] * 10)
+    som = calibrate(SOM((3, 5), scaling="hellinger").fit(sites), sites[:30])
+    assert not place(som, sites[30:])["unseen_share"].any()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from meadow import assert_holds, chemistry, choices, community, said, understood
 
-from somlab import SOM, Recipe, SomlabError, load, map_table, place
+from somlab import SOM, AmbiguousTable, Recipe, SomlabError, load, map_table, place
 from somlab.tables.options import ReadOptions
 from somlab.tables.several import read_several
 
@@ -150,9 +150,20 @@ def by_river(table):
     return table.reset_index().assign(river=rivers)[["river", "sample", *table]]
 
 
-@pytest.mark.parametrize("drop", ["W2", "row 3"])
-def test_a_dropped_row_does_not_take_its_whole_group_from_a_later_file(tmp_path, drop):
-    table = understood(tmp_path, by_river(WATER).to_csv(index=False), drop=drop)
+@pytest.mark.parametrize("labels", [{}, {"weather": ["fine", "rain"] + ["fine"] * 22}], ids=str)
+def test_a_row_dropped_by_number_is_that_row_and_no_other(tmp_path, labels):
+    rows = by_river(WATER).drop(columns="sample").pipe(lambda t: labelled(t.iloc[:, 1:], river=t["river"], **labels))
+    table = understood(tmp_path, rows.to_csv(index=False), drop="row 3")
+    np.testing.assert_array_equal(table.variables, WATER.drop("W2"))
+    reordered = understood(tmp_path, rows[::-1].to_csv(index=False), recipe=table.recipe)
+    np.testing.assert_array_equal(reordered.variables, WATER.drop("W2")[::-1])
+    later = rows.assign(pH=rows["pH"] + 1, **dict.fromkeys(labels, "rain")).to_csv(index=False)
+    assert len(understood(tmp_path, later, recipe=table.recipe).variables) == 24
+    assert len(placed(saved(tmp_path, table), later)) == 24
+
+
+def test_a_row_dropped_by_name_does_not_take_its_whole_group_from_a_later_file(tmp_path):
+    table = understood(tmp_path, by_river(WATER).to_csv(index=False), drop="W2")
     later = by_river(LATER)[::-1].to_csv(index=False)
     assert_holds(understood(tmp_path, later, recipe=table.recipe), LATER.drop("W2")[::-1])
     assert list(placed(saved(tmp_path, table), later).index) == list(LATER.drop("W2").index[::-1])
@@ -186,3 +197,20 @@ def test_the_methods_say_what_was_left_out(tmp_path):
     SEASONS.to_csv(tmp_path / "water.csv")
     map_table(tmp_path / "water.csv", output=tmp_path / "map", drop="season=wet", figures="none", shuffles=0)
     assert "Entries whose season was 'wet' were excluded." in (tmp_path / "map/methods.txt").read_text("utf-8")
+
+
+def test_a_pattern_for_blanks_spares_a_town(tmp_path):
+    water = WATER.rename({"W7": "Blankenberge"})
+    whole = with_controls(water, ["Blank1", "Blank2"])
+    assert_holds(understood(tmp_path, whole, **choices(tmp_path, whole)[0]), water)
+
+
+def test_blanks_in_a_smaller_file_raise_the_question_too(tmp_path):
+    WATER.to_csv(tmp_path / "a.csv")
+    with_controls(LATER, ["Blank 1", "Blank 2"]).to_csv(tmp_path / "b.csv")
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    with pytest.raises(AmbiguousTable, match=r"b\.csv: 2 rows may be") as doubt:
+        read_several(paths, ReadOptions())
+    without, with_them = (read_several(paths, ReadOptions(**choice)).variables for choice in doubt.value.choices)
+    np.testing.assert_array_equal(without, pd.concat([WATER, LATER]))
+    assert len(with_them) == len(without) + 2

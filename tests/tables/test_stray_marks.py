@@ -78,3 +78,17 @@ def test_an_hdf5_file_is_sent_to_what_opens_it(tmp_path, name, call):
     for reading in (read_table, SOM().fit):
         with pytest.raises(SomlabError, match=call):
             reading(tmp_path / name)
+
+
+@pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        ("# stars seen in May\nu g r i\n", "ugri"),
+        ("# u g r i\n# 90 90 90 90\n", "ugri"),
+        ("# by my script\n", ["V1", "V2", "V3", "V4"]),
+    ],
+)
+def test_a_comment_is_neither_header_nor_sample(tmp_path, head, names):
+    table = read_text(tmp_path, head + MAGNITUDES.to_csv(sep=" ", header=False, index=False))
+    assert (list(table), table.to_numpy().tolist()) == (list(names), MAGNITUDES.to_numpy().tolist())

@@ -71,3 +71,16 @@ def test_the_summary_does_not_contradict_the_figures():
 def test_a_time_that_helps_to_name_the_samples_stays_a_number():
     table = pd.concat([ENV[["plot", "year"]], TABLE], axis=1).reset_index(drop=True)
     assert mapped(table, None, id="plot+year").analysis.environment.at["year", "kind"] == "number"
+
+
+@pytest.mark.parametrize("values", [(0, 1), ("mown", "burnt")])
+@pytest.mark.parametrize(("each", "tested"), [(3, False), (4, True)])
+def test_three_plots_against_three_could_never_pass(values, each, tested):
+    env = ENV[["plot"]].assign(use=np.take(values, PLOT % 2))[: 8 * each]
+    found = mapped(TABLE[: 8 * each], env, time=None).analysis.environment
+    assert pd.notna(found.at["use", "p_value"]) == tested
+
+
+def test_richness_and_doses_stay_numbers():
+    env = ENV[[]].assign(species=3 + np.arange(96) % 8, treatment=PLOT % 4 * 50)
+    assert mapped(env=env, time=None).analysis.environment["kind"].tolist() == ["number"] * 2

@@ -124,11 +124,15 @@ class Descriptors:
         return min(within, key=self.count, default=self.subject)
 
     def least_p(self, name: str) -> float:
-        """For a column with one value in each unit: 1 over the number of ways to arrange those values."""
+        """For a column with one value in each unit: 1 over the number of distinct ways to arrange those values."""
         if not (unit := self.subject_for(name)) or not is_constant(self.labels[name], self.subjects[unit]):
             return 0.0
-        sizes = self.labels[name].groupby(self.subjects[unit]).first().value_counts().to_numpy()
-        return round(float(np.exp(gammaln(sizes + 1).sum() - gammaln(sizes.sum() + 1))), 12)
+        values = self.labels[name].groupby(self.subjects[unit]).first()
+        sizes = np.bincount(pd.factorize(values.dropna(), sort=is_measured(values))[0])
+        # Classes of one size may swap their names, and numbers their order, with no change in the statistic.
+        alike = gammaln(np.unique(sizes, return_counts=True)[1] + 1).sum()
+        alike = np.log(1 + np.array_equal(sizes, sizes[::-1])) if is_measured(values) else alike
+        return round(float(np.exp(alike + gammaln(sizes + 1).sum() - gammaln(sizes.sum() + 1))), 12)
 
 
 def is_constant(column: pd.Series, subjects: Array) -> bool:

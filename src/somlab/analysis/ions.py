@@ -53,6 +53,8 @@ def ion_columns(names: Iterable[object], units: str | None = None) -> dict[str, 
         words = _words(str(name))
         for ion, (spellings, _, _) in _IONS.items():
             if match := re.fullmatch(f"(?:(?:dissolved|total) )?(?:{spellings}){_AFTER_NAME}", words):
+                if ion != "NO3" and "n" in (match[1], match[5]):  # a count of readings
+                    continue
                 unit = match if match["size"] or match["ppm"] else re.fullmatch(_UNIT, _words(units or ""))
                 factor = _to_meq(ion, unit, match[1] or match[5]) if unit else np.nan
                 found[ion] = (name, np.nan if ion in found else factor)  # of two columns, neither is the clear one
@@ -93,6 +95,7 @@ def major_ions(frames: Iterable[pd.DataFrame], units: str | None) -> pd.DataFram
         return None
     meq = {ion.replace("alkalinity", "HCO3"): as_numbers(columns[name]) * to for ion, (name, to) in found.items()}
     ions = pd.DataFrame(meq, next(iter(columns.values())).index).fillna({"CO3": 0, "NO3": 0})
+    ions.update(ions.filter(["NO3"]).clip(lower=0))  # near its limit, an instrument may read a little below zero
     ions = ions[[ion for ion in (*CATIONS, *ANIONS) if ion in ions]]
     cations, anions = (ions.filter(side).sum(axis=1).to_numpy() for side in (CATIONS, ANIONS))
     whole = (ions >= 0).all(axis=1).to_numpy() & (cations > 0) & (anions > 0)

@@ -40,9 +40,9 @@ def map_command(
     env_sheet: Annotated[
         str | None, Option(metavar="NAME", help="The sheet of the --env workbook, or else of TABLE.")
     ] = None,
-    env_drop: Annotated[str | None, Option(metavar="COLUMNS", help="Leave out these columns of --env.")] = None,
+    env_drop: Annotated[list[str] | None, Option(metavar="COLUMNS", help="Leave out these columns of --env.")] = None,
     env_classes: Annotated[
-        str | None, Option(metavar="COLUMNS", help="The numbers in these columns of --env are codes of classes.")
+        list[str] | None, Option(metavar="COLUMNS", help="The numbers in these columns of --env are codes of classes.")
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="[default: the table's name + -map]")
@@ -138,7 +138,7 @@ def map_command(
     anomalies: Annotated[bool, Option("--anomalies", help="Of a field: subtract each cell's annual cycle.")] = False,
 ) -> None:
     """Map a table, and write a report, figures, CSV files and the model."""
-    flags = locals()
+    flags = locals() | {"env_drop": ",".join(env_drop or ()), "env_classes": ",".join(env_classes or ())}
     options = {
         each.name: flags[each.name] for each in (*fields(MapOptions), *fields(FieldOptions))
     } | reading.keywords()

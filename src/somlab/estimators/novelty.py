@@ -1,5 +1,6 @@
 """How far from a map an ordinary new sample may lie, learnt from rows that were held out of refits of the map."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,9 @@ def calibrate(som: SOM, table: Any, *, held_out: Array | None = None) -> SOM:
             limits["chance_ratio"] = _limit(ratios, _NEAR_CHANCE)
     if named_species:
         shares = _shares_of_species_found_nowhere_else(_all_species(som, data).to_numpy()[placed])
-        limits["never_found"] = [] if "streamed_rows" in som.metadata_ else list(found.index[~found])
+        spreads = np.ptp(som.codebook_, axis=0)  # the table may be only a part of what the map has seen
+        learnt = {*compress(som.feature_names_in_, spreads > 1e-9 * spreads.max())}
+        limits["never_found"] = [name for name in found.index[~found] if name not in learnt]
         limits["unseen_share"] = float(np.clip(_limit(shares), *_UNSEEN_SHARE_RANGE))
     som.metadata_["novelty"] = limits
     return som

@@ -34,15 +34,21 @@ def read_table(path: Source, **options: Any) -> pd.DataFrame:
 
 
 def read(
-    path: Source, options: ReadOptions | None = None, *, warn_of_decisions: bool = True, like: Recipe | None = None
+    path: Source,
+    options: ReadOptions | None = None,
+    *,
+    warn_of_decisions: bool = True,
+    like: Recipe | None = None,
+    of_several: bool = False,
 ) -> Table:
     """Read a table with all that was learnt about it. `like` is the recipe of a table that this one goes with."""
     options = options or ReadOptions()
     with opened(path) as file:
+        attempt = partial(_read, file, like=like, of_several=of_several)
         try:
-            table = _read(file, options, like)
+            table = attempt(options)
         except AmbiguousTable as doubt:
-            raise with_whole_readings(doubt, options.keywords(), partial(_read, file, like=like)) from None
+            raise with_whole_readings(doubt, options.keywords(), attempt) from None
     return told(table, warn_of_decisions)
 
 
@@ -54,7 +60,7 @@ def told(table: Table, warn_of_decisions: bool = True) -> Table:
     return table
 
 
-def _read(file: TableFile, options: ReadOptions, like: Recipe | None) -> Table:
+def _read(file: TableFile, options: ReadOptions, like: Recipe | None, of_several: bool) -> Table:
     notes: list[str] = []
     if is_experiment([file.path], options, known := given_recipe(options) or like):
         from somlab.tables.cytometry.experiment import Experiment  # late: it brings Numba, which is slow to import
@@ -65,7 +71,7 @@ def _read(file: TableFile, options: ReadOptions, like: Recipe | None) -> Table:
             grid = file.grid(Dialect.of(recipe)._replace(sheet=recipe.sheet if file.is_workbook else ""))
             notes += grid.notes
         else:
-            grid, recipe = propose(file, options, like)
+            grid, recipe = propose(file, options, like, of_several=of_several)
         table = apply_recipe(grid.cells, recipe)
         if table.community and not like and len(never := table.variables.columns[~(table.variables > 0).any()]):
             warn(f"These never occur, so they cannot shape the map: {listed(never)}.")

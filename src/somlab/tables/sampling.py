@@ -26,7 +26,7 @@ SAMPLE_ROWS, _SAMPLE_VALUES = 100_000, 3_000_000
 
 def worth_streaming(paths: Sequence[Path], options: ReadOptions, like: Recipe | None = None) -> bool:
     """Large .npy, Parquet or FCS files are streamed, unless an option asks for their cells to be rewritten."""
-    values, known = 0, given_recipe(options) or like
+    values, columns, known = 0, set[str](), given_recipe(options) or like
     if is_experiment(paths, options, known):
         with quiet():
             data_sets = [open_data_set(path, options.sheet or "") for path in paths]
@@ -35,10 +35,12 @@ def worth_streaming(paths: Sequence[Path], options: ReadOptions, like: Recipe | 
         for path in paths:
             with suppress(SomlabError):  # whoever reads it will say what is wrong
                 values += (file := Files(path)).sizes[0] * file.header.shape[1]
+                columns |= {str(name).casefold() for name in file.header}
     recipe = known or Recipe()
     rewrites = options.transpose or options.long or options.range or options.blank == "zero" or recipe.layout != "wide"
     rewrites = rewrites or any(each.missing or each.zero or each.cover_scale for each in (options, recipe))
-    rewrites = rewrites or bool(recipe.leave_out) or any("=" in item for item in as_list(options.drop))
+    conditions = [*recipe.leave_out, *(item.partition("=")[0] for item in as_list(options.drop) if "=" in item)]
+    rewrites = rewrites or any(name.strip().casefold() in columns for name in conditions)
     if values > MOST_LOADED_VALUES and rewrites:
         warn("The files are loaded whole, since the reading options rewrite their cells.")
     return values > MOST_LOADED_VALUES and not rewrites

@@ -52,11 +52,11 @@ def read_several(paths: Sequence[Path], options: ReadOptions) -> Table:
         return told(Experiment(paths, options, recipe).table())
     largest = max(paths, key=lambda path: path.stat().st_size if path.is_file() else 0)
     with naming_file(largest):
-        model = read(largest, options, warn_of_decisions=False)
+        model = read(largest, options, warn_of_decisions=False, of_several=True)
 
     def read_like(path: Path) -> Table:
         with naming_file(path):
-            table = read(path, options, warn_of_decisions=False, like=model.recipe)
+            table = read(path, options, warn_of_decisions=False, like=model.recipe, of_several=True)
         return replace(table, variables=respelled(table.variables, model.variables.columns))
 
     tables = [model if path == largest else read_like(path) for path in paths]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somlab.errors import SomlabError, counted, listed, warn
-from somlab.tables.cells import CODED, COVER, EMPTY, FLAW, NA, UNCLEAR_COMMA, UNCLEAR_POINT, Cells
+from somlab.tables.cells import CODED, COVER, EMPTY, FLAW, NA, UNCLEAR_COMMA, UNCLEAR_POINT, Cells, Mask
 from somlab.tables.cover_scales import codes_of
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Area, Recipe
 
 AROUND = "around the header"
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS, _MARKING_CELLS = 2000, 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Sheet:
     lines: NDArray[np.intp]  # each row's number in the file
     places: NDArray[np.intp]  # each column's
     line_word: str = "row"
+    source: Cells | None = None  # every line of the file as it was written, within the range
 
     @classmethod
     def cut(cls, cells: Cells, recipe: Recipe) -> "Sheet":
@@ -68,7 +69,7 @@ class Sheet:
         columns = np.flatnonzero(~unused)
         names = [names[column] or f"column {number}" * (number > 1) for number, column in enumerate(columns, 1)]
         names = kept_apart(names, "variables")
-        return cls(body.take(columns, axis=1), names, rows + 1, columns + area.left + 1, word)
+        return cls(body.take(columns, axis=1), names, rows + 1, columns + area.left + 1, word, cells)
 
     @cached_property
     def sample(self) -> Cells:
@@ -102,20 +103,33 @@ class Sheet:
         warn(f"Repeated the cell above in the empty cells of {listed(self.names[column] for column in columns)}.")
         return replace(self, cells=self.cells[tuple(places)])
 
+    def meeting(self, conditions: dict[str, list[str]]) -> Mask:
+        """The rows in which one of these columns, if the table has it, holds one of its values."""
+        met = np.zeros(len(self.lines), bool)
+        for name, values in conditions.items():
+            if (column := self.lookup(name)) is not None:
+                met |= self.cells[:, column].fitting(values)
+        return met
+
     def without(self, conditions: dict[str, list[str]]) -> "Sheet":
-        """Less the rows in which one of these columns, if the table has it, holds one of its values."""
         sheet = self
         for name, values in conditions.items():
-            if (column := self.lookup(name)) is None or not (out := sheet.cells[:, column].fitting(values)).any():
+            if not (out := sheet.meeting({name: values})).any():
                 continue
-            what = f"{counted(out.sum(), self.line_word)} with {listed(values)} under {self.names[column]!r}"
+            what = f"{counted(out.sum(), self.line_word)} with {listed(values)} under {name!r}"
             if out.all():
                 raise SomlabError(
-                    f'No sample is left without the {what}: see --drop, or give --keep "{name}={values[0]}".'
+                    f"No sample is left without the {what}: take that out of --drop or the recipe's [leave_out], "
+                    f'or give place --keep "{name}={values[0]}".'
                 )
             warn(f"Left out {what}.")
             sheet = sheet.rows(np.flatnonzero(~out))
         return sheet
+
+    def mark(self, row: int, ambiguous: Container[str]) -> str:
+        """By which a recipe's `skip` knows the row: its first cell, or if that is `ambiguous` several."""
+        line = self.cells[row] if self.source is None else self.source[self.lines[row] - 1]
+        return first_cell(line, _MARKING_CELLS if first_cell(line) in ambiguous else 1)
 
     def rows(self, rows: Any) -> "Sheet":
         return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
@@ -176,8 +190,9 @@ class Sheet:
         return [":".join(map(self.refer, dict.fromkeys(run[[0, -1]].tolist()))) for run in runs if len(run)]
 
 
-def first_cell(line: Cells) -> str:
-    return "".join(line[~line.has(EMPTY)][:1].strings())
+def first_cell(line: Cells, count: int = 1) -> str:
+    """That is not empty; or the first few, joined by tabs."""
+    return "\t".join(line[~line.has(EMPTY)][:count].strings())
 
 
 def kept_apart(names: list[str], what: str) -> list[str]:
@@ -194,15 +209,20 @@ def kept_apart(names: list[str], what: str) -> list[str]:
     return distinct
 
 
+def _is_marked(line: Cells, mark: str) -> bool:
+    return mark == first_cell(line) or mark == first_cell(line, _MARKING_CELLS)
+
+
 def _skipped(cells: Cells, recipe: Recipe) -> dict[int, str]:
     """In a file with more or fewer samples, a line has moved, and is found by its first cell."""
     reasons = {}
     for line, first, reason in recipe.skip:
-        if 1 <= line <= len(cells) and first in ("", first_cell(cells[line - 1])):
+        if 1 <= line <= len(cells) and (not first or _is_marked(cells[line - 1], first)):
             reasons[line - 1] = reason
             continue
-        holding = np.flatnonzero(cells.among([first]).any(axis=1)).tolist() if re.search(r"[^\W\d]", first) else []
-        moved = [row for row in holding if first_cell(cells[row]) == first]
+        worded = [part for part in first.split("\t") if re.search(r"[^\W\d]", part)]
+        holding = np.all([cells.among([part]).any(axis=1) for part in worded], axis=0) if worded else np.empty(0)
+        moved = [row for row in np.flatnonzero(holding).tolist() if _is_marked(cells[row], first)]
         reasons |= dict.fromkeys(moved, reason)
         if not moved:
             warn(f"The recipe skips {first!r} ({reason}), which this table lacks: check its last samples.")

@@ -17,7 +17,14 @@ import pandas as pd
 
 from somlab.analysis.analyze import check_request, study_of, variables_of
 from somlab.analysis.clusters import CLUSTERINGS
-from somlab.analysis.descriptors import Descriptors, describe, is_measured, side_by_side, with_codes_as_classes
+from somlab.analysis.descriptors import (
+    Descriptors,
+    describe,
+    has_classes,
+    is_measured,
+    side_by_side,
+    with_codes_as_classes,
+)
 from somlab.analysis.ions import check_ion_units, lacks_units
 from somlab.analysis.result import Analysis
 from somlab.analysis.targets import Target, choose_target, kind_of, split_request
@@ -28,7 +35,6 @@ from somlab.errors import AmbiguousTable, SomlabError, counted, listed, quiet, w
 from somlab.estimators.novelty import calibrate
 from somlab.estimators.predicting import keep_predictor
 from somlab.estimators.som import SOM
-from somlab.tables.apply import GROUP_NUMBERS
 from somlab.tables.environment import read_environment
 from somlab.tables.files import Files
 from somlab.tables.joining import as_names
@@ -159,10 +165,14 @@ def _as_meant(env: pd.DataFrame | None, options: MapOptions, no_codes: list[str 
         return None
     env = env.assign(**{name: as_names(env[name]) for name in options.env_classes}).drop(columns=[*options.env_drop])
     groups = [name for name in env if isinstance(name, str) and names_groups(name) and name not in no_codes]
-    coded = with_codes_as_classes(env, dict.fromkeys(groups, GROUP_NUMBERS))
-    if changed := [name for name in groups if is_measured(env[name]) and not is_measured(coded[name])]:
-        warn(f"Environment table: Took the numbers in {listed(changed)} for codes of classes.")
-    return coded
+    if numbered := [name for name in groups if _numbers_groups(env[name])]:
+        warn(f"Environment table: Took the numbers in {listed(numbered)} for classes (rename a column of amounts).")
+    return env.assign(**{name: as_names(env[name]) for name in numbered})
+
+
+def _numbers_groups(column: pd.Series) -> bool:
+    """1, 2, 3 and so on, unlike doses or a count of species."""
+    return is_measured(column) and has_classes(column) and {*column.dropna()} == {*range(1, column.nunique() + 1)}
 
 
 def _load_despite_design(sources: Sources, options: MapOptions) -> tuple[Table, Files | None, pd.DataFrame | None]:

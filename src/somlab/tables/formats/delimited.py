@@ -42,9 +42,8 @@ def _read_whole(raw: bytes, dialect: Dialect) -> Grid:
         warn("Read the text as Windows-1252 (--encoding if the names look wrong).")
     separator = find_separator(text, dialect.separator)
     rows = list(split_rows(text, separator))
-    # NumPy and astronomers' catalogues put a # before the header, which a space would make a name of its own.
-    for row in takewhile(lambda row: separator == " " and row[:1] == ["#"], rows):
-        del row[0]
+    if separator == " ":
+        _without_comments(rows)
     head = [row for row in rows[:_HEAD_LINES] if len(row) > 1] or [[]]
     body = head[1:]
     if body and all(len(row) == len(head[0]) + 1 for row in body) and any(row[-1] for row in body):
@@ -56,6 +55,16 @@ def _read_whole(raw: bytes, dialect: Dialect) -> Grid:
     starts = range(0, len(rows) or 1, _ROWS_AT_ONCE)
     bands = (([Cells.of_rows(rows[start : start + _ROWS_AT_ONCE], width)], len(rows)) for start in starts)
     return Grid(Cells.gathered(bands), Dialect(encoding=encoding, separator=separator))
+
+
+def _without_comments(rows: list[Row]) -> None:
+    """NumPy and astronomers' catalogues put a # before the header, which a space would make a name of its own."""
+    comments = list(takewhile(lambda row: row[:1] == ["#"], rows))
+    first = next(filter(None, rows[len(comments) :]), [])
+    headless = any(map(_NUMBER.fullmatch, first))
+    headers = [row for row in comments if len(row) == len(first) + 1 and not any(map(_NUMBER.fullmatch, row))]
+    for row in comments:
+        del row[: 1 if headless and headers and row is headers[0] else None]
 
 
 def _checked_width(rows: list[Row], width: int = 0) -> tuple[int, list[int]]:

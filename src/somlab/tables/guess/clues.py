@@ -23,6 +23,7 @@ class Clues:
     options: ReadOptions
     like: Recipe | None  # of the table that a map was trained on, or of the largest of several files
     notes: list[str]  # the guesses that the user should hear of
+    of_several: bool = False  # whether other files are read with it, as one table
     limits: list[Cells] = field(default_factory=list)  # the table's rows of detection limits
     of_rows: list[str] = field(default_factory=list)  # the items of --drop and --keep that turned out to mean rows
     samples_chosen: bool = False  # by --columns, in a transposed table

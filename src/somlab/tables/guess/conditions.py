@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from somlab.errors import AmbiguousTable, SomlabError, counted, listed
-from somlab.tables.cells import matches
+from somlab.tables.cells import Cells, matches
 from somlab.tables.guess.clues import Clues, text_columns
 from somlab.tables.options import as_list
 from somlab.tables.recipe import Recipe
@@ -37,16 +37,19 @@ def leave_out(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     dropped, kept = conditions(sheet, options.drop), conditions(sheet, options.keep)
     clues.of_rows += [*dropped, *kept]
     earlier = [(name, value) for name in like.leave_out for value in like.leave_out[name]] if like else []
+    for name, value in dropped.values():
+        if not sheet.meeting({name: [value]}).any() and value not in recipe.leave_out.get(name, ()):
+            held = listed(dict.fromkeys(sheet.cells[:_ROWS, sheet.names.index(name)].strings()))
+            if not clues.of_several:
+                raise SomlabError(f"--drop finds no {value!r} under {name!r}, which holds {held}.")
+            clues.notes.append(f"No row has {value!r} under {name!r} (--drop).")
     for name, value in (pair for pair in (*earlier, *dropped.values()) if pair not in kept.values()):
-        if not like and not (cells := sheet.cells[:, sheet.names.index(name)]).fitting([value]).any():
-            held = listed(dict.fromkeys(cells[:_ROWS].strings()))
-            raise SomlabError(f"--drop finds no {value!r} under {name!r}, which holds {held}.")
         recipe.add_condition(name, value)
     vouched = [item for item in kept if re.search(_CONTROL, kept[item][1])]
     for item in (item for item in kept if kept[item] not in earlier and item not in vouched):
         raise SomlabError(f"--keep {item} takes back nothing: to choose rows, name the others with --drop.")
     sheet = sheet.without(recipe.leave_out)
-    if not like and not vouched:
+    if (clues.of_several or not like) and not vouched:
         _ask_of_controls(sheet, recipe)
     return sheet
 
@@ -61,15 +64,16 @@ def _ask_of_controls(sheet: Sheet, recipe: Recipe) -> None:
         if not (plain := matches(cells.text(), _CONTROL)).any():
             continue
         if (rows := matches(cells.text(), _LIKE_A_CONTROL)).mean() < 0.6 and (rows & ~found).any():
-            drop += [f"{name}={pattern}" for pattern in _patterns(cells[rows].strings())]
+            drop += [f"{name}={pattern}" for pattern in _patterns(cells[rows].strings(), cells[~rows])]
             keep, found = keep or [f"{name}={cells[plain].strings()[0]}"], found | rows
     if drop:
         question = f"{counted(found.sum(), sheet.line_word)} may be a laboratory's blanks or standards, and no samples."
         raise AmbiguousTable(question, [{"drop": drop}, {"keep": keep}])
 
 
-def _patterns(names: list[str]) -> list[str]:
+def _patterns(names: list[str], samples: Cells) -> list[str]:
     """'Blank 1' and 'Blank 2' as 'Blank *', which holds for the next batch too."""
     general = {name: re.sub("[0-9][0-9.]*", "*", name) for name in names}
     sizes = Counter(general.values())
-    return list(dict.fromkeys(each if sizes[each] > 1 else name for name, each in general.items()))
+    safe = {each for each, size in sizes.items() if size > 1 and not samples.fitting([each]).any()}  # no Blankenberge
+    return list(dict.fromkeys(each if each in safe else name for name, each in general.items()))

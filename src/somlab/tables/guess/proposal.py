@@ -18,7 +18,9 @@ from somlab.tables.vocabulary import share, taxon_likeness
 from somlab.tables.widening import widened
 
 
-def propose(file: TableFile, options: ReadOptions, like: Recipe | None, matrix: bool = True) -> tuple[Grid, Recipe]:
+def propose(
+    file: TableFile, options: ReadOptions, like: Recipe | None, matrix: bool = True, of_several: bool = False
+) -> tuple[Grid, Recipe]:
     """With `like`, the table is found afresh and keeps that recipe's meaning. Without `matrix`, it has only labels."""
     notes: list[str] = []
     dialect = Dialect.of(options)._replace(sheet=block.find_sheet(file, options, like, notes))
@@ -30,9 +32,9 @@ def propose(file: TableFile, options: ReadOptions, like: Recipe | None, matrix: 
         )
     grid = file.grid(dialect)
     with quiet():  # the stages try out parts of the recipe, whose decisions are told when it is applied
-        recipe = _recipe_for(Clues(grid, options, like, notes), matrix)
+        recipe = _recipe_for(Clues(grid, options, like, notes, of_several), matrix)
     if grid.dialect.decimal not in ("", recipe.decimal):  # a large file was parsed with the other mark
-        return propose(file, replace(options, decimal=recipe.decimal), like, matrix)
+        return propose(file, replace(options, decimal=recipe.decimal), like, matrix, of_several)
     for note in grid.notes + notes:
         warn(note)
     return grid, recipe

@@ -26,17 +26,10 @@ def _skip(sheet: Sheet, recipe: Recipe, reasons: dict[int, str]) -> Sheet:
         raise SomlabError("The table has no samples, only a header, notes or totals: check that it was saved whole.")
     if not rows:
         return sheet
-    # The recipe finds a row in another file by what sets it apart, which a site's name beside its subtotal does not.
-    rest, text = sheet.rows(np.delete(np.arange(len(sheet.lines)), rows)), text_columns(sheet.sample[:, :6])
-    labels = {int(column): {*rest.sample[:, column].strings()} for column in np.flatnonzero(text)}
-    for row in rows:
-        first, own = first_cell(sheet.cells[row]), sheet.cells[row, :6].strings()
-        shared = any(first == own[column] and first in labels[column] for column in labels)
-        apart = [c for c in labels if shared and own[c] and "*" not in own[c]]
-        if apart := [c for c in apart if not rest.cells[:, c].fitting([own[c]]).any()]:
-            recipe.add_condition(sheet.names[apart[0]], own[apart[0]])
-        else:
-            recipe.skip.append((int(sheet.lines[row]), "" if shared else first, reasons[row]))
+    rest, covered = sheet.rows(np.delete(np.arange(len(sheet.lines)), rows)), sheet.meeting(recipe.leave_out)
+    # The recipe finds a row again by its first cell, unless that is a group's name, which other rows have too.
+    groups = {*rest.sample[:, :6][:, text_columns(sheet.sample[:, :6])].strings()}
+    recipe.skip += [(int(sheet.lines[row]), sheet.mark(row, groups), reasons[row]) for row in rows if not covered[row]]
     return rest
 
 
@@ -83,6 +76,15 @@ def skip_non_records(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         question = f"{parts[0][0]!r} is empty in row {sheet.lines[strays[0]]}: name that row's sample, or leave it out."
         raise AmbiguousTable(question, [{"drop": sheet.refer_to_rows(strays)}])
     return _skip(sheet, recipe, reasons)
+
+
+def _as_conditions(sheet: Sheet, recipe: Recipe, name: str, skipped: list[int]) -> None:
+    """A name beside a group's, such as that of a subtotal, is the same in the next file, whose numbers are not."""
+    text = np.flatnonzero(text_columns(sheet.sample[:, :6])).tolist()
+    for column in (column for column in text if column):
+        named = np.flatnonzero(sheet.cells[:, column].fitting([name]))
+        if len(named) and np.isin(named, skipped).all() and not sheet.cells[named, :6].among(recipe.keep).any():
+            recipe.add_condition(sheet.names[column], name)
 
 
 def _asked(sheet: Sheet, clues: Clues, by_name: bool) -> dict[int, str]:
@@ -134,6 +136,8 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
         if unsure and not clues.like:
             question = f"{listed(unsure)} may describe the variables, and not be samples."
             raise AmbiguousTable(question, [{"drop": unsure}, {"keep": unsure}])
+    for name in dict.fromkeys([*clues.of_rows, *(name for name in names.values() if words.names_total(name))]):
+        _as_conditions(sheet, recipe, name, [*reasons])
     return _skip(sheet, recipe, reasons)
 
 
