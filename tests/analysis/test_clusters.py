@@ -153,3 +153,12 @@ def test_a_sample_halfway_between_two_groups_is_the_least_stable():
     stability = analyze(SOM((2, 4)).fit(table), table, n_clusters=2, shuffles=0).samples["stability"].to_numpy()
     assert 0.3 < stability[-1] < 0.7
     assert stability[:-1].min() > 0.95
+
+
+def test_a_few_strays_do_not_use_up_the_clusters_that_were_asked_for():
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(4, 8000, p=[0.49, 0.49, 0.01, 0.01])
+    rows = rng.normal(size=(8000, 2)) + np.array([[0, 0], [12, 0], [0, 40], [0, -40]])[kinds]
+    som = SOM().fit(rows)
+    assert analyze(som, rows, shuffles=0).clusters.method == "populations"
+    assert analyze(som, rows, n_clusters=2, shuffles=0).samples["cluster"].value_counts(normalize=True).max() < 0.6

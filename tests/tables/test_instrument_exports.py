@@ -64,3 +64,10 @@ def test_unnamed_peaks_of_one_sample_do_not_restate_each_other(tmp_path):
 def test_lettered_species_are_no_numbers_of_groups(tmp_path):
     table = community(24).set_axis([f"Species{letter}" for letter in "ABCFMNO"], axis=1)
     assert_holds(understood(tmp_path, table), table)
+
+
+def test_a_code_amid_codes_is_no_limit_or_statistic(tmp_path):
+    codes = [f"{first}{second}7" for first in "ABCDEF" for second in "KLMNOPQ"]
+    codes[15], codes[25] = "PQL", "SEM"
+    table = chemistry(42).set_axis(codes).rename_axis("site")
+    assert_holds(understood(tmp_path, table), table)
