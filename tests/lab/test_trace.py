@@ -186,6 +186,12 @@ def test_one_neuron_on_one_sample_at_the_origin(network):
     json.dumps(to_json([*run.trace(), run.errors(101)]), allow_nan=False)
 
 
+@pytest.mark.parametrize(("data", "metric"), [("square", "cosine"), ("bowl", "correlation")])
+def test_an_angle_is_taken_with_as_few_features_as_let_it_vary(data, metric):
+    scores = Run(Scenario("kohonen", data, metric=metric)).events(1)[1].scores
+    assert len(np.unique(scores.round(6))) > 3
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -203,6 +209,8 @@ def test_one_neuron_on_one_sample_at_the_origin(network):
         ({"network": "kohonen", "neurons": {"kohonen": [[0, 0]]}}, "exactly 36"),
         ({"data": "bowl", "start": "lopsided"}, "need 3"),
         ({"data": "square", "metric": "braycurtis"}, "negative"),
+        ({"network": "kohonen", "data": "square", "metric": "correlation"}, "only be 0 or 2"),
+        ({"network": "batch-map", "samples": [[1], [-2]], "metric": "cosine"}, "only be 0 or 2"),
         ({"samples": []}, "one or more points"),
         ({"samples": [[1, 2], [3]]}, "same number"),
         ({"samples": [[1, None]]}, "finite"),

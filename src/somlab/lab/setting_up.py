@@ -53,6 +53,12 @@ def _suitable(scenario: Scenario, data: Data) -> Data:
     if data.classes is None and LAYERS[NETWORKS[scenario.network][0]].needs_classes:
         raise SomlabError("This network needs a class for each sample: give classes, or choose data that have them.")
     _refuse_negative(scenario, "samples", data.samples)
+    metric, width = metric_named(scenario.metric), data.samples.shape[1]
+    if metric.angular and width - metric.centred < 2:  # on a line, two directions are the same or opposite
+        raise SomlabError(
+            f"With {counted(width, 'feature')}, the {metric.title} distance can only be 0 or 2: "
+            "choose another distance, or data with more features."
+        )
     return data
 
 
