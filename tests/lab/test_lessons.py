@@ -121,6 +121,19 @@ def test_the_lesson_on_margins_says_how_unlucky_its_seed_is():
         for each in lesson.variants[:2]
     )
     assert lesson.text.endswith(f"with {five}; with one of each class, with {one}.")
+    judged = [sum(verdict(lesson.name, number, seed=seed).appeared for seed in range(1, 51)) for number in (0, 1)]
+    assert judged == [five, one]
+
+
+def test_error_curves_that_do_not_fall_are_as_their_lessons_explain():
+    assert "error stays flat" in LESSONS["hcl-intro"].text
+    for run in runs_of("hcl-intro"):
+        half_the_gap = np.linalg.norm(np.subtract(*run.data().samples)) / 2
+        assert [run.errors(t)["hcl"] for t in range(1, run.steps + 1)] == pytest.approx([half_the_gap] * run.steps)
+    assert "error starts at 0" in LESSONS["community-map"].text
+    [run] = runs_of("community-map")
+    assert sorted(run.state(0)["kohonen"].weights.tolist()) == sorted(run.data().samples.tolist())
+    assert run.errors(0)["kohonen"] == 0 < run.errors(run.steps)["kohonen"] < run.errors(10)["kohonen"]
 
 
 def test_the_unseen_error_is_the_mean_distance_from_samples_that_are_never_picked():

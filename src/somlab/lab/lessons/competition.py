@@ -24,7 +24,8 @@ LESSONS = [
         "One neuron, two samples",
         "In hard competitive learning the neuron nearest to a sample moves part of the way towards it. The part is the "
         "rate, which falls from 1 to 0. At first the neuron jumps right onto each sample and forgets the other; as the "
-        "rate falls, it holds an average of more and more of them.",
+        "rate falls, it holds an average of more and more of them. After the first step the error stays flat, because "
+        "anywhere on the line between two samples the mean distance to them is half of their gap.",
         _SETTLES,
         _HCL_INTRO,
         verdicts.settles_between,

@@ -46,7 +46,9 @@ LESSONS = [
         "The input layer has one value for each species, and a row of the table sets them. The output layer is a "
         "hexagonal map whose every unit is a virtual site, with abundances of its own. Five steps, after Giraudel and "
         "Lek, train it: start the units as random sites; pick a site; measure its distance to every unit; find the "
-        "best match; move that unit and its neighbourhood towards the site. The counts are simulated.",
+        "best match; move that unit and its neighbourhood towards the site. The error starts at 0, because the 12 "
+        "units start as copies of the 12 sites, and rises because ordering the map pulls them off those sites. The "
+        "counts are simulated.",
         "Sites with similar species end on the same or neighbouring units, and dissimilar sites far apart.",
         Scenario("kohonen", "community", steps=600, rows=3, cols=4, metric="braycurtis"),
         verdicts.keeps_similarity,

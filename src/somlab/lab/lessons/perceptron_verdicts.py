@@ -103,12 +103,12 @@ def different_lines(run: Run) -> Verdict:
     )
 
 
-def within_bound(fewest: int, most: int) -> Measure:
-    """The training samples are separated within the bound, and so many of the others are wrong."""
-    return partial(_within_bound, range(fewest, most + 1))
+def within_bound(others_wrong: bool) -> Measure:
+    """The training samples are separated within the bound, and of the others some are wrong, or none."""
+    return partial(_within_bound, others_wrong)
 
 
-def _within_bound(others_wrong: range, run: Run) -> Verdict:
+def _within_bound(others_wrong: bool, run: Run) -> Verdict:
     data, wrong, mistakes = run.data(), _wrong(run), int(run.state()["perceptron"].wins[0])
     trained = on_offer(data, run.scenario.train)
     samples, across = data.samples[trained], np.divide(CLASS_CENTRE, np.hypot(*CLASS_CENTRE))
@@ -116,7 +116,7 @@ def _within_bound(others_wrong: range, run: Run) -> Verdict:
     bound = ((samples**2).sum(axis=1).max() + run.scenario.bias) / margin**2
     unseen = np.delete(wrong, trained)
     return Verdict(
-        bool(mistakes <= bound and not wrong[trained].any() and unseen.sum() in others_wrong),
+        bool(mistakes <= bound and not wrong[trained].any() and unseen.any() == others_wrong),
         f"{counted(mistakes, 'mistake')} against a bound of {number(bound)}; {wrong[trained].sum()} of the "
         f"{len(trained)} training samples end wrong, and {unseen.sum()} of the {len(unseen)} others.",
     )

@@ -87,21 +87,21 @@ LESSONS = [
         "perceptron makes at most (R / margin)² mistakes, where R is the length of the longest sample. Here it is "
         "trained on the first five of each class only, so its line can be right on those and wrong on the rest. "
         "This draw is unlucky: of the seeds from 1 to 50, that happens with 11; with one of each class, with 20.",
-        "The training samples are separated within the bound, yet a few of the unseen ones are wrong.",
+        "The training samples are separated within the bound, yet some of the unseen ones are wrong.",
         _DISCS,
-        verdicts.within_bound(1, 15),
+        verdicts.within_bound(others_wrong=True),
         [
             Variant(
                 "One of each class",
-                "The line is right on its two samples, and wrong on many of the rest.",
+                "The line is right on its two samples, and wrong on some of the rest.",
                 replace(_DISCS, train=1),
-                verdicts.within_bound(16, 200),
+                verdicts.within_bound(others_wrong=True),
             ),
             Variant(
                 "Fifty of each class",
                 "The line ends in the gap, and is right on the unseen samples too.",
                 replace(_DISCS, train=50, steps=600),
-                verdicts.within_bound(0, 0),
+                verdicts.within_bound(others_wrong=False),
             ),
         ],
     ),
