@@ -72,10 +72,12 @@ export function connectFrame(redraw) {
     "click",
     () => (byId("menu").ariaExpanded = String(byId("menu").ariaExpanded !== "true")),
   );
-  // A reading page may point to a lesson that an export left out.
+  // A reading page may point to a lesson that an export left out. A sentence that only sends the reader there goes.
   for (const link of all('article a[href^="#lesson="]')) {
     const { lesson } = readAddress(link.getAttribute("href") ?? "");
-    if (!Object.hasOwn(catalogue.lessons, lesson)) link.removeAttribute("href");
+    if (Object.hasOwn(catalogue.lessons, lesson)) continue;
+    link.removeAttribute("href");
+    link.closest(".prompt")?.remove();
   }
   byId("skip").addEventListener("click", () => byId("main").focus());
   byId("dismiss").addEventListener("click", () => (byId("notice").hidden = true));
