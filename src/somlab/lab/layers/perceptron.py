@@ -111,6 +111,7 @@ class PerceptronLayer(Layer):
         if output != target:
             yield from self._correction(tell, target, target * inputs, state, corrected, corrected if turns else new)
         if turns:
+            anew = weighted_sums(as_rows(x[None]), new.weights[0]).item()  # the old sum is untrue of these weights
             yield tell(
                 Phase.TURN,
                 "Turn the boundary",
@@ -119,6 +120,7 @@ class PerceptronLayer(Layer):
                 else "The boundary turns with w, because it always stands at right angles to it.",
                 formula=f"{vector(new.weights[0, 1:])} · x {added(new.weights[0, 0])} = 0",
                 vectors={"old": w, "new": new.weights[0]},
+                numbers={"sum": anew, "output": 1 if anew > 0 else -1, "target": target},
                 changes={self.name: new},
             )
 

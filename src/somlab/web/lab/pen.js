@@ -8,6 +8,10 @@ import { angle, clamp, length, minus, plus, times, turned } from "somlab/lab/geo
 /** @typedef {{colour?: string, size?: number, bold?: boolean, offset?: Point, align?: CanvasTextAlign, most?: number, halo?: boolean}} Lettering */
 
 const NARROWEST = 0.7;
+const LINE = 16;
+
+/** @param {Lettering} lettering */
+const font = ({ bold, size = 12 }) => `${bold ? 600 : 400} ${size}px system-ui, sans-serif`;
 
 /** @type {Map<string, string>} */
 const palette = new Map();
@@ -46,6 +50,8 @@ export function blank(canvas, [width, height] = sizeOf(canvas)) {
 
 /** @template {View} [V=View] */
 export class Pen {
+  /** The middle and the width of each label so far, in pixels. @type {Point[]} */ #labels = [];
+
   /** @param {CanvasRenderingContext2D} context @param {V} view */
   constructor(context, view) {
     this.context = context;
@@ -156,7 +162,7 @@ export class Pen {
       times(along, Math.min(0.55 * size, 130)),
       times(left, side * (1 + 0.22 * Math.abs(left[0]) * (label.length - 1))),
     );
-    this.text(from, label, { colour: style.stroke, bold: true, size: 14, offset });
+    this.label(from, label, { colour: style.stroke, bold: true, size: 14, offset });
   }
 
   /** The angle between two vectors, as an arc about the origin with its size in degrees.
@@ -167,7 +173,23 @@ export class Pen {
     /** @param {number} share @param {number} pixels */
     const at = (share, pixels) => times(turned(a, turn * share), pixels / this.view.scale / length(a));
     this.lines([Array.from({ length: 25 }, (_, i) => at(i / 24, radius))], { stroke: name, width: 1.2 });
-    this.text(at(0.5, radius + 20), `${Math.abs((turn * 180) / Math.PI).toFixed(0)}°`, { colour: name });
+    this.label(at(0.5, radius + 20), `${Math.abs((turn * 180) / Math.PI).toFixed(0)}°`, { colour: name });
+  }
+
+  /** Text that moves up or down, as little as it can, to keep clear of this pen's earlier labels.
+   * @param {Point} point @param {string} text @param {Lettering} lettering */
+  label(point, text, { offset = [0, 0], ...lettering }) {
+    const { box } = this.view;
+    this.context.font = font(lettering);
+    const { width } = this.context.measureText(text);
+    const [anchor, y] = plus(offset, this.view.toScreen(point));
+    const x = clamp(anchor, box.x + width / 2, box.x + box.width - width / 2);
+    const near = this.#labels.filter(([across, , wide]) => Math.abs(across - x) < (width + wide) / 2 + 4);
+    const [shift] = [0, ...near.flatMap(([, down]) => [down - y - LINE, down - y + LINE])]
+      .filter((by) => near.every(([, down]) => Math.abs(down - y - by) > LINE - 1))
+      .sort((a, b) => Math.abs(a) - Math.abs(b));
+    this.#labels.push([x, y + shift, width]);
+    this.text(point, text, { ...lettering, offset: plus(offset, [0, shift]) });
   }
 
   /** Text that stays inside the box while its point is.
@@ -182,9 +204,8 @@ export class Pen {
       view: { box },
     } = this;
     const [anchor, y] = plus(offset, this.view.toScreen(point));
-    const font = `${bold ? 600 : 400} ${size}px system-ui, sans-serif`;
     Object.assign(context, {
-      font,
+      font: font({ bold, size }),
       textAlign: "left",
       fillStyle: colour(name),
       strokeStyle: colour("paper"),

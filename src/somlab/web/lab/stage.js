@@ -7,6 +7,7 @@ import { Player } from "somlab/lab/player.js";
 import { drawPlots } from "somlab/lab/plot.js";
 import { Pointer } from "somlab/lab/pointer.js";
 import { dataAfter, statesAfter } from "somlab/lab/reel.js";
+import { NAMES } from "somlab/lab/scenes/marks.js";
 import { drawScene } from "somlab/lab/scenes/scene.js";
 import { pixelView } from "somlab/lab/views.js";
 
@@ -15,6 +16,7 @@ import { pixelView } from "somlab/lab/views.js";
 const canvasById = (/** @type {string} */ id) => /** @type {HTMLCanvasElement} */ (document.getElementById(id));
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 const FASTEST_CUT = 4;
+const MOST_WEIGHTS = 5;
 
 /** @param {number} t @param {number} steps @param {RunHistory["verdict"]} [verdict] */
 function stateCaption(t, steps, verdict) {
@@ -22,6 +24,18 @@ function stateCaption(t, steps, verdict) {
     return `This is the network after ${t} of its ${steps} iterations; step on to see the phases of the next.`;
   const effect = verdict?.judged ? `, and the effect ${verdict.appeared ? "has appeared" : "has not appeared"}` : "";
   return `The run is over${effect}; step back to see how it came here.`;
+}
+
+/** A perceptron's weights, which the picture shows only in part. @param {Overview} run @param {States} states */
+function stateFormula({ supervised, layers }, states) {
+  if (!supervised) return "";
+  const each = layers.map((layer) => {
+    const [weights] = states[layer].weights;
+    const shown = weights.slice(0, MOST_WEIGHTS).map((value) => Number(Number(value.toFixed(6)).toPrecision(3)));
+    const name = layers.length > 1 ? `${NAMES[layer]} ` : "";
+    return `${name}(${shown.join(", ")}${weights.length > MOST_WEIGHTS ? ", …" : ""})`;
+  });
+  return `(b, w) = ${each.join("; ")}`;
 }
 
 export class Stage {
@@ -75,7 +89,7 @@ export class Stage {
     const caption = stateCaption(frame.t, run.steps, history?.verdict);
     const event =
       (skimming && frame.t) || this.draft
-        ? { phase: "state", title: `After iteration ${frame.t}`, caption }
+        ? { phase: "state", title: `After iteration ${frame.t}`, caption, formula: stateFormula(run, states) }
         : frame.events[phase];
     const over = skimming || event.phase === "edited";
     // Only the dot product's construction needs the wide view. At speed, cutting between two views would flicker.

@@ -12,7 +12,8 @@ export function drawFlow(context, box, moment) {
   const { event, run, data, share } = moment;
   const pen = new Pen(context, pixelView(box));
   const [weights] = moving(moment, run.layers[0]);
-  const { sum, output, target } = event.numbers ?? {};
+  // While the weights change, neither the old sum nor the new one is theirs.
+  const { sum, output, target } = event.phase === "turn" && share < 1 ? {} : (event.numbers ?? {});
   const sample = data.samples[event.sample ?? -1];
   const inputs = sample && [Number(run.settings.bias), ...sample];
   const [middle, radius] = [box.height / 2 + 8, Math.min(22, box.width / 19)];

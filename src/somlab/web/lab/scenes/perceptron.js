@@ -1,7 +1,7 @@
 // Perceptrons among their samples: the vector w, the boundary across it, and the correction.
 import { boxEdges, drawPaper, drawTitle } from "somlab/lab/axes.js";
 import { fixed } from "somlab/lab/dom.js";
-import { angle, between, clipped, dot, length, minus, plus, times } from "somlab/lab/geometry.js";
+import { angle, between, clamp, clipped, dot, length, minus, plus, times } from "somlab/lab/geometry.js";
 import { Pen } from "somlab/lab/pen.js";
 import {
   NAMES,
@@ -45,12 +45,44 @@ export function drawPerceptron(pen, moment, layer, shaded = true) {
       { stroke: "data", width: 1, alpha: 0.6 },
     );
   }
-  const side = layer === moment.run.layers[1] ? -14 : 14;
+  // The labels of w and x stand outside the angle between them, which has its own.
+  const away = active && event.x && event.vectors?.inputs ? outerSide(pen, w, event.x) : undefined;
+  const side = 14 * (away ?? (layer === moment.run.layers[1] ? -1 : 1));
   const correcting = active && event.vectors?.old;
   const shrink = shrinkToFit(pen.view, [w, ...(correcting ? correctionTips(moment) : [])]);
   pen.arrow(origin, times(w, shrink), { stroke, width: 3, label: shrink < 1 ? `w ÷ ${1 / shrink}` : "w", side });
   if (correcting && shrink < 1) drawTitle(pen, `Arrows at 1/${1 / shrink} of their length`, 1);
   if (active) drawWorking(pen, moment, weights, shrink);
+  pointToBoundary(pen, moment.run.extent, weights, stroke);
+}
+
+/** 1 for the left of `own` on the screen, or -1 for its right: the side that faces away from `other`.
+ * @param {Pen} pen @param {Point} own @param {Point} other */
+function outerSide({ view }, own, other) {
+  const [a, b] = [own, other].map((tip) => minus(view.toScreen(tip), view.toScreen(times(tip, 0))));
+  return angle(a, b) < 0 ? -1 : 1;
+}
+
+/** Says where the boundary is, if it cannot be seen. The view stays still, since the boundary may be any way off.
+ * @param {Pen<any>} pen @param {[Point, Point]} extent @param {Point} weights @param {string} stroke */
+function pointToBoundary(pen, extent, weights, stroke) {
+  const [bias, ...w] = weights;
+  const [{ view }, lettering] = [pen, { colour: stroke, bold: true }];
+  const flat = view instanceof FlatView;
+  if (!length(w)) {
+    const text = `w = 0, so there is no ${flat ? "line" : "plane"}`;
+    return pen.label(w, text, { ...lettering, offset: [0, 18] });
+  }
+  const sides = (flat ? view.frame : boxEdges(extent).flat()).map((corner) => dot(w, corner) + bias > 0);
+  if (new Set(sides).size > 1) return;
+  if (!flat) return pen.label(times(w, 0), "the plane is outside the box", { ...lettering, offset: [0, 18] });
+  // Near the edge on the line's side, and clear of the ticks and the key.
+  const [across, down] = minus(view.toScreen(foot(view.toData(view.centre), weights)), view.centre);
+  const arrow = [..."→↘↓↙←↖↑↗"].at(Math.round(Math.atan2(down, across) / (Math.PI / 4)));
+  const [wide, high] = [Math.max(0, view.box.width / 2 - 150), view.box.height / 2 - 28];
+  const offset = [clamp(across, -wide, wide), clamp(down, -high, high)];
+  // U+FE0E keeps a phone from drawing the arrow as an emoji.
+  pen.label(view.toData(view.centre), `the line is out of view ${arrow}\uFE0E`, { ...lettering, offset });
 }
 
 /** The nearest point of the boundary. @param {Point} point @param {Point} weights with the bias first */
@@ -72,7 +104,8 @@ function drawWorking(pen, { event, share }, weights, shrink) {
   const batch = event.layer === "batch-perceptron";
   if (phase === "turn")
     return pen.arrow(origin, old, { stroke: layerColour(event.layer ?? ""), dashed: true, alpha: 0.6 });
-  pen.arrow(origin, x, { stroke: "ink", alpha: correction ? 0.35 : 1, label: correction ? "" : "x", side: -12 });
+  const side = -12 * outerSide(pen, weights.slice(1), x);
+  pen.arrow(origin, x, { stroke: "ink", alpha: correction ? 0.35 : 1, label: correction ? "" : "x", side });
   if (correction) {
     if (batch) pen.arrow(origin, old, { stroke: "muted", width: 2, label: "so far" });
     const tail = phase === "correction" ? between(origin, old, share) : old;
@@ -96,11 +129,11 @@ function drawWorking(pen, { event, share }, weights, shrink) {
     compare: `${output}: ${right ? "✓ right" : "✗ wrong"}`,
   };
   const colour = phase !== "compare" ? "ink" : right ? "winner" : "sample";
-  pen.text(x, words[/** @type {keyof typeof words} */ (phase)] ?? "", {
+  pen.label(x, words[/** @type {keyof typeof words} */ (phase)] ?? "", {
     colour,
     bold: true,
     size: 13,
-    offset: [0, x[1] < 0 ? 24 : -24],
+    offset: [0, pen.view.toScreen(x)[1] > pen.view.toScreen(origin)[1] ? 24 : -24],
   });
 }
 
