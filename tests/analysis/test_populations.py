@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from somlab import SOM, analyze
 from somlab.analysis.abundance import differential_abundance
 from somlab.analysis.descriptors import describe
-from somlab.analysis.populations import _labels
+from somlab.analysis.populations import _labels, describe_populations
 from somlab.analysis.spanning_tree import spanning_tree
 from somlab.errors import quiet
 
@@ -176,3 +176,31 @@ def test_a_detectors_ending_does_not_run_into_the_sign():
     medians = pd.DataFrame({"PE-A": [0, 5.0], "Alexa Fluor 430-A": [5.0, 0]})
     labels = _labels(medians - 0.2, medians, medians + 0.2, np.ones(2), np.zeros(2))
     assert labels == ["Alexa Fluor 430+, PE-", "PE+, Alexa Fluor 430-"]
+
+
+def of_known_clusters(rows, sizes, **params):
+    """Each run of rows is a cluster."""
+    study = analyze(SOM((3, 3), **params).fit(rows), rows, n_clusters=1).study
+    return describe_populations(study, rows.columns, np.repeat(np.arange(len(sizes)), sizes) + 1, np.array(sizes))
+
+
+@pytest.mark.parametrize(("typo", "word"), [(60, "y hi"), (1e7, "y hi"), (-999, "y lo")])
+def test_two_typos_set_neither_the_thresholds_nor_the_colours(typo, word):
+    sizes, rng = [2000, 2000, 2], np.random.default_rng(8)
+    rows = pd.DataFrame({"y": np.repeat([5, 8, typo], sizes) + rng.normal(0, 0.3, sum(sizes))})
+    rows.iloc[-1] *= 2
+    found = of_known_clusters(rows, sizes)
+    assert found.table["label"].tolist() == ["y lo", "y hi", word]
+    np.testing.assert_allclose(np.ravel(found.ends), rows["y"].quantile([0.01, 0.99]), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("scaling", "sign"), [("arcsinh:150", "+"), (None, " hi")])
+@pytest.mark.parametrize("rare", [3, 100])
+def test_a_rare_population_keeps_its_own_marker(scaling, sign, rare):
+    sizes, rng = [15_000, 15_000, rare], np.random.default_rng(9)
+    cells = np.repeat([[0, 0], [4, 0.4], [0, 4]], sizes, axis=0) + rng.normal(0, 0.5, (sum(sizes), 2))
+    rows = pd.DataFrame(np.sinh(cells) * 150 if scaling else cells, columns=["CD3", "CD34"])
+    found = of_known_clusters(rows, sizes, scaling=scaling)
+    assert [f"CD34{sign}" in label for label in found.table["label"]] == [False, False, True]
+    assert found.levels.at[3, "CD34"] == pytest.approx(1)
+    assert found.levels["CD34"].iloc[:2].max() < 0.35

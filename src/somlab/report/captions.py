@@ -43,6 +43,10 @@ def compared_samples(analysis: Analysis) -> str:
     return f"{count:,} random samples" if len(analysis.study.placed) > MOST_SAMPLES else f"the {count:,} samples"
 
 
+def _variable(analysis: Analysis) -> str:
+    return "marker" if analysis.study.of_cells else "variable"
+
+
 def _arrows(analysis: Analysis) -> str:
     kind = arrow_columns(analysis)[0]
     what = "environment variables" if kind == "environment" else "species" if analysis.community else "variables"
@@ -116,14 +120,17 @@ def _piper(analysis: Analysis) -> str:
 
 
 _WRITERS: dict[str, Callable[[Analysis], str]] = {
-    "heatmap": lambda _: (
-        "Each cluster's median, from 0 to 1 between the marker's 1st percentile (on a logarithmic scale, zero at the "
-        "least) and its 99th."
+    "heatmap": lambda analysis: (
+        f"Each cluster's median, from 0 to 1 between the {_variable(analysis)}'s 1st percentile"
+        + " (zero at the least)" * bool(analysis.som.scaler_.log_scale)
+        + " and its 99th. A rare cluster beyond them widens the scale "
+        + ("" if analysis.som.scaler_.log_scale else "only where the others differ little, and ")
+        + "by twice that range at most."
     ),
-    "stars": lambda _: (
+    "stars": lambda analysis: (
         f"The minimum spanning tree of the map, in {MOST_NODES} nodes at most: similar units of a cluster share one. "
-        "A ray's length is a marker's level, and the halo is the cluster's colour. Only the links carry meaning, not "
-        "the places."
+        f"A ray's length is a {_variable(analysis)}'s level, and the halo is the cluster's colour. Only the links "
+        "carry meaning, not the places."
     ),
     "samples": lambda _: f"The samples in their units, with a count of those whose names do not fit. {_BORDERS}",
     "hits": lambda _: f"The number of samples in each unit. {_BORDERS}",
