@@ -22,6 +22,7 @@ LETTERS_CAPTION = (
 )
 _DIVERSITY = {"richness": "Species richness", "shannon": "Shannon index"}
 _LOG_BEYOND = 20  # the ratio of the greatest value to the median
+_MOST_OUTLIERS, _EXTREMES = 60, 10  # of a box, and those at each end that are always drawn
 
 
 def column_title(column: Column) -> str:
@@ -30,7 +31,8 @@ def column_title(column: Column) -> str:
 
 def boxes_caption(found: Differences, columns: Iterable[Column]) -> str:
     bars = any(_is_binary(found.values[column].to_numpy()) for column in columns)
-    boxes = "median, quartiles and whiskers to 1.5 times the interquartile range."
+    boxes = "median, quartiles and whiskers to 1.5 times the interquartile range. Circles are the values beyond"
+    boxes += ", thinned where many but for the most extreme." if len(found.values) > 2 * _MOST_OUTLIERS else "."
     return boxes + " For a column of 0 and 1, a bar shows the share of ones." * bars
 
 
@@ -103,7 +105,6 @@ def fill_panel(found: Differences, column: Column, count: int, ax: Axes, palette
 
 
 def _boxes(groups: list[Array], ax: Axes) -> list[Patch]:
-    """Outliers are left out where they would be a bar."""
     line = {"color": INK, "linewidth": 0.7}
     parts = ax.boxplot(
         groups,
@@ -111,12 +112,22 @@ def _boxes(groups: list[Array], ax: Axes) -> list[Patch]:
         patch_artist=True,
         manage_ticks=False,
         showcaps=False,
-        showfliers=max(map(len, groups)) <= 2000,
         medianprops=line | {"linewidth": 1.2},
         whiskerprops=line,
         flierprops={"markersize": 2.5, "markeredgewidth": 0.5},
     )
+    for circles in parts["fliers"]:
+        shown = _thinned(np.unique(circles.get_ydata()))
+        circles.set_data(circles.get_xdata()[: len(shown)], shown)
     return list(parts["boxes"])
+
+
+def _thinned(outliers: Array) -> Array:
+    """From sorted values. Thousands of circles would be a bar, and swell the file."""
+    if len(outliers) <= _MOST_OUTLIERS:
+        return outliers
+    between = np.linspace(_EXTREMES, len(outliers) - _EXTREMES - 1, _MOST_OUTLIERS - 2 * _EXTREMES).astype(int)
+    return np.asarray(outliers[np.r_[:_EXTREMES, between, -_EXTREMES:0]])
 
 
 def _lowest(ax: Axes, least: float, most: float) -> float:

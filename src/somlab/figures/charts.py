@@ -23,6 +23,7 @@ from somlab.figures.style import (
 )
 
 _MOST_NAMED_LEAVES = 60
+_RARE = 0.01  # of the samples
 _BAND = ((0, 0, -1), (1, 0, -1), (1, -1, 1), (0, -1, 1))  # each corner's x, its end of a run of leaves, and its side
 
 
@@ -39,11 +40,13 @@ def draw_profiles(
     rows, cols = profiles.shape
     ax = axes_or_new(ax, min(0.6 + 0.55 * cols, 9) / 0.77, max(2.0, 0.21 * rows) / 0.77)
     values = profiles.to_numpy(dtype=float)
-    reach = max(1.0, np.abs(np.nan_to_num(values)).max())
+    reach = _colour_limit(values, np.asarray(sizes))
     signed = bool((values < 0).any())
     ramp = palette.diverging() if signed else palette.ramp()
-    cells = ax.pcolormesh(values, cmap=ramp, vmin=-reach * signed, vmax=reach, edgecolors="white", linewidth=0.8)
-    size = min(7.0, ax.bbox.width * 72 / ax.figure.dpi / cols / 2.9)  # the points that '-0.00' has room for
+    points = ax.bbox.width * 72 / ax.figure.dpi / cols
+    edges = "white" if points > 6 else "none"  # they would cover narrow cells
+    cells = ax.pcolormesh(values, cmap=ramp, vmin=-reach * signed, vmax=reach, edgecolors=edges, linewidth=0.8)
+    size = min(7.0, points / 2.9)  # the points that '-0.00' has room for
     for row, col in np.argwhere((np.abs(values) >= 0.005) & (size >= 4.5)):
         dark = np.dot(cells.to_rgba(values[row, col])[:3], [0.3, 0.59, 0.11]) < 0.56
         text = ax.text(col + 0.5, row + 0.54, f"{values[row, col]:.2f}", ha="center", va="center", fontsize=size)
@@ -63,8 +66,16 @@ def draw_profiles(
         "dash: below the mean": palette.greyscale and size < 4.5 and signed,
     }
     add_note(ax, "; ".join(key for key, needed in keys.items() if needed), 36)
-    add_colorbar(ax, cells, label)
+    beyond = (values < -reach).any() + 2 * (values > reach).any()
+    add_colorbar(ax, cells, label, extend=("neither", "min", "max", "both")[beyond])
     return ax
+
+
+def _colour_limit(values: NDArray[np.float64], sizes: NDArray[np.intp]) -> float:
+    """The greatest value, but for the most extreme clusters while they hold few samples: they would pale the rest."""
+    greatest = np.abs(np.nan_to_num(values)).max(axis=0)
+    order = np.argsort(-greatest)
+    return max(1.0, float(greatest[order][np.argmax(np.cumsum(sizes[order]) > _RARE * sizes.sum())]))
 
 
 def draw_bars(values: pd.Series, label: str, ax: Axes | None, palette: Palette) -> Axes:

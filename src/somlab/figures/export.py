@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from somlab.analysis.descriptors import has_classes, is_measured
 from somlab.analysis.processes import in_processes
 from somlab.analysis.result import Analysis
+from somlab.analysis.significance import LEVEL
 from somlab.analysis.study import Progress
 from somlab.figures.analysis_plots import AnalysisPlots
 from somlab.figures.files import PRINT_DPI, drawn, figure_files, fonts_for, whole_figure
@@ -63,9 +64,18 @@ def _of_results(plots: AnalysisPlots) -> list[str]:
 
 
 def pie_files(analysis: Analysis) -> dict[str, str]:
-    """For each text column that gets pies, its file's stem."""
-    labels = analysis.descriptive_labels.items()
-    return _stems("classes", [name for name, column in labels if not is_measured(column) and has_classes(column)])
+    """For each column of classes that gets pies, its file's stem. Of many, those that differ most between clusters."""
+    labels, target = analysis.descriptive_labels.items(), analysis.target
+    predicted = [target.name] if target and target.kind == "classes" else []
+    names = [name for name, column in labels if not is_measured(column) and has_classes(column)]
+    names = [name for name in names if name not in predicted]
+    if len(predicted + names) > MOST_LABEL_FIGURES:
+        tests = analysis.environment.loc[names]
+        # Among those that pass, the effect decides. One that made the map has no test, and counts as passing.
+        doubt = tests["q_value"].mask(tests["kind"] == "mapped", 0).clip(lower=LEVEL)
+        names = list(tests.assign(doubt=doubt).sort_values(["doubt", "effect"], ascending=[True, False]).index)
+    chosen = (predicted + names)[:MOST_LABEL_FIGURES]
+    return _stems("classes", [name for name in analysis.labels if name in chosen])
 
 
 def abundance_files(analysis: Analysis) -> dict[str, str]:

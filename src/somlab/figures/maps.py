@@ -1,5 +1,7 @@
 """Figures that colour or mark the units of one map."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +13,7 @@ from somlab.figures.lattice import Lattice
 from somlab.figures.style import FAINT, Palette, add_colorbar, add_empty_key, add_legend, add_note, swatch
 
 
-def draw_umatrix(lattice: Lattice, full: NDArray[np.float64], ax: Axes | None, palette: Palette) -> Axes:
+def draw_umatrix(lattice: Lattice, full: NDArray[np.float64], ax: Axes | None, palette: Palette, **bar: Any) -> Axes:
     """`full` has a cell for each unit and one between each two neighbours."""
     ax = lattice.axes(ax)
     cells = lattice.draw_cells(ax, lattice.umatrix_centres(), 0.5, array=full.ravel(), cmap=palette.ramp("YlOrBr"))
@@ -21,7 +23,7 @@ def draw_umatrix(lattice: Lattice, full: NDArray[np.float64], ax: Axes | None, p
         lattice.draw_cells(ax, size=0.06, facecolors="0.35")
     lattice.draw_borders(ax)
     lattice.number_clusters(ax)
-    add_colorbar(ax, cells, "Distance between units")
+    add_colorbar(ax, cells, "Distance between units", **bar)
     return ax
 
 

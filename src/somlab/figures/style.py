@@ -139,10 +139,13 @@ def turn_long_numbers(ax: Axes, least: float) -> None:
             ax.locator_params(axis="y", nbins=2 if ax.bbox.height > 1.3 * ax.figure.dpi else 1, min_n_ticks=1)
 
 
-def add_colorbar(ax: Axes, colours: ScalarMappable, label: str, name: str = "", slant: str = "normal") -> None:
-    """`name` is that of a variable, and `label` then gives its units."""
+def add_colorbar(
+    ax: Axes, colours: ScalarMappable, label: str, name: str = "", slant: str = "normal", **style: Any
+) -> None:
+    """`name` is that of a variable, and `label` then gives its units. The bar is beside `ax`, or in `cax`."""
     width = 0.11 * ax.figure.dpi / ax.bbox.width  # in inches, however narrow the axes
-    bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1 + width, 0.15, width, 0.7)))
+    cax = style.pop("cax", None) or ax.inset_axes((1 + width, 0.15, width, 0.7))
+    bar = ax.figure.colorbar(colours, cax=cax, **style)
     bar.set_label(shortened(label, 50), fontsize=9, parse_math=False)
     if name:
         heading = bar.ax.text(0, 1.04, shortened(name, 30), transform=bar.ax.transAxes, parse_math=False)
