@@ -97,7 +97,7 @@ def find_clusters(study: Study, structure: Callable[[], Structure], clustering: 
             f"The samples occupy {occupied} of the map's units, too few for {count} clusters: "
             "ask for fewer clusters or a larger map."
         )
-    if found := _populations(study, clustering):
+    if found := _populations(study, structure, clustering, count):
         clusters = found.partition(count or found.suggested)
         by_size = np.argsort(np.argsort(-np.bincount(clusters, study.hits), kind="stable"))
         return _without_refits(
@@ -120,7 +120,9 @@ def _without_refits(study: Study, method: str, chosen: bool, clusters: Array, tr
     return Clusters(study, method, chosen, count, clusters + 1, {count: clusters}, tree, 0)
 
 
-def _populations(study: Study, clustering: str) -> Metaclusters | None:
+def _populations(
+    study: Study, structure: Callable[[], Structure], clustering: str, count: int | None
+) -> Metaclusters | None:
     """If asked for. "auto" takes them for cells, and for a large table in which they are distinct and compact."""
     if clustering == "populations":
         if study.of_distances:
@@ -136,11 +138,15 @@ def _populations(study: Study, clustering: str) -> Metaclusters | None:
         return None
     found = metaclusters(study)
     own = found.partition(found.suggested)
-    if np.bincount(own, study.hits).max() > _DOMINANT_SHARE * len(study.placed):  # dips set off stray rows at most
+    largest = np.bincount(found.partition(min(count or MOST_CLUSTERS, found.suggested)), study.hits).max()
+    if largest > _DOMINANT_SHARE * len(study.placed):  # the cut sets off stray rows at most
         return None
     # Where columns of noise outweigh the gaps, average linkage shatters the groups into pieces that hardly cohere.
     width = silhouette(study.distances, own[study.match.unit[study.witnesses]])
-    return found if width >= LEAST_SILHOUETTE else None
+    if width < LEAST_SILHOUETTE:
+        return None
+    # Rounded values make dips in a gradient too. Without a gap, populations must cohere better than Ward's clusters.
+    return found if structure().verdict == "clusters" or width >= structure().cuts["silhouette"].max() else None
 
 
 def _own_clusters(labels: Any, n_units: int | None) -> Array:

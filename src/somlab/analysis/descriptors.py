@@ -86,6 +86,16 @@ class Descriptors:
         return next(iter(self.subjects), None)
 
     @property
+    def is_series(self) -> bool:
+        """Whether the samples follow one another in time, and so are not independent."""
+        return self.times is not None and not self.subjects
+
+    def in_order_of_time(self, rows: Array) -> Array:
+        """The places of these rows, the earliest first. Those with no time come last."""
+        assert self.times is not None
+        return np.asarray(self.times.iloc[rows].reset_index(drop=True).sort_values(kind="stable").index)
+
+    @property
     def subject_noun(self) -> str | None:
         """For an axis or a phrase: the subject's column, since a piece of the names has no name of its own."""
         return self.subject if self.subject is None or self.subject in self.labels else "subject"

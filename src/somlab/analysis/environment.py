@@ -8,7 +8,7 @@ import pandas as pd
 from somlab.analysis.descriptors import Descriptors, has_classes, is_measured
 from somlab.analysis.group_statistics import GroupMoments, between_squares, ratio
 from somlab.analysis.partitions import memberships
-from somlab.analysis.significance import LEVEL, PERMUTATIONS, permutation_test, q_values
+from somlab.analysis.significance import LEVEL, PERMUTATIONS, permutation_test, q_values, shift_test
 from somlab.compute.compiler import Array
 from somlab.core.sampling import some_of
 from somlab.tables.joining import classes_in_order
@@ -92,13 +92,25 @@ def _compare(
     effect = statistic(memberships(groups, groups.max() + 1).T @ features).item()
     if descriptors.least_p(name) > LEVEL:
         return kind, len(known), subject, effect, np.nan
-    p = permutation_test(statistic, features, groups, subjects, PERMUTATIONS, rng)
+    if descriptors.is_series and name != descriptors.time:
+        order = descriptors.in_order_of_time(known)
+        if kind == "number":
+            features, statistic = np.column_stack([features, features[:, 0] ** 2]), _eta_of_a_stretch
+        p = shift_test(statistic, features[order], groups[order], PERMUTATIONS, rng)
+    else:
+        p = permutation_test(statistic, features, groups, subjects, PERMUTATIONS, rng)
     return kind, len(known), subject, effect, p.item()
 
 
 def _eta(sums: Array) -> Array:
     """From each group's sum of standard scores and its size."""
     return np.asarray(between_squares(sums[..., 1:], sums[..., :1]) / sums[..., 1:].sum(axis=-2))
+
+
+def _eta_of_a_stretch(sums: Array) -> Array:
+    """A reflected stretch of a series has its own spread, so this also takes each group's sum of squares."""
+    total, size, squares = sums.sum(axis=0)
+    return np.asarray(between_squares(sums[:, 1:2], sums[:, :1]) / max(squares - total**2 / size, 1e-9))
 
 
 def _cramer(sums: Array) -> Array:

@@ -14,7 +14,7 @@ from somlab.analysis.study import Study
 from somlab.analysis.targets import FEWEST_KNOWN, Target
 from somlab.compute.compiler import Array
 from somlab.errors import SomlabError, counted, quiet
-from somlab.estimators.held_out import FOLDS
+from somlab.estimators.held_out import FOLDS, folds_of
 from somlab.estimators.supervised import SOMClassifier, SOMRegressor
 
 CONFIDENCE = 0.95
@@ -107,6 +107,8 @@ def predict_target(study: Study, table: pd.DataFrame, target: Target) -> Predict
         raise SomlabError(f"--predict has {counted(len(rows), 'sample')} to learn from, and needs {FEWEST_KNOWN}.")
     subject = study.descriptors.subject
     subjects = pd.factorize(study.descriptors.subjects[subject][rows] if subject else rows)[0]
+    if study.descriptors.is_series:  # a step's neighbours would give it away, so stretches are held out whole
+        subjects = folds_of(len(rows), in_time=True)[np.argsort(study.descriptors.in_order_of_time(rows))]
     if subjects.max() == 0:
         raise SomlabError(
             f"All samples to learn from share one {subject!r}, so none can be held out: use --subject none."

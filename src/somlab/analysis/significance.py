@@ -62,6 +62,18 @@ def permutation_test(
     return np.asarray((1 + reached) / (1 + times))
 
 
+def shift_test(statistic: Statistic, features: Array, groups: Array, times: int, rng: np.random.Generator) -> Array:
+    """As `permutation_test`, for rows in order of time. The features slide along the groups, and keep their runs.
+
+    They are reflected at the ends: joined end to start, a trend would get a jump, and pass one time in four.
+    """
+    members, count = memberships(groups, groups.max() + 1), len(groups)
+    reflected = np.r_[0:count, count - 1 : -1 : -1, 0:count]
+    shifts = 1 + rng.permutation(2 * count - 1)[:times]
+    null = np.array([statistic(members.T @ features[reflected[shift : shift + count]]) for shift in shifts])
+    return p_values(statistic(members.T @ features), null)
+
+
 def _permuted_sums(members: Array, features: Array, orders: Array) -> Array:
     """(orders, groups, features). Either side may be permuted, and the narrower is quicker."""
     if features.shape[1] < members.shape[1]:

@@ -43,6 +43,7 @@ def findings(analysis: Analysis) -> list[str]:
         _fit(analysis),
         sampling_note(analysis),
         _left_out(analysis),
+        _thinly_placed(analysis),
     ]
     if analysis.study.of_cells:
         sentences += [
@@ -90,6 +91,19 @@ def _samples_are(names: pd.Index, most: int) -> str:
     if len(names) > most:
         return f"{len(names):,} samples are"
     return f"Sample {in_prose(names)} is" if len(names) == 1 else f"Samples {in_prose(names, most)} are"
+
+
+def _thinly_placed(analysis: Analysis) -> str:
+    """A sample that is matched on little lies close to some unit, and would pass for a typical one."""
+    table, placed, rare = analysis.table, analysis.study.match.unit >= 0, analysis.study.descriptors.rare_species
+    gappy = placed & (np.isnan(analysis.study.values).mean(axis=1) > 0.5)
+    stripped = placed & (rare is not None and np.nansum(rare, axis=1) > np.nansum(table, axis=1))
+    causes = {
+        "the columns: the rest are missing": gappy,
+        "the total: the rest is in rare species that were left out": stripped,
+    }
+    named = {cause: table.index[rows] for cause, rows in causes.items() if rows.any()}
+    return " ".join(f"{_samples_are(names, 8)} placed by under half of {cause}." for cause, names in named.items())
 
 
 def _outliers(analysis: Analysis) -> str:

@@ -50,7 +50,7 @@ def methods_file(analysis: Analysis, command: str) -> str:
 
 
 def _map(analysis: Analysis) -> str:
-    som, grid = analysis.som, analysis.som.grid_
+    som, grid, gaps = analysis.som, analysis.som.grid_, int(analysis.table.isna().to_numpy().sum())
     kind = "self-organizing map (Kohonen 1982)"
     if analysis.study.of_distances:
         kind = f"relational {kind}, whose units are weighted means of the samples (Hammer and Hasenfuss 2010),"
@@ -61,7 +61,7 @@ def _map(analysis: Analysis) -> str:
         f"{som.metric_.title} distance and a {som.neighborhood.replace('gau', 'Gau')} "
         "neighbourhood."
         + _layers(analysis)
-        + " Missing values were left out of the distances." * analysis.study.rows.has_gaps
+        + f" Missing values ({gaps:,} of {analysis.table.size:,}) were left out of the distances." * bool(gaps)
     )
 
 
@@ -246,6 +246,11 @@ def _environment(analysis: Analysis) -> str:
 
 def _subjects(analysis: Analysis) -> str:
     descriptors, used = analysis.study.descriptors, analysis.environment.dropna(subset="p_value")["subject"].dropna()
+    if descriptors.is_series:
+        return (
+            "As the samples form one series, a descriptor was permuted only by sliding it along that series, reflected "
+            "at its ends, to each possible place if those were fewer. The other tests took the samples as independent."
+        )
     if not (subject := descriptors.subject) or not (descriptors.replicates or len(used)):
         return "The tests assume that the samples are independent."
     others = [

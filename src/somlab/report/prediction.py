@@ -22,6 +22,7 @@ def prediction_finding(analysis: Analysis) -> str:
     ours, plain = found.scores.loc["map"], found.scores.loc["baseline"]
     subject = analysis.study.descriptors.subject_noun
     held = f"held-out {analysis.sample_noun}s" + f", whose {in_prose([subject])} was new to it" * bool(subject)
+    held = "held-out stretches of time" if analysis.study.descriptors.is_series else held
     if found.of_classes:
         score = f"got {ours['accuracy']:.0%} right, against {plain['accuracy']:.0%} for the commonest class in training"
     else:
@@ -36,6 +37,8 @@ def prediction_method(analysis: Analysis) -> str:
         return ""
     (target, source), subject = _what(analysis, found), analysis.study.descriptors.subject
     ours, plain, whole = found.scores.loc["map"], found.scores.loc["baseline"], found.target.kind == "variables"
+    in_series = analysis.study.descriptors.is_series
+    units = "folds" if in_series else "subjects" if subject else f"{analysis.sample_noun}s"
     rows, cols = found.model.som_.shape_
     inputs = " in the first map's distance, with any scaling learnt from the training folds alone"
     if whole:
@@ -56,11 +59,11 @@ def prediction_method(analysis: Analysis) -> str:
         f"A second, supervised map (Melssen et al. 2006; {rows} by {cols} units when fitted to all) predicted {target} "
         f"from {source}{inputs}. It was scored by {found.folds.max() + 1}-fold cross-validation on "
         f"{counted(len(found.rows), analysis.sample_noun)}"
-        + f", with all that share {in_prose([subject])} in one fold"
-        * bool(subject)
+        + f", with all that share {in_prose([subject])} in one fold" * bool(subject)
+        + ", each fold being one stretch of time" * in_series
         + f"; a held-out {analysis.sample_noun} was matched on {source} alone. {score} The map avoided "
         f"{found.skill[0]:.0%} of that baseline's {'mistakes' if found.of_classes else 'squared error'}; a "
-        f"{CONFIDENCE:.0%} paired t interval over the {'subjects' if subject else analysis.sample_noun + 's'}, "
+        f"{CONFIDENCE:.0%} paired t interval over the {units}, "
         f"which is approximate since the folds share training data, reached down to {found.skill[1]:.0%}."
     )
 

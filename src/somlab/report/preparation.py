@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from somlab.analysis.result import Analysis
 from somlab.errors import counted
 from somlab.report.findings import sizes
+from somlab.tables.cells import is_whole
 from somlab.tables.cover_scales import title_of
 from somlab.tables.table import recipe_in
 
+_LEAST_COUNT = 100  # smaller numbers may be scores or percentages, whose total is no depth of sampling
 _BELOW_LIMIT = {
     "half": "replaced by half that limit",
     "limit": "replaced by that limit",
@@ -59,6 +63,14 @@ def _rare_species(analysis: Analysis) -> str:
     return f"Species found in fewer than {samples} were left out ({len(rare['names']):,} of {total:,}). "
 
 
+def _totals(analysis: Analysis) -> str:
+    values, rare = analysis.study.values, analysis.study.descriptors.rare_species
+    if not (analysis.community and is_whole(values) and np.nanmax(values) > _LEAST_COUNT):
+        return ""
+    totals = (np.nansum(values, axis=1) + (0 if rare is None else np.nansum(rare, axis=1)))[analysis.study.placed]
+    return f" Sample totals ran from {totals.min():,.0f} to {totals.max():,.0f}; somlab rarefied none."
+
+
 def preparation(analysis: Analysis) -> str:
     if analysis.study.of_distances:
         return f"The table was a matrix of the distances between {sizes(analysis)[0]}."
@@ -69,4 +81,5 @@ def preparation(analysis: Analysis) -> str:
         + f"; {counted(left_out, 'empty sample')} left out" * bool(left_out)
         + f") was {analysis.som.scaler_.description}."
         + _reading(analysis.som.metadata_.get("reading", {}))
+        + _totals(analysis)
     )

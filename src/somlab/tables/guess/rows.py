@@ -120,6 +120,8 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     reasons |= {row: earlier[name] for row, name in names.items() if name in earlier}
     for row in _namesakes(sheet, names, numeric):
         del reasons[row]
+    coded = _among_codes(names, count)
+    reasons = {row: reason for row, reason in reasons.items() if row not in coded or reason != _LIMITS}
     reasons |= _asked(sheet, clues, by_name=True)
     describing = text_columns(sheet.sample) & (sheet.sample.has(EMPTY).mean(axis=0) < 0.25)
     limits = sorted(row for row in reasons if reasons[row] == _LIMITS)
@@ -131,7 +133,7 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     if count > 3 and not clues.samples_chosen:
         found, gaps = np.isin(judged, list(reasons)), _after_gap(sheet, judged)
         others, doubtful = _non_samples(cells, firsts, numeric, describing, found, gaps, turned)
-        reasons |= dict.fromkeys(judged[others & ~found].tolist(), "not a sample")
+        reasons |= dict.fromkeys({*judged[others & ~found].tolist()} - coded, "not a sample")
         unsure = [name for name in firsts[doubtful & ~found & ~others].strings() if name not in ("", *recipe.keep)]
         if unsure and not clues.like:
             question = f"{listed(unsure)} may describe the variables, and not be samples."
@@ -139,6 +141,14 @@ def skip_summaries(sheet: Sheet, clues: Clues, recipe: Recipe) -> Sheet:
     for name in dict.fromkeys([*clues.of_rows, *(name for name in names.values() if words.names_total(name))]):
         _as_conditions(sheet, recipe, name, [*reasons])
     return _skip(sheet, recipe, reasons)
+
+
+def _among_codes(names: dict[int, str], count: int) -> set[int]:
+    """Amid samples with codes of three capitals, PQL and SEM are two more, and no limit or standard error."""
+    lengths = Counter(len(name) for name in names.values() if name.isupper())
+    distinct = len({*names.values()}) > 0.9 * len(names)  # each group's SEM would recur
+    usual = {length for length, rows in lengths.items() if distinct and rows > count / 2}
+    return {row for row, name in names.items() if 3 <= row < count - 8 and name.isupper() and len(name) in usual}
 
 
 def _namesakes(sheet: Sheet, names: dict[int, str], numeric: Mask) -> list[int]:
