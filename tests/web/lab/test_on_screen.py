@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import pytest
-from lab_driver import PHONE, Visitor, running_server
+from lab_driver import PHONE, Visitor
 
 from somlab.lab.export import export
 
@@ -21,17 +21,10 @@ LETTERING = """(() => {
 })()"""
 
 
-@pytest.fixture(scope="module")
-def address():
-    with running_server() as address:
-        yield address
-
-
 @pytest.fixture
-def visitor(page, address):
-    page.set_viewport_size(LAPTOP)
-    page.emulate_media(reduced_motion="reduce")
-    return Visitor(page, address)
+def visitor(visitor):
+    visitor.page.set_viewport_size(LAPTOP)
+    return visitor
 
 
 def words(visitor):
