@@ -95,6 +95,7 @@ def test_rows_may_lack_a_layer_and_have_it_imputed():
 def test_a_layer_of_weight_zero_is_learnt_but_not_matched():
     som = SOM((3, 4), layers=[Layer(SPECIES), Layer("depth", weight=0)]).fit(TABLE)
     np.testing.assert_array_equal(som.predict(TABLE.assign(depth=1e6)), som.labels_)
+    assert som.predict_layer(TABLE, "depth").equals(som.predict_layer(TABLE, 1))
     assert som.predict_layer(TABLE, 1).depth.corr(TABLE.depth) > 0.95
 
 

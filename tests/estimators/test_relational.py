@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -94,3 +94,10 @@ def test_what_is_no_matrix_of_distances_is_refused(matrix, message):
 def test_it_has_no_variables_to_scale():
     with pytest.raises(SomlabError, match="no variables"):
         SOM(metric="precomputed", scaling="standardize").fit(APART)
+
+
+def test_distances_that_give_most_rows_no_one_unit_are_refused_and_their_roots_taken():
+    distances = squareform(pdist(np.random.default_rng(0).normal(size=(200, 3)), "correlation"))
+    with pytest.raises(SomlabError, match="square roots"):
+        SOM(metric="precomputed").fit(distances)
+    assert SOM(metric="precomputed").fit(np.sqrt(distances)).match(np.sqrt(distances)).distance.min() > 0

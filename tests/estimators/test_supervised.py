@@ -33,7 +33,7 @@ def vote_shares(rows, units, metric="euclidean"):
 @pytest.mark.parametrize("metric", ["euclidean", "braycurtis"])
 def test_the_units_vote_by_inverse_distance(metric):
     model, new = SOMClassifier((5, 8), metric=metric).fit(FLOWERS, NAMES), FLOWERS.mask(np.eye(150, 4) > 0) + 0.05
-    expected = (vote_shares(new, model.som_.codebook_, metric) @ model.coef_).clip(0)
+    expected = (vote_shares(new, model.som_.codebook_, metric) @ model.coef_).clip(0.02 / 3)  # of a third
     expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba(new), expected, atol=1e-6)
     np.testing.assert_array_equal(model.predict(new), model.classes_[expected.argmax(axis=1)])
@@ -173,3 +173,13 @@ def test_a_row_with_no_values_gets_the_prior():
 def test_a_wrong_target_is_refused(model, target, message):
     with pytest.raises(SomlabError, match=message):
         model.fit(FLOWERS, target)
+
+
+def test_no_class_is_called_impossible():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(3000, 2))
+    rare = (rows[:, 0] > 1.5) ^ (rng.uniform(size=3000) < 0.02)
+    model = SOMClassifier().fit(rows[:1500], rare[:1500])
+    given = model.predict_proba(rows[1500:])[np.arange(1500), rare[1500:].astype(int)]
+    assert given.min() > 0.01 * rare.mean()
+    assert -np.log(given).mean() < 0.6 * -np.log(model.prior_[rare.astype(int)]).mean()

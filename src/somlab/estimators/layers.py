@@ -32,7 +32,7 @@ class LayeredNetwork(CodebookNetwork):
         """One layer, given by its name or number, as each row's best unit has it. Only the other layers are matched."""
         check_is_fitted(self)
         layers = self._layers() if self._is_layered else []
-        names = [each.name for each in layers]
+        names = [each.name or (each.columns if isinstance(each.columns, str) else None) for each in layers]
         number = names.index(layer) if isinstance(layer, str) and layer in names else layer
         if not isinstance(number, Integral) or not 0 <= number < len(layers):
             known = [name or place for place, name in enumerate(names)]

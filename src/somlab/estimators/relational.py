@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from somlab.core.metrics import RELATIONAL
+from somlab.core.rows import Rows
+from somlab.core.sampling import fixed_sample
 from somlab.core.scaler import SquaredDistances
 from somlab.data import Dataset
 from somlab.data.distances import distance_matrix, distances_to_rows
-from somlab.errors import SomlabError
+from somlab.errors import SomlabError, warn
 from somlab.estimators.codebook import CodebookNetwork
 
 MOST_ROWS = 10_000
+_FEW_TIED, _MOST_TIED = 0.02, 0.2
 
 
 class RelationalNetwork(CodebookNetwork):
@@ -49,6 +52,21 @@ class RelationalNetwork(CodebookNetwork):
         distance_matrix(data)
         self.scaler_, self.metric_ = SquaredDistances(), replace(RELATIONAL, weights=np.ones(2 * len(data)))
         return self._scale(data)
+
+    def _label(self, rows: Rows) -> None:
+        if self._is_relational:
+            some, (mixtures, mixed) = rows.take(fixed_sample(np.arange(rows.n_rows), 500)), np.hsplit(self.codebook_, 2)
+            squares = some[:, mixtures.shape[1] :] @ mixtures.T - (mixtures * mixed).sum(axis=1) / 2
+            tied = np.mean((squares < -1e-9 * mixed.max()).sum(axis=1) > 1)
+            trouble = (
+                f"The distances are so far from Euclidean that {tied:.0%} of the rows lie at zero from several units, "
+                "and have no one best unit: map the distances' square roots."
+            )
+            if tied > _MOST_TIED:
+                raise SomlabError(trouble)
+            if tied > _FEW_TIED:
+                warn(trouble)
+        super()._label(rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

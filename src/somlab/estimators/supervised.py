@@ -29,6 +29,7 @@ from somlab.estimators.saving import Storable
 from somlab.estimators.som import SOM
 
 _LAST_RADIUS = 0.45  # below a plain map's, so that neighbours blur the border between two classes less
+_LEAST_PROBABILITY = 0.02  # of a class's own share: a few units' vote cannot show that it is impossible
 
 
 @dataclass(repr=False, eq=False)
@@ -139,6 +140,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
             shares = [indicators(each, len(levels)) for each, levels in zip(codes, classes, strict=True)]
             self.classes_: Any = classes[0] if len(classes) == 1 else list(classes)
             self._train(X, shares[0] if len(shares) == 1 else np.hstack(shares))
+            self.target_range_[0] = _LEAST_PROBABILITY * self.prior_
         return self
 
     def predict_proba(self, X: Any) -> Any:
@@ -158,7 +160,7 @@ class SOMClassifier(ClassifierMixin, _SupervisedMap):  # type: ignore[misc]
         return float(np.average((given.isna() | (given.astype(object) == found)).all(axis=1), weights=weights))
 
     def _within_range(self, votes: Array) -> Array:
-        outputs = self._by_output(votes.clip(0) + 1e-300)
+        outputs = self._by_output(votes.clip(self.target_range_[0]) + 1e-300)
         return np.hstack([shares / shares.sum(axis=1, keepdims=True) for shares in outputs])
 
     @property
