@@ -6,6 +6,7 @@ from simulated_fields import naive_distances, simulated_pressure
 
 from somlab import SOM, SomlabError, load, map_field, map_table
 from somlab.data.fields import netcdf
+from somlab.report.fields import field_methods
 from somlab.workflow import field_result
 
 pytestmark = pytest.mark.filterwarnings("ignore::somlab.SomlabWarning")
@@ -165,3 +166,28 @@ def test_a_large_file_is_left_to_dask_and_gives_the_same_map(tmp_path, monkeypat
     xr.testing.assert_allclose(lazy.som.patterns(), loaded.som.patterns(), atol=1e-9)
     with pytest.raises(SomlabError, match="chunk by chunk"):
         map_table(tmp_path / "slp.nc", device="cuda")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_variables_with_the_maps_own_names_are_not_swapped(command, tmp_path):
+    field = simulated_pressure()
+    xr.Dataset({"u": field, "v": field.copy(data=field.values[::-1] * 2)}).to_netcdf(tmp_path / "wind.nc")
+    command("map", "wind.nc", "--variable", "u,v", "--shape", "2x2")
+    command("place", "wind-map", "wind.nc", "--variable", "v,u", "-o", "placed.csv")
+    own, placed = (pd.read_csv(tmp_path / name)["unit"] for name in ("wind-map/samples.csv", "placed.csv"))
+    assert placed.tolist() == own.tolist()
+
+
+def test_annual_means_have_no_season():
+    field = simulated_pressure()[:30].assign_coords(time=pd.date_range("1990", periods=30, freq="YS-JUN"))
+    with pytest.raises(SomlabError, match="a year or more apart"):
+        map_field(field, season="JJA")
+
+
+def test_the_methods_give_the_gaps_and_the_maps_own_error():
+    field = simulated_pressure()
+    field[3], field[5, 0, 0] = np.nan, np.nan
+    analysis = map_field(field, shape=(2, 3)).analysis
+    text = " ".join(field_methods(analysis))
+    assert "Missing values in those cells were left out of the distances. The map leaves out 1 day" in text
+    assert all(f"{error:.3f}" in text for error in analysis.quality["topographic_error"])

@@ -11,6 +11,7 @@ from scipy.spatial.distance import squareform
 from scipy.stats import spearmanr
 
 from somlab.analysis.occurrence import Occurrence
+from somlab.compute.compiler import Array
 from somlab.core.measures import quantization_error, topographic_error
 from somlab.core.rows import Match, Rows
 from somlab.data import Dataset
@@ -30,6 +31,7 @@ class FieldAnalysis:
     squares: float  # the sum of the steps' squared distances from their mean; NaN unless the metric is Euclidean
     occurrence: Occurrence
     index: pd.Index
+    has_gaps: bool
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -76,7 +78,9 @@ def analyze_field(som: SOM, data: Dataset, time: Any, progress: Callable[[str, i
     match = rows.match(som.codebook_, distance=True, second=True)
     held_out = None if data.lazy else _held_out(som, data, match, progress)
     counts = Occurrence(match.unit.astype(np.intp), len(som.codebook_), time)
-    return FieldAnalysis(som, match, held_out, _total_squares(som, rows), counts, data.index)
+    cells = rows.column_summary()
+    has_gaps = bool(cells.mass.min() < np.count_nonzero(match.unit >= 0))
+    return FieldAnalysis(som, match, held_out, _total_squares(som, rows, cells.mean), counts, data.index, has_gaps)
 
 
 def occurrence(som: SOM, field: Any) -> Occurrence:
@@ -100,10 +104,10 @@ def order_of(som: SOM) -> float:
     return float(spearmanr(apart, differences)[0]) if len(set(apart)) > 1 and np.ptp(differences) else np.nan
 
 
-def _total_squares(som: SOM, rows: Rows) -> float:
+def _total_squares(som: SOM, rows: Rows, mean: Array) -> float:
     if not som.metric_.euclidean:
         return np.nan
-    from_mean = rows.match(rows.column_summary().mean[None], distance=True).distance
+    from_mean = rows.match(mean[None], distance=True).distance
     return float(np.nansum(from_mean**2)) or np.nan
 
 

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from somlab.analysis.fields import FieldAnalysis
 from somlab.data.fields.calendar import HARMONICS, is_dated
 from somlab.data.fields.layout import Variable
+from somlab.errors import counted
 from somlab.estimators.fields import layout_of
 from somlab.estimators.held_out import FOLDS
 from somlab.report.numbers import as_text
@@ -57,7 +58,8 @@ def field_findings(analysis: FieldAnalysis) -> list[str]:
         + f". The commonest is pattern {shares.idxmax()} ({shares.max():.1%}), and the rarest is pattern "
         f"{shares.idxmin()} ({shares.min():.1%})."
     ]
-    steps, folded = analysis.quality.index[-1], analysis.quality["topographic_error"].iloc[-1]
+    errors = analysis.quality["topographic_error"]  # those held out are of other maps, which may be better ordered
+    steps, folded = errors.idxmax(), errors.max()
     if len(units) > 4:  # or every unit touches every other
         found.append(
             f"For {folded:.0%} of {steps.replace(' ', '-')} {noun}s, the two closest patterns are not neighbours on "
@@ -103,7 +105,9 @@ def _data(analysis: FieldAnalysis) -> str:
         first, last = (str(each)[:10] for each in time.values[[0, -1]])
         months = np.unique(time.dt.month.values)
         text += f", from {first} to {last}" + f" (months {', '.join(map(str, months))})" * (1 < len(months) < 12)
-    text += "."
+    text += "." + " Missing values in those cells were left out of the distances." * analysis.has_gaps
+    if empty := int(np.count_nonzero(occurrence.units < 0)):
+        text += f" The map leaves out {counted(empty, occurrence.noun)} with no value."
     if cycle:
         fitted = f"the least-squares fit of a mean and {HARMONICS} annual harmonics"
         text += f" From each cell, {'the mean of each calendar month' if cycle['monthly'] else fitted} was subtracted."
@@ -139,10 +143,16 @@ def _map(analysis: FieldAnalysis) -> str:
             + " from the plane of the first two principal components" * (not run["online"])
             + f", with a radius that fell from {run['radius'][0]:g} to {run['radius'][1]:g}."
         )
-    error, folded, _ = analysis.quality.iloc[-1]
-    text += f" The quantization error was {as_text(error)}, and the topographic error (Kiviluoto 1996) {folded:.3f}"
-    held = f", when each of {FOLDS} unbroken stretches of the record was held out of the training in turn."
-    return text + (held if analysis.held_out else ", on the training data.")
+    (error, folded, _), (held_error, held_folded, _) = analysis.quality.iloc[0], analysis.quality.iloc[-1]
+    text += (
+        f" The quantization error was {as_text(error)}, and the topographic error (Kiviluoto 1996) {folded:.3f}, "
+        "on the training data."
+    )
+    held = (
+        f" They were {as_text(held_error)} and {held_folded:.3f} when each of {FOLDS} unbroken stretches of the record "
+        "was held out of the training in turn."
+    )
+    return text + held * bool(analysis.held_out)
 
 
 def _counts(analysis: FieldAnalysis) -> str:

@@ -120,6 +120,7 @@ def _field(tables: Sequence[Any], choices: FieldOptions, trained_on: Sequence[An
         names = choices.variable or (() if len(parts) == 1 == len(trained_on) else trained_on)
         if not (names or trained_on) and is_field(tables[0]):  # in Python, the caller has already chosen
             names = list(parts)
+        names = trained_on if trained_on and {*names} == {*trained_on} else names  # the map's own, in any order
         field = one_field(parts, names, choices.select, choices.season)
         yield field.rename(dict(zip(names, trained_on, strict=True))) if len(trained_on) > 1 else field
 

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from somlab.data.fields.axes import coordinate_for, holds_dates, role_named, role_of, time_of
-from somlab.data.fields.calendar import months_named, require_dates
+from somlab.data.fields.calendar import elapsed, months_named, require_dates, usual_step
 from somlab.errors import SomlabError, listed
 
 _ROUNDING = 1e-6  # of a coordinate's size: most are stored in float32
+_SHORTEST_YEAR = 360
 
 
 def in_season(field: Any, season: str) -> Any:
     require_dates(time := time_of(field), "--season")
+    if time.size > 1 and usual_step(elapsed(time)) >= _SHORTEST_YEAR:
+        raise SomlabError("The steps are a year or more apart, so --season has none to choose among: leave it out.")
     return field.isel({time.dims[0]: np.isin(time.dt.month.values, months_named(season))})
 
 
