@@ -166,6 +166,7 @@ def test_planes_that_span_decades_are_shaded_on_the_maps_own_scale():
 
 def test_the_ends_of_a_scale_can_be_told_apart():
     assert scale_ends(1.7e9, 1.7e9 + 3) == ["1700000000", "1700000003"]
+    assert [scale_ends(0.0117, 140, logarithmic)[0] for logarithmic in (False, True)] == ["0", "0.012"]
     assert scale_ends(-1e-19, 0.31234) == ["0", "0.312"]
 
 

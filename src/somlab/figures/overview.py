@@ -92,7 +92,8 @@ def overview_caption(analysis: Analysis) -> str:
             "Numeric descriptors that took no part in training"
             + f" (the {most} most)" * (len(boxed) < analysis.overlays.shape[1])
             + f", in {MOST_ROWS:,} random samples" * (len(analysis.study.placed) > MOST_ROWS)
-            + f": {boxes_caption(analysis.differences, [('environment', name) for name in boxed])} {LETTERS_CAPTION}"
+            + f": {boxes_caption(analysis.differences, [('environment', name) for name in boxed])}"
+            + f" {LETTERS_CAPTION}" * any(test_result(analysis.differences, ("environment", name)) for name in boxed)
         )
     return (
         f"(a) Self-organizing map of {rows} by {cols} units, with the {counted(len(analysis.study.placed), 'sample')} "

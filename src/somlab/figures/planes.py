@@ -36,6 +36,7 @@ def draw_planes(
     origins = corners + np.array([(step[0] - width) / 2, 2 * letter]) - lattice.outline.min(axis=0)
     values = planes.to_numpy(dtype=float)
     low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    logarithmic = shades is not None and not np.array_equal(shades, values, equal_nan=True)
     shades = values if shades is None else shades
     shades = shades - np.nanmin(shades, axis=0)
     shades = ratio(shades, np.nanmax(shades, axis=0))
@@ -52,18 +53,18 @@ def draw_planes(
         label = palette.abridged(name, 30)
         size = min(letter, 1.05 * room / max(text_width(label), 1))
         FittedText(ax, (middle, y + letter), label, size, fontstyle=palette.slant(name))
-        for side, value, align in zip((-1, 1), scale_ends(least, most), ("right", "left"), strict=True):
+        for side, value, align in zip((-1, 1), scale_ends(least, most, logarithmic), ("right", "left"), strict=True):
             FittedText(ax, (middle + side * 0.19 * room, foot), value, 0.85 * letter, ha=align, color=MUTED)
     _draw_scales(ax, corners + np.array([step[0] / 2, height + 3 * letter]), 0.32 * room, 0.6 * letter, palette)
     return ax
 
 
-def scale_ends(least: float, most: float) -> list[str]:
+def scale_ends(least: float, most: float, logarithmic: bool = False) -> list[str]:
     """A scale's two ends, to the third figure of its span."""
     digits = 2 - int(np.floor(np.log10(most - least or abs(most) or 1)))
     digits = max(digits, 0) if max(-least, most) < 1e7 else digits
     ends = [f"{round(float(value), digits) + 0.0:.{12 if digits >= 0 else 6}g}" for value in (least, most)]
-    return [f"{least:.2g}" if ends[0] == "0" and least > 1e-6 * most else ends[0], ends[1]]  # a log scale has no 0
+    return [f"{least:.2g}" if logarithmic and ends[0] == "0" and least >= 1e-3 else ends[0], ends[1]]
 
 
 def _draw_scales(ax: Axes, centres: np.ndarray, width: float, height: float, palette: Palette) -> None:

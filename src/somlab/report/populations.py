@@ -67,7 +67,8 @@ def count_method(analysis: Analysis) -> str:
 def label_method(analysis: Analysis) -> str:
     return (
         "A cluster was labelled high or low in a variable if three quarters of it lay on that side of a threshold that "
-        "Otsu's method set among the clusters' medians."
+        "Otsu's method set among the clusters' medians. Clusters beyond the 1st or 99th percentile set no threshold "
+        "unless they alone stood clear of zero."
     ) * (analysis.has_populations and analysis.n_clusters > 1)
 
 
