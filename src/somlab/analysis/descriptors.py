@@ -90,6 +90,10 @@ class Descriptors:
         """Whether the samples follow one another in time, and so are not independent."""
         return self.times is not None and not self.subjects
 
+    def follows_series(self, name: str) -> bool:
+        """Whether a column's values may run on from step to step. The time itself is tested as any other column."""
+        return self.is_series and name != self.time
+
     def in_order_of_time(self, rows: Array) -> Array:
         """The places of these rows, the earliest first. Those with no time come last."""
         assert self.times is not None

@@ -44,7 +44,7 @@ def compare_numbers(study: Study, table: pd.DataFrame, diversity: pd.DataFrame, 
     found, subjects = dict[tuple[str, str], RankTest](), {}
     untested = "variable" if study.community or table.shape[1] > MOST_TESTED_VARIABLES else ""  # indicators serve
     for (kind, name), column in values.loc[:, values.columns.get_level_values("kind") != untested].items():
-        if kind == "environment" and descriptors.is_series and name != descriptors.time:
+        if kind == "environment" and descriptors.follows_series(name):
             continue  # the test of ranks would take each step of a series for new evidence
         least_p = descriptors.least_p(name) if kind == "environment" else 0
         subject = descriptors.subject_for(name) if kind == "environment" else descriptors.subject

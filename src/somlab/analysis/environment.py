@@ -92,7 +92,7 @@ def _compare(
     effect = statistic(memberships(groups, groups.max() + 1).T @ features).item()
     if descriptors.least_p(name) > LEVEL:
         return kind, len(known), subject, effect, np.nan
-    if descriptors.is_series and name != descriptors.time:
+    if descriptors.follows_series(name):
         order = descriptors.in_order_of_time(known)
         if kind == "number":
             features, statistic = np.column_stack([features, features[:, 0] ** 2]), _eta_of_a_stretch

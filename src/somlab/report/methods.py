@@ -248,8 +248,9 @@ def _subjects(analysis: Analysis) -> str:
     descriptors, used = analysis.study.descriptors, analysis.environment.dropna(subset="p_value")["subject"].dropna()
     if descriptors.is_series:
         return (
-            "As the samples form one series, a descriptor was permuted only by sliding it along that series, reflected "
-            "at its ends, to each possible place if those were fewer. The other tests took the samples as independent."
+            "As the samples form one series, a descriptor was permuted only by shifting it along that series, which "
+            "was reflected at its ends. A short series allows fewer shifts than that number, and then all were used. "
+            "The other tests took the samples as independent."
         )
     if not (subject := descriptors.subject) or not (descriptors.replicates or len(used)):
         return "The tests assume that the samples are independent."

@@ -10,7 +10,7 @@ _HIGH_IF_OFTEN = (99, 99.9, 99.99)  # an astronomer's non-detection, but also an
 
 def _among(values: NDArray[np.floating], codes: tuple[float, ...]) -> NDArray[np.bool_]:
     """float32 holds few of them exactly."""
-    return np.asarray((np.abs(values[:, None] - codes) <= 1e-6 * np.abs(codes)).any(axis=1))
+    return np.asarray(np.isclose(values[:, None], codes, rtol=1e-6, atol=0).any(axis=1))
 
 
 def sentinels(values: NDArray[np.floating], of_species: bool = False) -> dict[int, float]:

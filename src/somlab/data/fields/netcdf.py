@@ -17,10 +17,9 @@ from somlab.data.fields.calendar import is_dated
 from somlab.data.fields.matching import check_units
 from somlab.data.fields.selecting import in_season, named_coordinate, parsed, selected
 from somlab.errors import SomlabError, listed, missing_extra, warn
-from somlab.tables.formats.opening import NETCDF_SIGNATURES, TABLE_SUFFIXES
+from somlab.tables.formats.opening import NETCDF_SIGNATURES, NETCDF_SUFFIXES, TABLE_SUFFIXES
 from somlab.tables.formats.paths import failure_explained
 
-SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
 MOST_LOADED_VALUES = 2**28  # more are left to Dask, if it is installed
 _OF_CELLS = ("latitude", "longitude", "area")
 
@@ -28,9 +27,9 @@ _OF_CELLS = ("latitude", "longitude", "area")
 def names_fields(path: Path) -> bool:
     """Whether it is a NetCDF file, or a folder of them that holds no table."""
     if not path.is_dir():
-        return path.suffix.lower() in SUFFIXES
+        return path.suffix.lower() in NETCDF_SUFFIXES
     kinds = {file.suffix.lower() for file in path.iterdir()}
-    return bool(kinds & set(SUFFIXES)) and not kinds & (set(TABLE_SUFFIXES) - {".txt"})
+    return bool(kinds & set(NETCDF_SUFFIXES)) and not kinds & (set(TABLE_SUFFIXES) - {".txt"})
 
 
 def field_paths(sources: Sequence[Path]) -> list[Path]:

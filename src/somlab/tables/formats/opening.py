@@ -25,9 +25,10 @@ _READERS = {
 }
 # An open file may have no name, and a workbook may have been renamed to .csv.
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls"}
+NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
 NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *(suffix for suffix in _READERS if suffix != ".cod"))  # in a folder
-_CALLS = {".h5ad": "anndata.read_h5ad", **dict.fromkeys([".nc", ".nc4", ".cdf"], "xarray.load_dataset")}
+_CALLS = {".h5ad": "anndata.read_h5ad", **dict.fromkeys(NETCDF_SUFFIXES, "xarray.load_dataset")}
 
 
 def opening_call(path: Path) -> str:
